@@ -1,0 +1,21 @@
+//! What every kind shares. Types only.
+
+mod cidr;
+mod condition;
+pub mod crd;
+mod object;
+pub mod ownership;
+mod reference;
+mod spec;
+mod status;
+
+pub use cidr::{Ipv4Cidr, Ipv6Cidr};
+pub use condition::{Condition, ConditionStatus, ConditionType};
+pub use object::{Key, Object};
+pub use reference::Ref;
+pub use spec::{CommonSpec, DeletionPolicy, IfMissing, Tags, parse_spec};
+pub use status::{Difference, LastDrift, Operation, PendingOperation, Status};
+
+pub const GROUP: &str = "aws.stayput.dev";
+pub const VERSION: &str = "v1alpha1";
+pub const FINALIZER: &str = "aws.stayput.dev/finalizer";

@@ -1,0 +1,130 @@
+//! The status that every kind has. It is stored data: later releases must read all of it.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Condition, ConditionStatus, ConditionType};
+
+/// What Stayput knows about the resource.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Status {
+    /// The generation of the spec that the conditions describe; -1 until the controller has seen the object.
+    pub observed_generation: i64,
+    /// Ready, Reconciling and Stalled as kstatus reads them, and Drifted.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub conditions: Vec<Condition>,
+    /// The resource's ID in AWS, or its name where it has no ID.
+    pub id: Option<String>,
+    /// The resource's ARN.
+    pub arn: Option<String>,
+    /// When this object was bound to the resource.
+    pub bound_at: Option<Timestamp>,
+    /// The AWS account, pinned before the first write.
+    pub account_id: Option<String>,
+    /// The AWS region, pinned before the first write.
+    pub region: Option<String>,
+    /// What tells this resource from a later one of the same name, such as a bucket's creation date.
+    pub birthmark: Option<String>,
+    /// True when the resource had been released before this object bound it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub adopted: bool,
+    /// The write to AWS that is about to be sent, or whose outcome is not yet known.
+    pub pending_operation: Option<PendingOperation>,
+    /// The token of the create that made the present resource.
+    pub client_token: Option<String>,
+    /// The latest tokens given up on. A resource that turns up late with one of them is removed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub abandoned_tokens: Vec<String>,
+    /// The names under which a pending or abandoned create may yet turn up.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub attempted_names: Vec<String>,
+    /// A hash per path of the value last applied. It tells an edit of the spec from drift.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub applied: BTreeMap<String, String>,
+    /// What differs now because it was changed behind Stayput's back.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub drift: Vec<Difference>,
+    /// The latest drift, kept after its correction.
+    pub last_drift: Option<LastDrift>,
+    /// Other live resources that carry this object's owner tag. Stayput leaves them alone.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub duplicates: Vec<String>,
+    /// What AWS assigned: addresses, versions, zone.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub outputs: BTreeMap<String, String>,
+}
+
+impl Status {
+    pub fn condition(&self, wanted: ConditionType) -> Option<&Condition> {
+        self.conditions.iter().find(|condition| condition.r#type == wanted)
+    }
+
+    pub fn is_ready(&self) -> bool {
+        self.condition(ConditionType::Ready).is_some_and(|ready| ready.status == ConditionStatus::True)
+    }
+
+    pub fn pending(&self, operation: Operation) -> Option<&PendingOperation> {
+        self.pending_operation.as_ref().filter(|pending| pending.r#type == operation)
+    }
+
+    /// Whether a resource exists, or may be coming into being.
+    pub fn holds_resource(&self) -> bool {
+        self.id.is_some() || self.pending_operation.is_some()
+    }
+
+    /// Whether this status has made, or bound, any resource so far.
+    pub fn holds_token(&self) -> bool {
+        self.client_token.is_some() || !self.abandoned_tokens.is_empty()
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub enum Operation {
+    Create,
+    Update,
+    Delete,
+    Import,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct PendingOperation {
+    /// What is being done.
+    pub r#type: Operation,
+    /// A random token. A create sends it to AWS as a tag, and as the client token where the call has one.
+    pub token: String,
+    /// A hash of the request, so that the token is never sent with another.
+    pub request_hash: String,
+    /// When the intent was last written.
+    pub started_at: Timestamp,
+    /// True when an earlier attempt may still land.
+    #[serde(default)]
+    pub replayed: bool,
+    /// The resource that a delete is aimed at.
+    pub id: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Difference {
+    /// The field, with the key of a tag or list entry in brackets.
+    pub path: String,
+    /// What the spec asks for; absent when it should not be there.
+    pub desired: Option<String>,
+    /// What AWS has; absent when it is not there.
+    pub actual: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct LastDrift {
+    /// When Stayput first saw it.
+    pub detected_at: Timestamp,
+    /// When Stayput saw it put right.
+    pub corrected_at: Option<Timestamp>,
+    /// What differed.
+    pub changes: Vec<Difference>,
+}

@@ -1,0 +1,140 @@
+//! The clients of one account and region. Every call goes through here.
+
+use std::{error::Error, sync::Arc};
+
+use aws_smithy_runtime_api::client::{orchestrator::HttpResponse, result::SdkError};
+use aws_smithy_types::error::metadata::ProvideErrorMetadata;
+use aws_types::SdkConfig;
+use futures::future::BoxFuture;
+use governor::DefaultDirectRateLimiter;
+
+use super::{CallMetrics, Memo, error};
+use crate::plan::{Failure, FailureClass, Scope};
+
+/// What outlives a change of credentials.
+pub(super) struct Regional {
+    pub scope: Scope,
+    pub budget: DefaultDirectRateLimiter,
+    pub memo: Memo,
+    pub metrics: CallMetrics,
+}
+
+#[derive(Clone)]
+pub struct Aws {
+    pub ec2: aws_sdk_ec2::Client,
+    pub s3: aws_sdk_s3::Client,
+    regional: Arc<Regional>,
+    budgeted: bool,
+}
+
+impl Aws {
+    pub(super) fn new(config: &SdkConfig, regional: Arc<Regional>) -> Self {
+        // Another endpoint is unlikely to have a host name for every bucket.
+        let path_style = config.endpoint_url().is_some();
+        let s3 = aws_sdk_s3::config::Builder::from(config).force_path_style(path_style);
+        Self {
+            ec2: aws_sdk_ec2::Client::new(config),
+            s3: aws_sdk_s3::Client::from_conf(s3.build()),
+            regional,
+            budgeted: false,
+        }
+    }
+
+    /// The same clients, with each read waiting its turn within `--refresh-budget`.
+    pub fn budgeted(self) -> Self {
+        Self { budgeted: true, ..self }
+    }
+
+    pub fn account(&self) -> &str {
+        &self.regional.scope.account
+    }
+
+    pub fn region(&self) -> &str {
+        &self.regional.scope.region
+    }
+
+    pub fn memo(&self) -> &Memo {
+        &self.regional.memo
+    }
+
+    pub fn partition(&self) -> &'static str {
+        match self.region() {
+            region if region.starts_with("cn-") => "aws-cn",
+            region if region.starts_with("us-gov-") => "aws-us-gov",
+            region if region.starts_with("eusc-") => "aws-eusc",
+            _ => "aws",
+        }
+    }
+
+    /// Sends a call that changes nothing. `action` is its name, as in `ec2:DescribeVpcs`.
+    pub fn read<'a, T, E>(
+        &'a self,
+        action: &'static str,
+        call: impl Future<Output = Result<T, SdkError<E, HttpResponse>>> + Send + 'a,
+    ) -> BoxFuture<'a, Result<T, Failure>>
+    where
+        E: ProvideErrorMetadata + Error + 'static,
+    {
+        // The SDK's futures run to many kilobytes, so they are kept off their callers' stacks.
+        Box::pin(async move {
+            if self.budgeted {
+                self.regional.budget.until_ready().await;
+            }
+            self.account_for(action, call.await)
+        })
+    }
+
+    /// Sends a call that changes something, exactly once.
+    pub fn write<'a, T, E>(
+        &'a self,
+        action: &'static str,
+        call: impl Future<Output = Result<T, SdkError<E, HttpResponse>>> + Send + 'a,
+    ) -> BoxFuture<'a, Result<T, Failure>>
+    where
+        E: ProvideErrorMetadata + Error + 'static,
+    {
+        Box::pin(async move {
+            tracing::info!(action, region = self.region(), "writing to AWS");
+            self.account_for(action, call.await)
+        })
+    }
+
+    /// Reads every page of a listing, or fails: part of a listing says nothing about the rest.
+    /// `split` takes a page apart into its items and the token of the next.
+    pub async fn read_pages<Page, Item, E, Call>(
+        &self,
+        action: &'static str,
+        call: impl Fn(Option<String>) -> Call,
+        split: impl Fn(Page) -> (Option<Vec<Item>>, Option<String>),
+    ) -> Result<Vec<Item>, Failure>
+    where
+        Call: Future<Output = Result<Page, SdkError<E, HttpResponse>>> + Send,
+        E: ProvideErrorMetadata + Error + 'static,
+    {
+        let (mut all, mut token) = (Vec::new(), None);
+        loop {
+            let (items, next) = split(self.read(action, call(token.clone())).await?);
+            all.extend(items.unwrap_or_default());
+            match next.filter(|next| !next.is_empty()) {
+                None => return Ok(all),
+                next if next == token => {
+                    let message = format!("{action} gave the same page token twice");
+                    return Err(Failure::new(FailureClass::Unknown, message));
+                }
+                next => token = next,
+            }
+        }
+    }
+
+    fn account_for<T, E>(
+        &self,
+        action: &'static str,
+        result: Result<T, SdkError<E, HttpResponse>>,
+    ) -> Result<T, Failure>
+    where
+        E: ProvideErrorMetadata + Error + 'static,
+    {
+        self.regional.metrics.count(action, result.is_ok());
+        result.map_err(|error| error::from_sdk(action, &error))
+    }
+}

@@ -1,0 +1,125 @@
+//! AWS's errors, sorted into the classes that the planner reasons about.
+
+use std::error::Error;
+
+use aws_smithy_runtime_api::client::{orchestrator::HttpResponse, result::SdkError};
+use aws_smithy_types::error::metadata::ProvideErrorMetadata;
+use aws_types::request_id::RequestId;
+
+use crate::plan::{Failure, FailureClass};
+
+const THROTTLED: &[&str] =
+    &["RequestLimitExceeded", "Throttling", "ThrottlingException", "RateExceeded", "SlowDown"];
+const NOT_NOW: &[&str] = &[
+    "DependencyViolation",
+    "IncorrectInstanceState",
+    "IncorrectState",
+    "InsufficientInstanceCapacity",
+    "InvalidGroup.InUse",
+    "OperationAborted",
+];
+const DENIED: &[&str] = &[
+    "AccessDenied",
+    "AuthFailure",
+    "ExpiredToken",
+    "InvalidClientTokenId",
+    "RequestExpired",
+    "UnauthorizedOperation",
+];
+const NAME_TAKEN: &[&str] = &[
+    "BucketAlreadyExists",
+    "BucketAlreadyOwnedByYou",
+    "InvalidGroup.Duplicate",
+    "InvalidLaunchTemplateName.AlreadyExistsException",
+];
+const SPENT_TOKEN: &[&str] = &["IdempotentInstanceTerminated", "IdempotentParameterMismatch"];
+
+pub fn from_sdk<E>(action: &'static str, error: &SdkError<E, HttpResponse>) -> Failure
+where
+    E: ProvideErrorMetadata + Error + 'static,
+{
+    let status = error.raw_response().map(|response| response.status().as_u16());
+    let class = match (error, status) {
+        (SdkError::ConstructionFailure(_), _) => FailureClass::Rejected,
+        (SdkError::ServiceError(_), Some(status)) => classify(error.code(), status),
+        _ => FailureClass::Unknown,
+    };
+    let message = match (error.message(), status) {
+        (Some(message), _) => message.to_owned(),
+        (None, Some(status)) => format!("HTTP status {status}"),
+        (None, None) => causes(error),
+    };
+    Failure {
+        class,
+        action: Some(action),
+        code: error.code().map(str::to_owned),
+        message,
+        request_id: error.meta().request_id().or(error.request_id()).map(str::to_owned),
+    }
+}
+
+/// Only an answer that AWS put a code on, or a 403, counts as a refusal: anything else may have
+/// come from a proxy on the way, after the call took effect.
+fn classify(code: Option<&str>, status: u16) -> FailureClass {
+    match code {
+        Some(code) if THROTTLED.contains(&code) || NOT_NOW.contains(&code) => FailureClass::Busy,
+        Some(code) if SPENT_TOKEN.contains(&code) => FailureClass::SpentToken,
+        _ if status >= 500 || status == 408 => FailureClass::Unknown,
+        _ if status == 403 => FailureClass::Denied,
+        None | Some("RequestTimeout") => FailureClass::Unknown,
+        Some(code) if DENIED.contains(&code) => FailureClass::Denied,
+        Some(code) if NAME_TAKEN.contains(&code) => FailureClass::NameTaken,
+        // Stayput makes no images, so a missing one is never our own write lagging.
+        Some(code) if code.starts_with("InvalidAMIID") => FailureClass::Rejected,
+        Some(code) if code.contains("NotFound") || code.starts_with("NoSuch") => FailureClass::NotFound,
+        Some(_) => FailureClass::Rejected,
+    }
+}
+
+/// An error with all that led to it, on one line.
+pub fn causes(error: &(dyn Error + 'static)) -> String {
+    let chain = std::iter::successors(Some(error), |&error| error.source());
+    chain.map(ToString::to_string).collect::<Vec<_>>().join(": ")
+}
+
+/// A member that the SDK calls optional and AWS always sends.
+pub fn required<T>(member: Option<T>, name: &str) -> Result<T, Failure> {
+    member.ok_or_else(|| Failure::new(FailureClass::Unknown, format!("AWS's answer lacks {name}")))
+}
+
+pub trait OrMissing<T> {
+    /// Turns the error by which AWS says "there is none" into `None`.
+    fn or_missing(self, code: &str) -> Result<Option<T>, Failure>;
+}
+
+impl<T> OrMissing<T> for Result<T, Failure> {
+    fn or_missing(self, code: &str) -> Result<Option<T>, Failure> {
+        match self {
+            Err(failure) if failure.has_code(code) => Ok(None),
+            other => other.map(Some),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{FailureClass::*, classify};
+
+    #[test]
+    fn only_a_clear_refusal_is_taken_to_have_changed_nothing() {
+        for (code, status, class) in [
+            (Some("RequestLimitExceeded"), 503, Busy),
+            (Some("InternalError"), 500, Unknown),
+            (None, 400, Unknown),
+            (None, 404, Unknown),
+            (None, 403, Denied),
+            (Some("InvalidVpcID.NotFound"), 400, NotFound),
+            (Some("InvalidAMIID.NotFound"), 400, Rejected),
+            (Some("IdempotentParameterMismatch"), 400, SpentToken),
+            (Some("BucketAlreadyExists"), 409, NameTaken),
+            (Some("InvalidSubnet.Range"), 400, Rejected),
+        ] {
+            assert_eq!(classify(code, status), class, "{code:?} {status}");
+        }
+    }
+}

@@ -1,0 +1,13 @@
+//! The way to AWS: credentials, clients per account and region, deadlines, paging and errors.
+
+mod client;
+mod error;
+mod memo;
+mod metrics;
+mod session;
+
+pub use client::Aws;
+pub use error::{OrMissing, required};
+pub use memo::Memo;
+pub use metrics::CallMetrics;
+pub use session::{Caller, Sessions};

@@ -1,0 +1,162 @@
+//! The side of a kind that talks to AWS, with its types erased: specs travel as JSON.
+
+use async_trait::async_trait;
+use serde::{Serialize, de::DeserializeOwned};
+use serde_json::Value;
+
+use super::{
+    Create, Kind, Listing, Model, Permissions, Query, Resource, TagEdit, Typed, Update, model::fields_of,
+};
+use crate::{
+    api::{self, ownership},
+    aws::Aws,
+    plan::{
+        Failure, FailureClass,
+        diff::Actual,
+        fields::{TAGS, split_entry},
+    },
+};
+
+/// EC2 allows 200 filter values in a call.
+const IDS_PER_CALL: usize = 200;
+
+pub type Listed = Resource<Value>;
+
+/// What one look at a whole region gives.
+pub enum Survey {
+    /// Everything with the cluster's tag.
+    Resources(Vec<Listed>),
+    /// Every name, whoever's it is.
+    Names(Vec<String>),
+}
+
+#[async_trait]
+pub trait Driver: Model {
+    fn definition(&self) -> Value;
+    fn permissions(&self) -> Permissions;
+    async fn survey(&self, aws: &Aws, cluster: &str) -> Result<Survey, Failure>;
+    async fn read(&self, aws: &Aws, ids: &[String]) -> Result<Vec<Listed>, Failure>;
+    /// What carries this owner tag or, where tags cannot be searched, holds one of these names.
+    async fn find(&self, aws: &Aws, owner: &str, names: &[String]) -> Result<Vec<Listed>, Failure>;
+    async fn inspect(
+        &self,
+        aws: &Aws,
+        listed: &Listed,
+        wanted: Option<&Value>,
+    ) -> Result<(Listed, Actual), Failure>;
+    async fn prepare(&self, aws: &Aws, spec: &Value) -> Result<Value, Failure>;
+    async fn create(&self, aws: &Aws, create: Create<'_, Value>) -> Result<String, Failure>;
+    async fn update(&self, aws: &Aws, update: Update<'_, Value>) -> Result<(), Failure>;
+    async fn delete(&self, aws: &Aws, id: &str, spec: &Value) -> Result<(), Failure>;
+}
+
+#[async_trait]
+impl<K: Kind> Driver for Typed<K> {
+    fn definition(&self) -> Value {
+        api::crd::definition::<K::Spec>(K::INFO.name, K::INFO.plural, K::INFO.description)
+    }
+
+    fn permissions(&self) -> Permissions {
+        K::PERMISSIONS
+    }
+
+    async fn survey(&self, aws: &Aws, cluster: &str) -> Result<Survey, Failure> {
+        match K::LISTING {
+            Listing::ByTag => tagged::<K>(aws, ownership::CLUSTER, cluster).await.map(Survey::Resources),
+            Listing::ByName => K::names(aws).await.map(Survey::Names),
+        }
+    }
+
+    async fn read(&self, aws: &Aws, ids: &[String]) -> Result<Vec<Listed>, Failure> {
+        let mut all = Vec::new();
+        for batch in ids.chunks(IDS_PER_CALL) {
+            let resources = K::list(aws, Query::Ids(batch)).await?;
+            for resource in resources.into_iter().filter(|resource| batch.contains(&resource.found.id)) {
+                all.push(erase(resource)?);
+            }
+        }
+        Ok(all)
+    }
+
+    async fn find(&self, aws: &Aws, owner: &str, names: &[String]) -> Result<Vec<Listed>, Failure> {
+        match K::LISTING {
+            Listing::ByTag => tagged::<K>(aws, ownership::OWNER, owner).await,
+            Listing::ByName => self.read(aws, names).await,
+        }
+    }
+
+    async fn inspect(
+        &self,
+        aws: &Aws,
+        listed: &Listed,
+        wanted: Option<&Value>,
+    ) -> Result<(Listed, Actual), Failure> {
+        let wanted: Option<K::Spec> = wanted.map(typed).transpose()?;
+        let mut resource = restore(listed)?;
+        K::inspect(aws, &mut resource, wanted.as_ref()).await?;
+        let mut fields = fields_of::<K>(&resource.spec);
+        fields.add_tags(&resource.found.tags);
+        let unverifiable = resource.unverifiable.iter().map(|&path| path.to_owned()).collect();
+        Ok((erase(resource)?, Actual { fields, unverifiable }))
+    }
+
+    async fn prepare(&self, aws: &Aws, spec: &Value) -> Result<Value, Failure> {
+        untyped(&K::prepare(aws, typed(spec)?).await?)
+    }
+
+    async fn create(&self, aws: &Aws, create: Create<'_, Value>) -> Result<String, Failure> {
+        let Create { spec, name, token, tags } = create;
+        K::create(aws, Create { spec: &typed(spec)?, name, token, tags }).await
+    }
+
+    async fn update(&self, aws: &Aws, update: Update<'_, Value>) -> Result<(), Failure> {
+        if let Some(edit) = tag_edit(&update) {
+            return K::tag(aws, update.id(), &edit).await;
+        }
+        let Update { wanted, present, changes, token } = update;
+        K::update(aws, Update { wanted: &typed(wanted)?, present: &restore(present)?, changes, token }).await
+    }
+
+    async fn delete(&self, aws: &Aws, id: &str, spec: &Value) -> Result<(), Failure> {
+        K::delete(aws, id, typed(spec).ok().as_ref()).await
+    }
+}
+
+/// AWS's filters take wildcards, so the tag is checked again on every result.
+async fn tagged<K: Kind>(aws: &Aws, key: &str, value: &str) -> Result<Vec<Listed>, Failure> {
+    let resources = K::list(aws, Query::Tags(&[(key, value)])).await?;
+    resources.into_iter().filter(|resource| resource.found.tag(key) == Some(value)).map(erase).collect()
+}
+
+/// The batch as an edit of tags, if that is what it is.
+fn tag_edit(update: &Update<'_, Value>) -> Option<TagEdit> {
+    let mut edit = TagEdit::default();
+    for change in update.changes {
+        let (_, key) = split_entry(&change.path).filter(|(map, _)| *map == TAGS)?;
+        match change.desired.as_ref().and_then(Value::as_str) {
+            Some(value) => drop(edit.set.insert(key.to_owned(), value.to_owned())),
+            None => edit.remove.push(key.to_owned()),
+        }
+    }
+    Some(edit)
+}
+
+fn erase<Spec: Serialize>(resource: Resource<Spec>) -> Result<Listed, Failure> {
+    Ok(Resource {
+        spec: untyped(&resource.spec)?,
+        found: resource.found,
+        unverifiable: resource.unverifiable,
+    })
+}
+
+fn restore<Spec: DeserializeOwned>(listed: &Listed) -> Result<Resource<Spec>, Failure> {
+    Ok(Resource::new(listed.found.clone(), typed(&listed.spec)?))
+}
+
+fn typed<Spec: DeserializeOwned>(spec: &Value) -> Result<Spec, Failure> {
+    api::parse_spec(spec).map_err(|message| Failure::new(FailureClass::Rejected, message))
+}
+
+fn untyped(spec: &impl Serialize) -> Result<Value, Failure> {
+    serde_json::to_value(spec).map_err(|error| Failure::new(FailureClass::Rejected, error.to_string()))
+}

@@ -1,0 +1,169 @@
+//! What a kind has to say for itself. It knows nothing of finalizers, conditions or retries.
+
+use schemars::JsonSchema;
+use serde::{Serialize, de::DeserializeOwned};
+
+use crate::{
+    api::{Ref, Tags},
+    aws::Aws,
+    plan::{Change, Failure, Fields, Found, KindInfo, fields::top_level},
+};
+
+pub trait Kind: Send + Sync + 'static {
+    /// The kind's own spec fields. A resource that is read is turned back into one of these.
+    type Spec: Clone + Serialize + DeserializeOwned + JsonSchema + Send + Sync;
+
+    const INFO: KindInfo;
+    const LISTING: Listing = Listing::ByTag;
+    const PERMISSIONS: Permissions;
+
+    /// Lays a spec out for the diff, in one canonical spelling, and says which fields are fixed.
+    /// A kind with a name in AWS puts it at the path `name`.
+    fn fields(spec: &Self::Spec, fields: &mut Fields);
+
+    /// Every reference in the spec, for the engine to resolve in place.
+    fn links(_spec: &mut Self::Spec) -> Vec<Link<'_>> {
+        Vec::new()
+    }
+
+    /// The resources that match, with all that a listing tells. Unknown IDs are left out.
+    fn list(
+        aws: &Aws,
+        query: Query<'_>,
+    ) -> impl Future<Output = Result<Vec<Resource<Self::Spec>>, Failure>> + Send;
+
+    /// For `Listing::ByName`: the name of every resource in the region.
+    fn names(_aws: &Aws) -> impl Future<Output = Result<Vec<String>, Failure>> + Send {
+        async { Ok(Vec::new()) }
+    }
+
+    /// Fills in what AWS only gives one resource at a time, as far as `wanted` manages it, and
+    /// words a value as `wanted` does where both mean the same. `None` reads everything.
+    fn inspect(
+        _aws: &Aws,
+        _resource: &mut Resource<Self::Spec>,
+        _wanted: Option<&Self::Spec>,
+    ) -> impl Future<Output = Result<(), Failure>> + Send {
+        async { Ok(()) }
+    }
+
+    /// Settles what the spec leaves open, such as an image search, so that the result alone
+    /// decides the create request.
+    fn prepare(_aws: &Aws, spec: Self::Spec) -> impl Future<Output = Result<Self::Spec, Failure>> + Send {
+        async { Ok(spec) }
+    }
+
+    /// Makes the resource, with its tags, in exactly one call, and returns its ID.
+    fn create(
+        aws: &Aws,
+        create: Create<'_, Self::Spec>,
+    ) -> impl Future<Output = Result<String, Failure>> + Send;
+
+    /// Paths with the same batch reach `update` together. One batch failing stops no other.
+    fn batch(path: &str) -> &str {
+        top_level(path)
+    }
+
+    /// Makes one batch of changes. Tags and fixed fields never arrive here.
+    fn update(aws: &Aws, update: Update<'_, Self::Spec>) -> impl Future<Output = Result<(), Failure>> + Send;
+
+    /// Sets and removes the given tags, and keeps all others.
+    fn tag(aws: &Aws, id: &str, edit: &TagEdit) -> impl Future<Output = Result<(), Failure>> + Send;
+
+    /// Asks AWS to delete the resource. "Not found" is an error here too: it may be read lag.
+    /// `spec` is `None` when it cannot be parsed, and its references may be unresolved.
+    fn delete(
+        aws: &Aws,
+        id: &str,
+        spec: Option<&Self::Spec>,
+    ) -> impl Future<Output = Result<(), Failure>> + Send;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Listing {
+    /// AWS filters by tag and returns whole resources.
+    ByTag,
+    /// AWS lists names only: `list` is asked for IDs alone, and reads them one by one.
+    ByName,
+}
+
+/// The IAM actions that a kind needs.
+#[derive(Clone, Copy, Debug)]
+pub struct Permissions {
+    pub read: &'static [&'static str],
+    pub write: &'static [&'static str],
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Query<'a> {
+    /// Resources with all of these tags.
+    Tags(&'a [(&'a str, &'a str)]),
+    /// Never empty, and never more than one filter can hold.
+    Ids(&'a [String]),
+}
+
+pub struct Link<'a> {
+    pub kind: &'static str,
+    pub target: &'a mut Ref,
+    /// Whether the create call needs it. Only such references impose an order.
+    pub at_create: bool,
+}
+
+impl<'a> Link<'a> {
+    pub fn at_create(kind: &'static str, target: &'a mut Ref) -> Self {
+        Self { kind, target, at_create: true }
+    }
+
+    pub fn afterwards(kind: &'static str, target: &'a mut Ref) -> Self {
+        Self { kind, target, at_create: false }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Resource<Spec> {
+    pub found: Found,
+    pub spec: Spec,
+    /// Paths that AWS no longer says enough about, such as a search for a deregistered image.
+    pub unverifiable: Vec<&'static str>,
+}
+
+impl<Spec> Resource<Spec> {
+    pub fn new(found: Found, spec: Spec) -> Self {
+        Self { found, spec, unverifiable: Vec::new() }
+    }
+}
+
+pub struct Create<'a, Spec> {
+    pub spec: &'a Spec,
+    /// `spec.name` or its default; empty for a kind without names.
+    pub name: &'a str,
+    pub token: &'a str,
+    /// The user's tags and the ownership tags.
+    pub tags: &'a Tags,
+}
+
+pub struct Update<'a, Spec> {
+    /// References in it are resolved wherever `changes` touches them.
+    pub wanted: &'a Spec,
+    pub present: &'a Resource<Spec>,
+    pub changes: &'a [Change],
+    /// Fresh for each batch, for calls that take a client token.
+    pub token: &'a str,
+}
+
+impl<Spec> Update<'_, Spec> {
+    pub fn id(&self) -> &str {
+        &self.present.found.id
+    }
+
+    /// Whether any change lies in this top-level field.
+    pub fn touches(&self, field: &str) -> bool {
+        self.changes.iter().any(|change| top_level(&change.path) == field)
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct TagEdit {
+    pub set: Tags,
+    pub remove: Vec<String>,
+}

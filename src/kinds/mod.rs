@@ -1,0 +1,17 @@
+//! The kinds: for each, its spec, how to read it, and its calls.
+
+mod driver;
+mod ec2;
+mod kind;
+mod model;
+
+pub use driver::{Driver, Listed, Survey};
+pub use kind::{Create, Kind, Link, Listing, Permissions, Query, Resource, TagEdit, Update};
+pub use model::{Model, Typed};
+
+/// The registry. Everything that works on "all kinds" starts here.
+pub const ALL: &[&dyn Driver] = &[&Typed(ec2::Vpc)];
+
+pub fn by_name(name: &str) -> Option<&'static dyn Driver> {
+    ALL.iter().copied().find(|kind| kind.info().name == name)
+}

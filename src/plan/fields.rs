@@ -1,0 +1,146 @@
+//! A spec laid out flat, path by path, so that one diff serves every kind.
+//!
+//! A path is `cidrBlock`, `publicAccessBlock.blockPublicAcls`, or `tags[team]` for an entry.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Serialize;
+use serde_json::Value;
+use sha2::{Digest, Sha256};
+
+use crate::api::{Ref, Tags};
+
+pub const TAGS: &str = "tags";
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Fields {
+    pub values: BTreeMap<String, Field>,
+    /// The lists that are managed whole. Any other entry belongs to a map, which is shared.
+    pub lists: BTreeSet<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Field {
+    pub value: Value,
+    pub fixed: bool,
+    pub secret: bool,
+    /// The other resources that the value names.
+    pub refs: Vec<Ref>,
+}
+
+impl Field {
+    pub fn is_resolved(&self) -> bool {
+        self.refs.iter().all(|reference| reference.id.is_some())
+    }
+}
+
+impl Fields {
+    /// Adds a field, unless its value is `None`.
+    pub fn set(&mut self, path: impl Into<String>, value: impl Serialize) -> Added<'_> {
+        let value = serde_json::to_value(value).unwrap_or_default();
+        if value.is_null() {
+            return Added(None);
+        }
+        let field = self.values.entry(path.into()).or_default();
+        field.value = value;
+        Added(Some(field))
+    }
+
+    /// Adds a field that names one other resource.
+    pub fn reference(&mut self, path: &str, target: &Ref) -> Added<'_> {
+        self.set(path, target.as_str()).refers_to([target])
+    }
+
+    /// Adds a field that names other resources in no order, unless it is `None`.
+    pub fn references(&mut self, path: &str, targets: Option<&[Ref]>) -> Added<'_> {
+        let ids = targets.map(|all| all.iter().map(Ref::as_str).collect::<BTreeSet<_>>());
+        self.set(path, ids).refers_to(targets.unwrap_or_default())
+    }
+
+    /// Manages a list whole: entries that AWS has beyond those added here are removed.
+    pub fn list(&mut self, name: &str) {
+        self.lists.insert(name.to_owned());
+    }
+
+    /// Adds an entry of a list or map. The key is its identity; the value can change in place.
+    pub fn entry(&mut self, collection: &str, key: &str, value: impl Serialize) -> Added<'_> {
+        self.set(entry_path(collection, key), value)
+    }
+
+    pub fn add_tags(&mut self, tags: &Tags) {
+        for (key, value) in tags {
+            self.entry(TAGS, key, value);
+        }
+    }
+
+    pub fn value(&self, path: &str) -> Option<&Value> {
+        self.values.get(path).map(|field| &field.value)
+    }
+}
+
+/// The field just added, to say more about it.
+pub struct Added<'a>(Option<&'a mut Field>);
+
+impl Added<'_> {
+    /// AWS cannot change it in place.
+    pub fn fixed(self) -> Self {
+        self.with(|field| field.fixed = true)
+    }
+
+    /// Its value is only ever shown as a hash.
+    pub fn secret(self) -> Self {
+        self.with(|field| field.secret = true)
+    }
+
+    /// It is left alone until these references are resolved.
+    pub fn refers_to<'r>(self, targets: impl IntoIterator<Item = &'r Ref>) -> Self {
+        self.with(|field| field.refs.extend(targets.into_iter().cloned()))
+    }
+
+    fn with(mut self, change: impl FnOnce(&mut Field)) -> Self {
+        if let Some(field) = &mut self.0 {
+            change(field);
+        }
+        self
+    }
+}
+
+pub fn entry_path(collection: &str, key: &str) -> String {
+    format!("{collection}[{key}]")
+}
+
+/// The collection and key of an entry's path.
+pub fn split_entry(path: &str) -> Option<(&str, &str)> {
+    path.strip_suffix(']')?.split_once('[')
+}
+
+/// The top-level spec field that a path lies in.
+pub fn top_level(path: &str) -> &str {
+    path.split(['.', '[']).next().unwrap_or(path)
+}
+
+/// A short hash of a value. Hashes are stored in status and in names, so this must not change.
+pub fn hash(value: &Value) -> String {
+    let mut canonical = value.clone();
+    canonical.sort_all_objects();
+    hex::encode(&Sha256::digest(canonical.to_string())[..8])
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn hashes_are_stable_across_releases_and_key_order() {
+        assert_eq!(hash(&json!({"b": 2, "a": 1})), "43258cff783fe703");
+    }
+
+    #[test]
+    fn entry_keys_may_hold_any_character() {
+        let path = entry_path("tags", "a[0].b]");
+        assert_eq!(split_entry(&path), Some(("tags", "a[0].b]")));
+        assert_eq!(top_level(&path), "tags");
+    }
+}

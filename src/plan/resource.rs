@@ -1,0 +1,100 @@
+//! What the planner knows of a kind, and of a resource in AWS.
+
+use std::collections::BTreeMap;
+
+use crate::api::{
+    IfMissing, Tags,
+    ownership::{self, Binding},
+};
+
+#[derive(Clone, Copy, Debug)]
+pub struct KindInfo {
+    pub name: &'static str,
+    pub plural: &'static str,
+    /// What `kubectl explain` says of the kind.
+    pub description: &'static str,
+    pub identity: Identity,
+    /// Whether the create call has a `ClientToken`, so that it can be replayed.
+    pub takes_token: bool,
+    /// Whether it holds data, so that `deletionPolicy` defaults to `Retain`.
+    pub holds_data: bool,
+    /// The default of `ifMissing`.
+    pub if_missing: IfMissing,
+}
+
+/// How AWS tells resources of a kind apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Identity {
+    /// By an ID that AWS generates and never reuses.
+    Id,
+    /// By such an ID, and each also has a unique name.
+    IdAndName,
+    /// By name alone. Anyone can reuse a name, so it proves nothing.
+    Name,
+}
+
+/// One account in one region.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Scope {
+    pub account: String,
+    pub region: String,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Life {
+    /// Being made, and not usable yet.
+    Starting,
+    #[default]
+    Live,
+    /// On its way out, with no way back.
+    Ending,
+    /// Terminated, deleted or failed, though AWS still lists it.
+    Ended,
+}
+
+/// A resource as AWS shows it, apart from its settings.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Found {
+    pub id: String,
+    pub arn: Option<String>,
+    pub name: Option<String>,
+    /// For `Identity::Name`: what a later resource of the same name would not share.
+    pub birthmark: Option<String>,
+    pub life: Life,
+    pub tags: Tags,
+    pub outputs: BTreeMap<String, String>,
+}
+
+impl Found {
+    pub fn is_alive(&self) -> bool {
+        matches!(self.life, Life::Starting | Life::Live)
+    }
+
+    pub fn tag(&self, key: &str) -> Option<&str> {
+        self.tags.get(key).map(String::as_str)
+    }
+
+    pub fn token(&self) -> Option<&str> {
+        self.tag(ownership::TOKEN)
+    }
+
+    pub fn binding(&self) -> Binding<'_> {
+        Binding::read(self.tag(ownership::BINDING), &self.id)
+    }
+
+    /// Records something that AWS assigned, if it did.
+    pub fn output(&mut self, name: &str, value: Option<impl ToString>) {
+        if let Some(value) = value {
+            self.outputs.insert(name.to_owned(), value.to_string());
+        }
+    }
+}
+
+/// A reference by name to another object in the same namespace.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Mention {
+    pub kind: &'static str,
+    pub name: String,
+    /// Whether the create call needs its ID.
+    pub at_create: bool,
+}
