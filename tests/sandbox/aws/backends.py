@@ -1,0 +1,45 @@
+"""Direct access to moto's state."""
+
+import threading
+from typing import Any
+
+from moto.ec2.models import ec2_backends
+from moto.s3.models import s3_backends
+
+# moto is not thread-safe. Held for one call and its rules, never while a call is held back.
+MOTO_LOCK = threading.Lock()
+
+
+def ec2(account_id: str, region: str) -> Any:
+    return ec2_backends[account_id][region]
+
+
+def ec2_in_used_regions(account_id: str) -> list[Any]:
+    return list(ec2_backends[account_id].values())
+
+
+def s3(account_id: str) -> Any:
+    return s3_backends[account_id]["aws"]
+
+
+def bucket_owner(bucket: str) -> str | None:
+    _partition, account_id = s3_backends.bucket_accounts.get(bucket, (None, None))
+    return account_id
+
+
+def bucket_tags(account_id: str, bucket: str) -> dict[str, str]:
+    backend = s3(account_id)
+    return dict(backend.tagger.get_tag_dict_for_resource(backend.buckets[bucket].arn))
+
+
+def instances(backend: Any) -> dict[str, Any]:
+    reservations = backend.reservations.values()
+    return {item.id: item for reservation in reservations for item in reservation.instances}
+
+
+def live_instances(backend: Any) -> list[Any]:
+    return [item for item in instances(backend).values() if item.state != "terminated"]
+
+
+def security_groups(backend: Any) -> list[Any]:
+    return [group for in_vpc in backend.groups.values() for group in in_vpc.values()]

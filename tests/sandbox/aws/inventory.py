@@ -1,0 +1,53 @@
+"""What really exists in an account: the tests' oracle. Callers hold the moto lock."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from sandbox.aws import backends
+
+
+@dataclass(frozen=True)
+class Resource:
+    kind: str
+    id: str
+    name: str | None
+    region: str
+    tags: dict[str, str]
+
+
+# A new EC2 kind takes one line here: its live resources, without those that AWS makes itself.
+EC2_KINDS: dict[str, Callable[[Any], Iterable[Any]]] = {
+    "Vpc": lambda ec2: (vpc for vpc in ec2.vpcs.values() if not vpc.is_default),
+    "Subnet": lambda ec2: (
+        subnet
+        for in_zone in ec2.subnets.values()
+        for subnet in in_zone.values()
+        if not subnet.default_for_az
+    ),
+    "SecurityGroup": lambda ec2: (
+        group for group in backends.security_groups(ec2) if group.name != "default"
+    ),
+    "Instance": backends.live_instances,
+    "LaunchTemplate": lambda ec2: ec2.launch_templates.values(),
+}
+
+
+def resources(account_id: str) -> list[Resource]:
+    in_ec2 = [
+        Resource(
+            kind,
+            item.id,
+            getattr(item, "name", None),
+            ec2.region_name,
+            dict(ec2.tags.get(item.id, {})),
+        )
+        for ec2 in backends.ec2_in_used_regions(account_id)
+        for kind, live in EC2_KINDS.items()
+        for item in live(ec2)
+    ]
+    buckets = [
+        Resource("Bucket", name, name, bucket.region_name, backends.bucket_tags(account_id, name))
+        for name, bucket in backends.s3(account_id).buckets.items()
+    ]
+    return in_ec2 + buckets

@@ -1,0 +1,120 @@
+"""An AWS request, parsed far enough for the record and the rules."""
+
+import re
+import uuid
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import parse_qsl, unquote, urlsplit
+from xml.etree.ElementTree import ParseError
+
+from moto.core.request import Request as MotoRequest
+from moto.core.routing import get_service_router
+from werkzeug.exceptions import HTTPException
+
+from sandbox.accounts import Caller
+from sandbox.aws import backends
+from sandbox.aws.documents import parse_xml
+from sandbox.record import request_hash
+from sandbox.settings import Settings
+from sandbox.web import LOOPBACK
+
+CREDENTIAL = re.compile(r"Credential=([^/]+)/\d+/([^/]+)/([^/]+)/")
+READ_PREFIXES = ("Describe", "Get", "Head", "List", "Lookup", "Search", "AssumeRole")
+TOKEN_TAG = "stayput:token"
+
+
+@dataclass
+class AwsRequest:
+    caller: Caller
+    region: str
+    service: str
+    method: str
+    path: str
+    headers: dict[str, str]
+    params: dict[str, str]
+    """The form of a query-protocol call, or else the URL's query. Rules may change them."""
+    body: bytes
+    """Empty where the form is the body."""
+    action: str = "Unknown"
+    settings: Settings = field(default_factory=Settings)
+    id: str = field(default_factory=lambda: str(uuid.uuid4()))
+
+    @staticmethod
+    def parse(
+        method: str, target: str, headers: dict[str, str], body: bytes
+    ) -> "AwsRequest | None":
+        """None unless it is signed with one of the sandbox's access key IDs."""
+        credential = CREDENTIAL.search(headers.get("authorization", ""))
+        caller = credential and Caller.parse(credential[1])
+        if not credential or not caller:
+            return None
+        url = urlsplit(target)
+        params = dict(parse_qsl(url.query, keep_blank_values=True))
+        region, service = credential[2], credential[3]
+        request = AwsRequest(caller, region, service, method, url.path, headers, params, body)
+        if request.is_form:
+            request.params |= parse_qsl(body.decode(), keep_blank_values=True)
+            request.body = b""
+        if service == "s3":
+            request.action = _s3_action(method, target, headers)
+        else:
+            json_action = headers.get("x-amz-target", "").rpartition(".")[2]
+            request.action = request.params.get("Action") or json_action or request.action
+        return request
+
+    @property
+    def is_form(self) -> bool:
+        return self.service != "s3" and "form-urlencoded" in self.headers.get("content-type", "")
+
+    @property
+    def is_write(self) -> bool:
+        return not self.action.startswith(READ_PREFIXES)
+
+    @property
+    def is_exempt(self) -> bool:
+        return self.caller.label in self.settings.exempt_labels
+
+    @property
+    def account_id(self) -> str:
+        return self.caller.account_id
+
+    @property
+    def ec2(self) -> Any:
+        return backends.ec2(self.account_id, self.region)
+
+    @property
+    def bucket(self) -> str:
+        return unquote(self.path.split("/")[1]) if self.service == "s3" else ""
+
+    @property
+    def hash(self) -> str:
+        return request_hash(self.region, self.action, self.path, self.params, self.body.hex())
+
+    def numbered(self, name: str) -> list[str]:
+        """The values of `name.1`, `name.2` and so on."""
+        return [value for key, value in self.params.items() if key.rpartition(".")[0] == name]
+
+    def tags(self) -> dict[str, str]:
+        """The tags that the request would set."""
+        if not self.is_write:
+            return {}
+        if self.action in ("CreateBucket", "PutBucketTagging"):
+            try:
+                tags = list(parse_xml(self.body).iter("Tag"))
+            except ParseError:
+                return {}
+            return {tag.findtext("Key", ""): tag.findtext("Value", "") for tag in tags}
+        return {
+            value: self.params.get(f"{key.removesuffix('Key')}Value", "")
+            for key, value in self.params.items()
+            if re.search(r"(Tag|Tags\.member)\.\d+\.Key$", key)
+        }
+
+
+def _s3_action(method: str, target: str, headers: dict[str, str]) -> str:
+    request = MotoRequest.from_primitives(method, f"http://{LOOPBACK}{target}", headers)
+    try:
+        operation, _path_params = get_service_router("s3").match(request)
+    except HTTPException:
+        return "Unknown"
+    return str(operation.name)

@@ -1,0 +1,47 @@
+"""What AWS does and moto does not, one rule to a file."""
+
+from sandbox.aws.rules.bucket_defaults import bucket_defaults
+from sandbox.aws.rules.bucket_owners import bucket_owners
+from sandbox.aws.rules.bucket_tags import bucket_tags
+from sandbox.aws.rules.cidrs import canonical_cidrs
+from sandbox.aws.rules.dependencies import dependencies
+from sandbox.aws.rules.instance_states import instance_states
+from sandbox.aws.rules.launch_templates import launch_templates
+from sandbox.aws.rules.paging import bucket_paging, ec2_paging
+from sandbox.aws.rules.quotas import filter_quota, rule_quota
+from sandbox.aws.rules.read_lag import ReadLag
+from sandbox.aws.rules.rule import Forward, Rule
+from sandbox.aws.rules.slow_instances import SlowInstances
+from sandbox.aws.rules.throttling import Throttling
+from sandbox.aws.rules.tokens import ClientTokens
+from sandbox.aws.rules.visibility import Visibility
+
+
+def honest_aws(emulator: Forward) -> Forward:
+    """The rules of one account, outermost first, around the emulator."""
+    rules: list[Rule] = [
+        Throttling(),
+        filter_quota,
+        ClientTokens(),
+        ec2_paging,
+        bucket_paging,
+        ReadLag(),
+        Visibility(),
+        SlowInstances(),
+        instance_states,
+        dependencies,
+        canonical_cidrs,
+        rule_quota,
+        launch_templates,
+        bucket_owners,
+        bucket_defaults,
+        bucket_tags,
+    ]
+    forward = emulator
+    for rule in reversed(rules):
+        forward = _around(rule, forward)
+    return forward
+
+
+def _around(rule: Rule, forward: Forward) -> Forward:
+    return lambda request: rule(request, forward)

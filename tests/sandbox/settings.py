@@ -1,0 +1,24 @@
+"""The switches of one account. docs/sandbox.md explains each."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Settings:
+    plain_moto: bool = False
+    exempt_labels: list[str] = field(default_factory=lambda: ["hand"])
+
+    aws_outage: bool = False
+    kubernetes_outage: bool = False
+    frozen_watches: list[str] = field(default_factory=list)
+
+    hidden_seconds: float = 0
+    flicker: bool = False
+    read_lag_seconds: float = 0
+    page_size: int | None = None
+    empty_pages: bool = False
+    throttle_burst: int | None = None
+    throttle_refill_per_second: float = 1
+    pending_seconds: float = 0
+    shutting_down_seconds: float = 0
+    rules_per_group: int = 60
