@@ -28,7 +28,7 @@ def stay_up(stage: Stage, log: Path) -> None:
     say("unset AWS_PROFILE AWS_SESSION_TOKEN")
     for name, value in variables.items():
         say(f"export {name}={shlex.quote(value)}")
-    say(f'export PATH={shlex.quote(str(Path(os.environ["SANDBOX_KUBECTL"]).parent))}:"$PATH"')
+    say(f'export PATH={shlex.quote(os.get_exec_path()[0])}:"$PATH"  # for kubectl')
     say(f"kubectl apply -f {shlex.quote(str(Path(MANIFEST).resolve()))}")
     say("kubectl get stayput")
     say("aws ec2 describe-security-groups")
