@@ -60,6 +60,8 @@ pub struct Found {
     pub name: Option<String>,
     /// For `Identity::Name`: what a later resource of the same name would not share.
     pub birthmark: Option<String>,
+    /// The name is held by another account or region, so nothing more can be read.
+    pub foreign: bool,
     pub life: Life,
     pub tags: Tags,
     pub outputs: BTreeMap<String, String>,

@@ -1,11 +1,13 @@
-//! What the EC2 kinds do alike: filters, tags and ARNs.
+//! What the EC2 kinds do alike: filters, tags, ARNs and lists of security groups.
+
+use std::collections::BTreeSet;
 
 use aws_sdk_ec2::types::{Filter, ResourceType, Tag, TagSpecification};
 
 use crate::{
-    api::Tags,
+    api::{Ref, Tags},
     aws::{Aws, required},
-    kinds::{Query, TagEdit},
+    kinds::{Link, Query, TagEdit},
     plan::{Failure, Found},
 };
 
@@ -15,11 +17,14 @@ pub const PAGE_SIZE: i32 = 1000;
 pub fn filters(query: Query<'_>, id_filter: &str) -> Option<Vec<Filter>> {
     Some(match query {
         Query::Ids(ids) => vec![Filter::builder().name(id_filter).set_values(Some(ids.to_vec())).build()],
-        Query::Tags(tags) => tags
-            .iter()
-            .map(|(key, value)| Filter::builder().name(format!("tag:{key}")).values(*value).build())
-            .collect(),
+        Query::Tags(tags) => tag_filters(tags),
     })
+}
+
+pub fn tag_filters(tags: &[(&str, &str)]) -> Vec<Filter> {
+    tags.iter()
+        .map(|(key, value)| Filter::builder().name(format!("tag:{key}")).values(*value).build())
+        .collect()
 }
 
 /// A live resource with this ID and these tags.
@@ -51,6 +56,16 @@ pub async fn tag(aws: &Aws, id: &str, edit: &TagEdit) -> Result<(), Failure> {
         aws.write("ec2:CreateTags", call.send()).await?;
     }
     Ok(())
+}
+
+pub fn group_links(groups: &mut Option<Vec<Ref>>) -> impl Iterator<Item = Link<'_>> {
+    groups.iter_mut().flatten().map(|group| Link::at_create("SecurityGroup", group))
+}
+
+/// The IDs in resolved references, each once and in one order.
+pub fn ids(targets: &[Ref]) -> Vec<String> {
+    let distinct: BTreeSet<_> = targets.iter().map(Ref::as_str).collect();
+    distinct.into_iter().map(str::to_owned).collect()
 }
 
 fn sdk_tags(tags: &Tags) -> Vec<Tag> {
