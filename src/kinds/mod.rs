@@ -4,13 +4,21 @@ mod driver;
 mod ec2;
 mod kind;
 mod model;
+mod s3;
 
 pub use driver::{Driver, Listed, Survey};
 pub use kind::{Create, Kind, Link, Listing, Permissions, Query, Resource, TagEdit, Update};
 pub use model::{Model, Typed};
 
 /// The registry. Everything that works on "all kinds" starts here.
-pub const ALL: &[&dyn Driver] = &[&Typed(ec2::Vpc)];
+pub const ALL: &[&dyn Driver] = &[
+    &Typed(ec2::Vpc),
+    &Typed(ec2::Subnet),
+    &Typed(ec2::SecurityGroup),
+    &Typed(ec2::Instance),
+    &Typed(ec2::LaunchTemplate),
+    &Typed(s3::Bucket),
+];
 
 pub fn by_name(name: &str) -> Option<&'static dyn Driver> {
     ALL.iter().copied().find(|kind| kind.info().name == name)

@@ -1,0 +1,75 @@
+//! Who holds a bucket's name: nobody, this account in this region, or someone else.
+
+use aws_sdk_s3::{operation::list_buckets::builders::ListBucketsFluentBuilder, types as sdk};
+
+use super::tags;
+use crate::{
+    aws::Aws,
+    plan::{Failure, FailureClass, Found},
+};
+
+const PAGE_SIZE: i32 = 10_000;
+/// How S3 answers a call about a bucket in another region.
+const WRONG_REGION: &[&str] =
+    &["PermanentRedirect", "AuthorizationHeaderMalformed", "IllegalLocationConstraintException"];
+
+pub async fn names(aws: &Aws) -> Result<Vec<String>, Failure> {
+    let buckets = list(aws, aws.s3.list_buckets().bucket_region(aws.region())).await?;
+    Ok(buckets.into_iter().filter_map(|bucket| bucket.name).collect())
+}
+
+pub async fn find(aws: &Aws, name: &str) -> Result<Option<Found>, Failure> {
+    let alike = list(aws, aws.s3.list_buckets().prefix(name)).await?;
+    let ours = alike.iter().find(|bucket| bucket.name() == Some(name));
+    let named = Found {
+        id: name.to_owned(),
+        name: Some(name.to_owned()),
+        arn: Some(format!("arn:{}:s3:::{name}", aws.partition())),
+        ..Found::default()
+    };
+    if ours.and_then(sdk::Bucket::bucket_region).is_some_and(|region| region != aws.region()) {
+        return Ok(Some(Found { foreign: true, ..named }));
+    }
+    match tags::read(aws, name).await {
+        Ok(tags) => {
+            let birthmark = ours.and_then(sdk::Bucket::creation_date).map(ToString::to_string);
+            Ok(Some(Found { tags, birthmark, ..named }))
+        }
+        Err(failure) if failure.has_code("NoSuchBucket") => Ok(None),
+        Err(failure) if is_held_elsewhere(&failure, ours.is_some()) => {
+            Ok(Some(Found { foreign: true, ..named }))
+        }
+        Err(failure) => Err(failure),
+    }
+}
+
+/// A 403 is the same for a stranger's bucket as for a missing permission; the listing tells which.
+fn is_held_elsewhere(failure: &Failure, is_listed: bool) -> bool {
+    let is_forbidden = failure.class == FailureClass::Denied
+        && failure.code.as_deref().is_none_or(|code| matches!(code, "AccessDenied" | "AllAccessDisabled"));
+    (is_forbidden && !is_listed) || WRONG_REGION.iter().any(|code| failure.has_code(code))
+}
+
+async fn list(aws: &Aws, call: ListBucketsFluentBuilder) -> Result<Vec<sdk::Bucket>, Failure> {
+    let page = |token| call.clone().max_buckets(PAGE_SIZE).set_continuation_token(token).send();
+    aws.read_pages("s3:ListBuckets", page, |page| (page.buckets, page.continuation_token)).await
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{FailureClass::*, *};
+
+    #[test]
+    fn a_403_is_a_stranger_only_for_a_bucket_that_is_not_ours() {
+        for (class, code, is_listed, expected) in [
+            (Denied, "AccessDenied", false, true),
+            (Denied, "AccessDenied", true, false),
+            (Denied, "ExpiredToken", false, false),
+            (Rejected, "PermanentRedirect", true, true),
+            (Busy, "SlowDown", false, false),
+        ] {
+            let failure = Failure { code: Some(code.into()), ..Failure::new(class, "") };
+            assert_eq!(is_held_elsewhere(&failure, is_listed), expected, "{code} {is_listed}");
+        }
+    }
+}
