@@ -4,5 +4,7 @@
 
 pub mod api;
 pub mod aws;
+pub mod cli;
+pub mod engine;
 pub mod kinds;
 pub mod plan;

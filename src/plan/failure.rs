@@ -47,6 +47,11 @@ impl Failure {
         !matches!(self.class, FailureClass::Unknown | FailureClass::SpentToken)
     }
 
+    /// Whether the same call may well succeed if it is only tried again.
+    pub fn is_passing(&self) -> bool {
+        matches!(self.class, FailureClass::Unknown | FailureClass::Busy)
+    }
+
     /// The part of a message that stays the same when the same failure repeats.
     pub fn without_request_id(message: &str) -> &str {
         message.split_once(REQUEST_ID_LEAD).map_or(message, |(stable, _)| stable)

@@ -1,0 +1,48 @@
+//! The controller's probes and metrics.
+
+use std::{
+    net::SocketAddr,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+};
+
+use anyhow::Context;
+use axum::{
+    Router,
+    http::{StatusCode, header},
+    routing::get,
+};
+use prometheus_client::{encoding::text::encode, registry::Registry};
+
+const OPENMETRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
+
+/// Serves in the background. Readiness is about start-up alone, so that neither standing by nor
+/// an AWS outage takes a pod out of service.
+pub async fn serve(address: SocketAddr, registry: Registry, ready: Arc<AtomicBool>) -> anyhow::Result<()> {
+    let listener = tokio::net::TcpListener::bind(address)
+        .await
+        .with_context(|| format!("cannot listen on {address}; choose another with --http-address"))?;
+    tracing::info!(address = %listener.local_addr()?, "serving probes and metrics");
+
+    let readyz = move || async move {
+        if ready.load(Ordering::Relaxed) {
+            (StatusCode::OK, "ok\n")
+        } else {
+            (StatusCode::SERVICE_UNAVAILABLE, "starting\n")
+        }
+    };
+    let registry = Arc::new(registry);
+    let metrics = move || async move {
+        let mut body = String::new();
+        let encoded = encode(&mut body, &registry).map_err(|_| StatusCode::INTERNAL_SERVER_ERROR);
+        encoded.map(|()| ([(header::CONTENT_TYPE, OPENMETRICS)], body))
+    };
+    let routes = Router::new()
+        .route("/healthz", get(|| async { "ok\n" }))
+        .route("/readyz", get(readyz))
+        .route("/metrics", get(metrics));
+    tokio::spawn(axum::serve(listener, routes).into_future());
+    Ok(())
+}

@@ -1,0 +1,209 @@
+//! `stayput run`
+
+use std::{
+    net::SocketAddr,
+    num::{NonZeroU16, NonZeroU32},
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::Duration,
+};
+
+use prometheus_client::registry::Registry;
+use tokio::signal::unix::{SignalKind, signal};
+use tokio_util::sync::CancellationToken;
+
+use super::{connect, http, logging};
+use crate::{
+    api::DeletionPolicy,
+    aws::{CallMetrics, Sessions},
+    engine::{self, Amazon, Config, Election, Kubernetes, Ports, ports::System},
+    kinds::{self, Model},
+    plan::Settings,
+};
+
+/// How long calls in flight get to finish; inside Kubernetes' default grace period of 30 s.
+const SHUTDOWN_GRACE: Duration = Duration::from_secs(20);
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Marks this cluster's resources in AWS. A rebuilt cluster must give the same name to find them
+    /// again, and no two live clusters may share one
+    #[arg(long, env = "STAYPUT_CLUSTER_NAME", value_name = "NAME", value_parser = cluster_name)]
+    cluster_name: String,
+    /// How often AWS is read for drift
+    #[arg(long, env = "STAYPUT_REFRESH_INTERVAL", default_value = "30s", value_name = "DURATION", value_parser = duration)]
+    refresh_interval: Duration,
+    /// Calls a second, per account and region, for settings that AWS gives one resource at a time
+    #[arg(long, env = "STAYPUT_REFRESH_BUDGET", default_value = "5", value_name = "CALLS")]
+    refresh_budget: NonZeroU32,
+    /// How long a write may take to show in AWS's reads. Too short a window risks duplicates
+    #[arg(long, env = "STAYPUT_CONSISTENCY_WINDOW", default_value = "5m", value_name = "DURATION", value_parser = duration)]
+    consistency_window: Duration,
+    /// What deleting an object does to its resource, unless the spec or the kind says otherwise
+    #[arg(
+        long,
+        env = "STAYPUT_DEFAULT_DELETION_POLICY",
+        default_value = "Delete",
+        value_name = "POLICY",
+        ignore_case = true
+    )]
+    default_deletion_policy: DeletionPolicy,
+    /// How many objects are reconciled at once
+    #[arg(long, env = "STAYPUT_CONCURRENCY", default_value = "16", value_name = "COUNT")]
+    concurrency: NonZeroU16,
+    /// Watch only these namespaces [default: all]
+    #[arg(long, env = "STAYPUT_WATCH_NAMESPACES", value_delimiter = ',', value_name = "A,B")]
+    watch_namespaces: Vec<String>,
+    /// Where /healthz, /readyz and /metrics are served
+    #[arg(long, env = "STAYPUT_HTTP_ADDRESS", default_value = "127.0.0.1:8080", value_name = "IP:PORT")]
+    http_address: SocketAddr,
+    /// Act only while holding a Lease, so that other replicas can stand by
+    #[arg(long, env = "STAYPUT_LEADER_ELECT")]
+    leader_elect: bool,
+    /// The namespace of that Lease [default: the pod's, or the kubeconfig context's]
+    #[arg(long, env = "STAYPUT_LEADER_ELECT_NAMESPACE", value_name = "NAMESPACE")]
+    leader_elect_namespace: Option<String>,
+    #[command(flatten)]
+    logging: logging::Args,
+}
+
+pub fn run(args: Args) -> anyhow::Result<()> {
+    logging::init(&args.logging)?;
+    tokio::runtime::Runtime::new()?.block_on(async {
+        let stopping = stop_on_signal()?;
+        let Some(controller) = stopping.run_until_cancelled(Controller::start(&args)).await.transpose()?
+        else {
+            return Ok(());
+        };
+        if args.leader_elect {
+            let namespace =
+                args.leader_elect_namespace.as_deref().unwrap_or(controller.client.default_namespace());
+            let election = Election::new(
+                controller.client.clone(),
+                namespace,
+                "stayput".into(),
+                controller.identity.clone(),
+            );
+            controller.work_while_leading(election, &stopping).await;
+        } else {
+            controller.work(&stopping).await;
+        }
+        tracing::info!("stopped");
+        Ok(())
+    })
+}
+
+struct Controller {
+    config: Config,
+    client: kube::Client,
+    identity: String,
+    cluster: Arc<Kubernetes>,
+    ports: Ports,
+}
+
+impl Controller {
+    async fn start(args: &Args) -> anyhow::Result<Self> {
+        let (mut registry, calls) = (Registry::with_prefix("stayput"), CallMetrics::default());
+        calls.register(&mut registry);
+        let ready = Arc::new(AtomicBool::new(false));
+        http::serve(args.http_address, registry, Arc::clone(&ready)).await?;
+
+        let host = std::env::var("HOSTNAME").unwrap_or_else(|_| "stayput".to_owned());
+        let identity = format!("{host}_{}", uuid::Uuid::new_v4().simple());
+        let namespaces: Vec<String> = args
+            .watch_namespaces
+            .iter()
+            .map(|name| name.trim().to_owned())
+            .filter(|name| !name.is_empty())
+            .collect();
+        let client = connect::kubernetes().await?;
+        let cluster = Arc::new(Kubernetes::new(client.clone(), identity.clone(), &namespaces));
+        connect::check_crds(&cluster).await?;
+
+        let aws = aws_config::load_from_env().await;
+        let settings = Settings {
+            cluster: args.cluster_name.clone(),
+            default_region: connect::region(&aws)?,
+            default_deletion_policy: args.default_deletion_policy,
+            window: args.consistency_window,
+        };
+        let sessions = Sessions::new(&aws, args.refresh_budget, calls);
+        connect::check_credentials(&sessions).await?;
+        ready.store(true, Ordering::Relaxed);
+
+        let concurrency = args.concurrency.get().into();
+        let config = Config { settings, refresh_interval: args.refresh_interval, concurrency, namespaces };
+        let ports =
+            Ports { cluster: cluster.clone(), cloud: Arc::new(Amazon(sessions)), host: Arc::new(System) };
+        Ok(Self { config, client, identity, cluster, ports })
+    }
+
+    async fn work(&self, stopping: &CancellationToken) {
+        let kinds: Vec<&dyn Model> = kinds::ALL.iter().map(|&kind| kind as &dyn Model).collect();
+        let engine = engine::run(
+            self.config.clone(),
+            self.ports.clone(),
+            &kinds,
+            self.cluster.watch(),
+            stopping.child_token(),
+        );
+        let grace = async {
+            stopping.cancelled().await;
+            tokio::time::sleep(SHUTDOWN_GRACE).await;
+        };
+        tokio::select! {
+            () = engine => {}
+            () = grace => tracing::warn!("stopping with calls in flight; their intents are in status"),
+        }
+    }
+
+    async fn work_while_leading(&self, mut election: Election, stopping: &CancellationToken) {
+        tracing::info!(identity = self.identity, "standing by");
+        while stopping.run_until_cancelled(election.win()).await.is_some() {
+            tracing::info!("leading");
+            tokio::select! {
+                biased;
+                () = election.hold() => tracing::warn!("lost the Lease; standing by"),
+                () = self.work(stopping) => break,
+            }
+        }
+        election.resign().await;
+    }
+}
+
+fn stop_on_signal() -> std::io::Result<CancellationToken> {
+    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    let stopping = CancellationToken::new();
+    let stop = stopping.clone();
+    tokio::spawn(async move {
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = interrupt.recv() => {}
+        }
+        tracing::info!("stopping");
+        stop.cancel();
+    });
+    Ok(stopping)
+}
+
+/// It goes into tags and tag filters, where other characters are refused or act as wildcards.
+fn cluster_name(text: &str) -> Result<String, &'static str> {
+    let allowed = |character: char| character.is_ascii_alphanumeric() || "-_.:/".contains(character);
+    if (1..=256).contains(&text.len()) && text.chars().all(allowed) {
+        Ok(text.to_owned())
+    } else {
+        Err("use 1 to 256 letters, digits and any of - _ . : /")
+    }
+}
+
+fn duration(text: &str) -> Result<Duration, String> {
+    let duration =
+        humantime::parse_duration(text).map_err(|error| format!("{error}; write it like 30s or 5m"))?;
+    if (Duration::from_millis(100)..=Duration::from_hours(7 * 24)).contains(&duration) {
+        Ok(duration)
+    } else {
+        Err("give a duration from 100ms to 7 days".to_owned())
+    }
+}

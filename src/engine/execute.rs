@@ -1,0 +1,95 @@
+//! The writes to AWS that the planner orders.
+
+use std::{collections::BTreeMap, time::Duration};
+
+use tokio::time::{Instant, sleep_until};
+
+use super::{
+    ports::Place,
+    reconcile::{Reconciler, Turn},
+};
+use crate::{
+    kinds::{Create, Update},
+    plan::{
+        Answer, Change, Failure, FailureClass, Scope, Write,
+        fields::{TAGS, top_level},
+    },
+};
+
+const LONGEST_DEADLINE: Duration = Duration::from_secs(60);
+
+impl Reconciler<'_> {
+    /// Sends the write once, and remembers the answer for the planner.
+    pub(super) async fn send(
+        &mut self,
+        turn: &Turn,
+        scope: &Scope,
+        write: Write,
+        intent_at: Instant,
+    ) -> Option<Failure> {
+        let token = self.object.status.pending_operation.as_ref()?.token.clone();
+        // Whoever finds the intent waits a window for it to land, so it must not be sent much later.
+        let deadline = intent_at + (self.engine.config.settings.window / 2).min(LONGEST_DEADLINE);
+        let (at, cloud) = (self.place(turn, scope), &self.engine.ports.cloud);
+        let result = match write {
+            Write::Create { spec, name, tags } => {
+                let create = Create { spec: &spec, name: &name, token: &token, tags: &tags };
+                before(deadline, cloud.create(at, create)).await.map(Answer::Created)
+            }
+            Write::Update(changes) => self.update(turn, at, changes, deadline).await.map(|()| Answer::Done),
+            Write::Delete { id, token } => {
+                let deleted = before(deadline, cloud.delete(at, &id, &self.object.spec)).await;
+                deleted.map(|()| {
+                    self.memory.note_deleted(id, token, self.engine.now().uptime);
+                    Answer::Done
+                })
+            }
+        };
+        let failure = result.as_ref().err().cloned();
+        if let Some(failure) = &failure {
+            tracing::warn!(%failure, "a write to AWS failed");
+        }
+        self.memory.note_answer(&token, result.unwrap_or_else(Answer::Failed));
+        failure
+    }
+
+    /// One batch failing, say by an organisation's policy, does not keep the others from applying.
+    async fn update(
+        &mut self,
+        turn: &Turn,
+        at: Place<'_>,
+        changes: Vec<Change>,
+        deadline: Instant,
+    ) -> Result<(), Failure> {
+        let mut batches: BTreeMap<(bool, String), Vec<Change>> = BTreeMap::new();
+        for change in changes {
+            // Tags go first: they hold the proof of ownership.
+            let is_setting = top_level(&change.path) != TAGS;
+            let batch = if is_setting { self.model.batch(&change.path) } else { TAGS };
+            batches.entry((is_setting, batch.to_owned())).or_default().push(change);
+        }
+        let wanted = turn.resolved.wanted.as_ref().map_or(&self.object.spec, |wanted| &wanted.spec);
+        let mut outcome = Ok(());
+        for changes in batches.values() {
+            let token = self.engine.ports.host.token();
+            let update = Update { wanted, present: turn.listed()?, changes, token: &token };
+            match before(deadline, self.engine.ports.cloud.update(at, update)).await {
+                Ok(()) => self.memory.note_written(changes, self.engine.now().uptime),
+                Err(failure) => outcome = outcome.and(Err(failure)),
+            }
+        }
+        outcome
+    }
+}
+
+async fn before<T>(deadline: Instant, call: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
+    if Instant::now() >= deadline {
+        return Err(Failure::new(FailureClass::Busy, "the deadline passed before the call could be sent"));
+    }
+    tokio::select! {
+        // The deadline is looked at first, so that a process that was frozen sends nothing more.
+        biased;
+        () = sleep_until(deadline) => Err(Failure::new(FailureClass::Unknown, "AWS did not answer in time")),
+        result = call => result,
+    }
+}

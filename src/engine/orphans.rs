@@ -1,0 +1,89 @@
+//! Resources with this cluster's tag that no object accounts for. They are reported, never touched.
+
+use std::collections::BTreeSet;
+
+use super::{Engine, ports::Place};
+use crate::{
+    api::{
+        Key, Object,
+        ownership::{self, Binding},
+    },
+    plan::{Event, Found},
+};
+
+/// Names are read one by one, so a large account is worked through over several sweeps.
+const NAMES_PER_SWEEP: usize = 10;
+
+#[derive(Default)]
+pub(super) struct Orphans {
+    /// Seen without an object in the last sweep. One sighting may be a deletion that reads lag behind.
+    suspected: BTreeSet<String>,
+    reported: BTreeSet<String>,
+    /// For kinds without a tag filter: names that need no further look.
+    cleared: BTreeSet<String>,
+}
+
+impl Orphans {
+    pub async fn report(&mut self, engine: &Engine, at: Place<'_>, tagged: impl Iterator<Item = &Found>) {
+        let objects = engine.store.lock().of_kind(at.kind);
+        let owners: BTreeSet<String> = objects.iter().map(|object| ownership::owner(&object.key)).collect();
+        let bound: BTreeSet<&String> =
+            objects.iter().filter_map(|object| object.status.id.as_ref()).collect();
+        let mut orphans = Vec::new();
+        for found in tagged.filter(|found| found.is_alive() && found.binding() != Binding::Released) {
+            let owner = found.tag(ownership::OWNER).unwrap_or_default();
+            if !owners.contains(owner) && !bound.contains(&found.id) {
+                orphans.extend(watched_key(engine, at.kind, owner).map(|key| (found.id.clone(), key)));
+            }
+        }
+        for (id, key) in &orphans {
+            if self.suspected.contains(id) && self.reported.insert(id.clone()) {
+                let note =
+                    format!("{id} in {} carries this object's tags, but the object is gone", at.scope.region);
+                tracing::warn!(object = %key, reason = "OrphanFound", "{note}");
+                engine.ports.cluster.publish(key, None, &Event::warning("OrphanFound", note)).await;
+            }
+        }
+        self.suspected = orphans.into_iter().map(|(id, _)| id).collect();
+    }
+
+    /// Reads the tags of each name that no object holds, once.
+    pub async fn search_names(&mut self, engine: &Engine, at: Place<'_>, names: Vec<String>) {
+        let objects = engine.store.lock().of_kind(at.kind);
+        let held: BTreeSet<&String> = objects.iter().flat_map(|object| names_of(object)).collect();
+        let names: BTreeSet<String> = names.into_iter().filter(|name| !held.contains(name)).collect();
+        self.cleared.retain(|name| names.contains(name));
+        self.reported.retain(|name| names.contains(name));
+
+        let mut tagged = Vec::new();
+        let unread: Vec<String> = names.difference(&self.cleared).take(NAMES_PER_SWEEP).cloned().collect();
+        for name in unread {
+            // Other people's resources may well refuse us; that makes them no orphans of ours.
+            match engine.ports.cloud.read(Place { budgeted: true, ..at }, std::slice::from_ref(&name)).await {
+                Err(failure) if failure.is_passing() => continue,
+                Err(_) => {}
+                Ok(listed) if listed.is_empty() => continue,
+                Ok(listed) => tagged.extend(listed.into_iter().map(|listed| listed.found)),
+            }
+            self.cleared.insert(name);
+        }
+        tagged.retain(|found| found.tag(ownership::CLUSTER) == Some(&engine.config.settings.cluster));
+        self.report(engine, at, tagged.iter()).await;
+        self.cleared.retain(|name| !self.suspected.contains(name) || self.reported.contains(name));
+    }
+}
+
+fn names_of(object: &Object) -> impl Iterator<Item = &String> {
+    object.status.id.iter().chain(&object.status.attempted_names)
+}
+
+/// The object that an owner tag names, if this controller would see it.
+fn watched_key(engine: &Engine, kind: &'static str, owner: &str) -> Option<Key> {
+    let (namespace, name) = owner.strip_prefix(kind)?.strip_prefix('/')?.split_once('/')?;
+    let watched = &engine.config.namespaces;
+    (watched.is_empty() || watched.iter().any(|watched| watched == namespace)).then(|| Key {
+        kind,
+        namespace: namespace.to_owned(),
+        name: name.to_owned(),
+    })
+}

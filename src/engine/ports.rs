@@ -1,0 +1,103 @@
+//! All that the engine asks of the world, so that a simulation can stand in for it.
+//! Monotonic time is tokio's, which a test can pause.
+
+use std::collections::BTreeSet;
+
+use async_trait::async_trait;
+use jiff::Timestamp;
+use serde_json::Value;
+
+use crate::{
+    api::{Key, Object, Status},
+    kinds::{Create, Listed, Survey, Update},
+    plan::{Event, Failure, Scope, diff::Actual},
+};
+
+#[derive(Clone, Debug)]
+pub enum Watched {
+    Applied(Box<Object>),
+    Deleted {
+        key: Key,
+        uid: String,
+    },
+    /// A full listing has ended: any other object of this kind and namespace is gone.
+    Listed {
+        kind: &'static str,
+        namespace: Option<String>,
+        uids: BTreeSet<String>,
+    },
+    /// Every kind has been listed once.
+    Synced,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum ClusterError {
+    /// The object has changed or gone since it was read.
+    #[error("the object has changed")]
+    Stale,
+    #[error("{0}")]
+    Unavailable(String),
+}
+
+/// Kubernetes. Both writes are conditional on the object's UID and `resourceVersion`.
+#[async_trait]
+pub trait Cluster: Send + Sync {
+    async fn get(&self, key: &Key) -> Result<Option<Object>, ClusterError>;
+    async fn write_status(&self, object: &Object, status: &Status) -> Result<Object, ClusterError>;
+    async fn write_finalizers(&self, object: &Object, finalizers: &[String]) -> Result<Object, ClusterError>;
+    /// Best effort. `uid` is `None` for an object that no longer exists.
+    async fn publish(&self, key: &Key, uid: Option<&str>, event: &Event);
+}
+
+/// One kind in one account and region.
+#[derive(Clone, Copy)]
+pub struct Place<'a> {
+    pub kind: &'static str,
+    pub scope: &'a Scope,
+    /// Whether reads count against `--refresh-budget`.
+    pub budgeted: bool,
+}
+
+/// AWS, through the kinds. See `kinds::Driver`.
+#[async_trait]
+pub trait Cloud: Send + Sync {
+    async fn account(&self) -> Result<String, Failure>;
+    async fn survey(&self, at: Place<'_>, cluster: &str) -> Result<Survey, Failure>;
+    async fn read(&self, at: Place<'_>, ids: &[String]) -> Result<Vec<Listed>, Failure>;
+    async fn find(&self, at: Place<'_>, owner: &str, names: &[String]) -> Result<Vec<Listed>, Failure>;
+    async fn inspect(
+        &self,
+        at: Place<'_>,
+        listed: &Listed,
+        wanted: &Value,
+    ) -> Result<(Listed, Actual), Failure>;
+    async fn prepare(&self, at: Place<'_>, spec: &Value) -> Result<Value, Failure>;
+    async fn create(&self, at: Place<'_>, create: Create<'_, Value>) -> Result<String, Failure>;
+    async fn update(&self, at: Place<'_>, update: Update<'_, Value>) -> Result<(), Failure>;
+    async fn delete(&self, at: Place<'_>, id: &str, spec: &Value) -> Result<(), Failure>;
+}
+
+/// The calendar and randomness.
+pub trait Host: Send + Sync {
+    fn wall_clock(&self) -> Timestamp;
+    fn token(&self) -> String;
+    /// Uniform in `0.0..1.0`.
+    fn jitter(&self) -> f64;
+}
+
+pub struct System;
+
+impl Host for System {
+    fn wall_clock(&self) -> Timestamp {
+        let now = Timestamp::now();
+        now.round(jiff::Unit::Millisecond).unwrap_or(now)
+    }
+
+    fn token(&self) -> String {
+        uuid::Uuid::new_v4().to_string()
+    }
+
+    fn jitter(&self) -> f64 {
+        fastrand::f64()
+    }
+}

@@ -1,0 +1,187 @@
+//! The reconcile loop: resolve, observe, plan, record, act. It makes no choice of its own.
+
+use std::sync::Arc;
+
+use tokio::time::Instant;
+
+use super::{
+    Engine,
+    ports::ClusterError,
+    resolve::{Resolved, resolve},
+    sweep::Hint,
+};
+use crate::{
+    api::{FINALIZER, Object},
+    kinds::{Listed, Model},
+    plan::{self, Facts, Failure, Memory, Now, Plan, Seen, Step, Wake},
+};
+
+/// An object that keeps having more to do gives up its place in the lane after this many turns.
+const MAX_TURNS: usize = 12;
+
+pub(super) struct Reconciler<'a> {
+    pub(super) engine: &'a Engine,
+    pub(super) model: &'static dyn Model,
+    pub(super) object: Arc<Object>,
+    pub(super) memory: &'a mut Memory,
+    /// Whether a sweep saw other resources with the owner tag than status knows of.
+    pub(super) others_expected: bool,
+}
+
+/// The facts gathered for one decision. Any write outdates them.
+pub(super) struct Turn {
+    pub resolved: Resolved,
+    pub now: Now,
+    pub seen: Seen,
+    /// The bound resource as the kind read it.
+    pub listed: Option<Listed>,
+    /// Whether this is a routine refresh, which may be slow and may not write.
+    pub routine: bool,
+}
+
+impl<'a> Reconciler<'a> {
+    pub fn new(
+        engine: &'a Engine,
+        model: &'static dyn Model,
+        object: Arc<Object>,
+        memory: &'a mut Memory,
+    ) -> Self {
+        Self { engine, model, object, memory, others_expected: false }
+    }
+
+    pub fn into_object(self) -> Arc<Object> {
+        self.object
+    }
+
+    pub async fn reconcile(&mut self) -> Wake {
+        let mut failure = None;
+        for _ in 0..MAX_TURNS {
+            let Some(latest) = self.engine.store.lock().get(&self.object.key, &self.object.uid) else {
+                return Wake::Idle;
+            };
+            // A failure says nothing about a spec that has been edited since.
+            failure = failure.filter(|_| latest.generation == self.object.generation);
+            self.object = latest;
+            match self.take_turn(&mut failure).await {
+                Ok(None) => {}
+                Ok(Some(wake)) => return wake,
+                Err(ClusterError::Stale) if self.read_object_again().await => {}
+                Err(error) => {
+                    tracing::warn!(%error, "cannot write to Kubernetes");
+                    return Wake::Retry;
+                }
+            }
+        }
+        Wake::Retry
+    }
+
+    /// Returns when to wake, or `None` if there is more to do now.
+    async fn take_turn(&mut self, failure: &mut Option<Failure>) -> Result<Option<Wake>, ClusterError> {
+        let mut turn = self.begin_turn(false);
+        turn.seen.failure = failure.clone();
+        let plan = self.observe_and_plan(&mut turn).await;
+        if self.engine.stopping.is_cancelled() && matches!(plan.step, Step::Send(..)) {
+            return Ok(Some(Wake::Idle));
+        }
+        let intent_written_after = Instant::now();
+        self.record(&plan).await?;
+        match plan.step {
+            Step::Wait(wake) => return Ok(Some(wake)),
+            Step::Send(scope, write) => {
+                *failure = self.send(&turn, &scope, write, intent_written_after).await
+            }
+            Step::AddFinalizer => self.set_finalizer(true).await?,
+            Step::RemoveFinalizer => {
+                self.set_finalizer(false).await?;
+                return Ok(Some(Wake::Idle));
+            }
+            Step::Save | Step::Look(_) => {}
+        }
+        Ok(None)
+    }
+
+    /// Plans from what a sweep saw. Returns whether all is as it should be; anything else calls
+    /// for a reconcile, which reads again before it writes.
+    pub async fn glance(&mut self, hint: Hint) -> bool {
+        let mut turn = self.begin_turn(true);
+        hint.fill(&mut turn, &self.object.status);
+        let plan = self.observe_and_plan(&mut turn).await;
+        plan.step == Step::Wait(Wake::Idle) && plan.status == self.object.status
+    }
+
+    pub fn expect_others(&mut self, hint: &Hint) {
+        self.others_expected = hint.shows_others(&self.object.status);
+    }
+
+    fn begin_turn(&mut self, routine: bool) -> Turn {
+        let now = self.engine.now();
+        let window = self.engine.config.settings.window;
+        self.memory.advance(self.object.status.pending_operation.as_ref(), now.uptime, window);
+        let resolved = resolve(self.engine, self.model, &self.object);
+        Turn { resolved, now, seen: Seen::default(), listed: None, routine }
+    }
+
+    async fn observe_and_plan(&mut self, turn: &mut Turn) -> Plan {
+        let fresh_token = self.engine.ports.host.token();
+        loop {
+            let plan = plan::plan(&Facts {
+                settings: &self.engine.config.settings,
+                kind: self.model.info(),
+                object: &self.object,
+                common: turn.resolved.common.as_ref(),
+                wanted: turn.resolved.wanted.as_ref(),
+                references: &turn.resolved.references,
+                dependants: &turn.resolved.dependants,
+                others_expected: self.others_expected,
+                seen: &turn.seen,
+                memory: self.memory,
+                now: turn.now,
+                fresh_token: &fresh_token,
+            });
+            let Step::Look(lookup) = plan.step else { return plan };
+            if let Err(failure) = self.look(turn, lookup).await {
+                tracing::warn!(%failure, "cannot read from AWS");
+                turn.seen.failure = Some(failure);
+            }
+        }
+    }
+
+    /// No write, no call: an error here ends the turn.
+    async fn record(&mut self, plan: &Plan) -> Result<(), ClusterError> {
+        let cluster = &self.engine.ports.cluster;
+        if plan.status != self.object.status || matches!(plan.step, Step::Send(..)) {
+            let written = cluster.write_status(&self.object, &plan.status).await?;
+            self.adopt_version(written);
+        }
+        for event in &plan.events {
+            tracing::info!(reason = event.reason, "{}", event.note);
+            cluster.publish(&self.object.key, Some(&self.object.uid), event).await;
+        }
+        Ok(())
+    }
+
+    async fn set_finalizer(&mut self, present: bool) -> Result<(), ClusterError> {
+        let mut finalizers = self.object.finalizers.clone();
+        finalizers.retain(|name| name != FINALIZER);
+        finalizers.extend(present.then(|| FINALIZER.to_owned()));
+        let written = self.engine.ports.cluster.write_finalizers(&self.object, &finalizers).await?;
+        self.adopt_version(written);
+        Ok(())
+    }
+
+    fn adopt_version(&mut self, written: Object) {
+        self.engine.store.lock().update(written.clone());
+        self.object = Arc::new(written);
+    }
+
+    /// Does not wait for the watch, which may be what is stale. Returns whether it could.
+    async fn read_object_again(&mut self) -> bool {
+        let Object { key, uid, .. } = &*self.object;
+        let Ok(latest) = self.engine.ports.cluster.get(key).await else { return false };
+        match latest.filter(|latest| latest.uid == *uid) {
+            Some(latest) => self.engine.store.lock().update(latest),
+            None => self.engine.store.lock().remove(key, uid),
+        }
+        true
+    }
+}

@@ -1,0 +1,145 @@
+//! One task per object: it sleeps until there is a reason to look, then reconciles.
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use tokio::{
+    sync::Notify,
+    time::{Instant, sleep_until},
+};
+use tracing::Instrument;
+
+use super::{Engine, KindLane, backoff::Backoff, reconcile::Reconciler, sweep::Hint};
+use crate::{
+    api::{Key, Object},
+    plan::{Memory, Wake},
+};
+
+pub(super) struct Mailbox {
+    key: Key,
+    uid: String,
+    mail: Mutex<Mail>,
+    bell: Notify,
+}
+
+#[derive(Default)]
+struct Mail {
+    neighbour_changed: bool,
+    hint: Option<Box<Hint>>,
+}
+
+impl Mailbox {
+    pub fn new(key: Key, uid: String) -> Self {
+        Self { key, uid, mail: Mutex::default(), bell: Notify::new() }
+    }
+
+    pub fn object_changed(&self) {
+        self.bell.notify_one();
+    }
+
+    pub fn neighbour_changed(&self) {
+        self.mail.lock().neighbour_changed = true;
+        self.bell.notify_one();
+    }
+
+    pub fn refresh(&self, hint: Hint) {
+        self.mail.lock().hint = Some(Box::new(hint));
+        self.bell.notify_one();
+    }
+}
+
+struct Worker<'a> {
+    engine: &'a Engine,
+    kind: &'a KindLane,
+    mailbox: &'a Mailbox,
+    memory: Memory,
+    backoff: Backoff,
+    /// The version that the last reconcile ended on.
+    handled: Arc<Object>,
+    due: Option<Instant>,
+}
+
+pub(super) async fn run(engine: Arc<Engine>, mailbox: Arc<Mailbox>) {
+    let Some(object) = engine.store.lock().get(&mailbox.key, &mailbox.uid) else { return };
+    let Some(kind) = engine.kinds.get(object.key.kind) else { return };
+    // After a restart, what was at rest is left to the first sweep instead of being read one by one.
+    let at_rest = object.is_ready()
+        && object.has_finalizer()
+        && !object.deleting
+        && object.status.pending_operation.is_none();
+    if at_rest {
+        mailbox.mail.lock().neighbour_changed = false;
+    }
+    let mut worker = Worker {
+        engine: &engine,
+        kind,
+        mailbox: &mailbox,
+        memory: Memory::default(),
+        backoff: Backoff::default(),
+        handled: object,
+        due: (!at_rest).then(Instant::now),
+    };
+    let span = tracing::info_span!("reconcile", object = %mailbox.key);
+    while worker.work().instrument(span.clone()).await.is_some() {}
+}
+
+impl Worker<'_> {
+    /// Does whatever is due next. `None` once the object is gone or the controller is stopping.
+    async fn work(&mut self) -> Option<()> {
+        let engine = self.engine;
+        let object = engine.store.lock().get(&self.mailbox.key, &self.mailbox.uid)?;
+        let mail = std::mem::take(&mut *self.mailbox.mail.lock());
+        let is_timed_out = self.due.is_some_and(|due| due <= Instant::now());
+        let is_urgent = self.has_changed(&object) || mail.neighbour_changed || is_timed_out;
+        if !is_urgent && mail.hint.is_none() {
+            return engine.stopping.run_until_cancelled(self.sleep()).await;
+        }
+
+        let mut reconciler = Reconciler::new(engine, self.kind.model, object, &mut self.memory);
+        if let Some(hint) = mail.hint {
+            reconciler.expect_others(&hint);
+            if !is_urgent {
+                let glance = async {
+                    let _turn = self.kind.refresh.acquire().await;
+                    Box::pin(reconciler.glance(*hint)).await
+                };
+                if engine.stopping.run_until_cancelled(glance).await? {
+                    return Some(());
+                }
+            }
+        }
+        let _turn = engine.stopping.run_until_cancelled(engine.lane.acquire()).await?;
+        let wake = Box::pin(reconciler.reconcile()).await;
+        let handled = reconciler.into_object();
+        self.schedule(wake, handled);
+        Some(())
+    }
+
+    /// Our own writes are no news. Nor are another writer's while we are backing off, or two
+    /// controllers that both fail would wake each other without pause.
+    fn has_changed(&self, object: &Object) -> bool {
+        let known = &self.handled;
+        object.generation != known.generation
+            || object.deleting != known.deleting
+            || object.has_finalizer() != known.has_finalizer()
+            || (object.status != known.status && !self.backoff.is_failing())
+    }
+
+    async fn sleep(&self) {
+        tokio::select! {
+            biased;
+            () = self.mailbox.bell.notified() => {}
+            () = sleep_until(self.due.unwrap_or_else(Instant::now)), if self.due.is_some() => {}
+        }
+    }
+
+    fn schedule(&mut self, wake: Wake, handled: Arc<Object>) {
+        if handled.generation != self.handled.generation {
+            self.backoff = Backoff::default();
+        }
+        self.handled = handled;
+        let delay =
+            self.backoff.next(wake, self.engine.config.refresh_interval, self.engine.ports.host.jitter());
+        self.due = delay.map(|delay| Instant::now() + delay);
+    }
+}

@@ -1,0 +1,103 @@
+//! Showing drift: in status while it lasts, and in Events when it comes and goes.
+
+use serde_json::Value;
+
+use super::{
+    Cause, Change, Event,
+    diff::Applied,
+    fields::hash,
+    planner::Planner,
+    verdict::{Reason, shorten, some_of},
+};
+use crate::api::{ConditionStatus, ConditionType, Difference, LastDrift};
+
+const MAX_DIFFERENCES: usize = 20;
+const MAX_VALUE: usize = 256;
+/// The path under which the loss of the whole resource is shown.
+const RESOURCE: &str = "resource";
+
+impl Planner<'_> {
+    /// `applied` is what this read leaves it as.
+    pub(super) fn record_drift(&mut self, changes: &[Change], applied: &Applied) {
+        let is_corrected = |old: &&Difference| {
+            // A difference also ends when the spec gives in, or lets go of the field.
+            let collection = super::fields::top_level(&old.path);
+            let spec_moved = [old.path.as_str(), collection]
+                .iter()
+                .any(|&path| applied.get(path) != self.status.applied.get(path));
+            !spec_moved && changes.iter().all(|change| change.path != old.path)
+        };
+        let corrected: Vec<String> =
+            self.status.drift.iter().filter(is_corrected).map(describe_correction).collect();
+        if !corrected.is_empty() {
+            self.events.push(Event::normal("DriftCorrected", some_of(corrected)));
+        }
+        let drift = changes.iter().filter(|change| change.cause == Cause::Drift);
+        self.show_drift(drift.take(MAX_DIFFERENCES).map(difference).collect());
+    }
+
+    pub(super) fn show_drift(&mut self, drift: Vec<Difference>) {
+        let now = self.facts.now.wall;
+        let new: Vec<&Difference> =
+            drift.iter().filter(|difference| !self.status.drift.contains(difference)).collect();
+        if !new.is_empty() {
+            self.events.push(Event::warning("DriftDetected", some_of(new.into_iter().map(describe_drift))));
+            let ongoing = self.status.last_drift.as_ref().filter(|last| last.corrected_at.is_none());
+            let detected_at = ongoing.map_or(now, |last| last.detected_at);
+            self.status.last_drift =
+                Some(LastDrift { detected_at, corrected_at: None, changes: drift.clone() });
+        }
+        if drift.is_empty() {
+            if let Some(last) = &mut self.status.last_drift {
+                last.corrected_at.get_or_insert(now);
+            }
+            let message = "nothing has been changed outside Stayput".to_owned();
+            self.set_condition(ConditionType::Drifted, ConditionStatus::False, Reason::InSync, message);
+        } else {
+            let message = some_of(drift.iter().map(describe_drift));
+            self.set_condition(ConditionType::Drifted, ConditionStatus::True, Reason::DriftDetected, message);
+        }
+        self.status.drift = drift;
+    }
+}
+
+pub(super) fn missing_resource(id: &str) -> Difference {
+    Difference { path: RESOURCE.to_owned(), desired: Some(id.to_owned()), actual: None }
+}
+
+fn difference(change: &Change) -> Difference {
+    let show = |value: &Value| match value {
+        _ if change.secret => format!("sha256:{}", hash(value)),
+        Value::String(text) => shorten(text, MAX_VALUE),
+        other => shorten(&other.to_string(), MAX_VALUE),
+    };
+    Difference {
+        path: change.path.clone(),
+        desired: change.desired.as_ref().map(show),
+        actual: change.actual.as_ref().map(show),
+    }
+}
+
+pub(super) fn describe_edit(change: &Change) -> String {
+    let Difference { path, desired, actual } = difference(change);
+    let or_none = |value: Option<String>| value.unwrap_or_else(|| "none".to_owned());
+    format!("{path} from {} to {}", or_none(actual), or_none(desired))
+}
+
+fn describe_drift(Difference { path, desired, actual }: &Difference) -> String {
+    match (desired, actual) {
+        (Some(id), None) if path == RESOURCE => format!("{id} was deleted"),
+        (Some(desired), Some(actual)) => format!("{path} is {actual:?}, not {desired:?}"),
+        (Some(_), None) => format!("{path} is missing"),
+        (None, _) => format!("{path} was added"),
+    }
+}
+
+fn describe_correction(Difference { path, desired, actual }: &Difference) -> String {
+    match (desired, actual) {
+        (Some(id), None) if path == RESOURCE => format!("replaced the deleted {id}"),
+        (Some(desired), Some(actual)) => format!("set {path} back from {actual:?} to {desired:?}"),
+        (Some(_), None) => format!("restored {path}"),
+        (None, _) => format!("removed {path}"),
+    }
+}

@@ -1,0 +1,78 @@
+//! What the planner decides.
+
+use serde_json::Value;
+
+use super::{Change, Scope};
+use crate::api::{Status, Tags};
+
+/// Unless the step is a `Look`, the engine stores `status`, publishes `events`, and then takes `step`.
+#[derive(Debug, PartialEq)]
+pub struct Plan {
+    pub status: Status,
+    pub events: Vec<Event>,
+    pub step: Step,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Step {
+    /// Read something and plan again.
+    Look(Lookup),
+    /// Send what `status.pendingOperation` announces.
+    Send(Scope, Write),
+    /// Nothing beyond storing the status; then start over.
+    Save,
+    AddFinalizer,
+    RemoveFinalizer,
+    Wait(Wake),
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Lookup {
+    /// The account that the credentials belong to.
+    Account,
+    /// The bound resource, by its ID.
+    Bound(Scope, String),
+    /// The bound resource's settings.
+    Settings(Scope),
+    /// Whatever carries the object's owner tag or holds one of these names.
+    Owned(Scope, Vec<String>),
+    /// The spec as a create call would send it.
+    Request(Scope),
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Write {
+    Create { spec: Value, name: String, tags: Tags },
+    Update(Vec<Change>),
+    Delete { id: String, token: Option<String> },
+}
+
+/// When to look again, if nothing wakes the object sooner.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Wake {
+    /// Never: a watch or the next refresh will say when.
+    Idle,
+    /// Soon, as AWS is in the middle of something.
+    Poll,
+    /// After a backoff, as the failure should pass.
+    Retry,
+    /// After a longer one, as it takes a person.
+    Stalled,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Event {
+    pub warning: bool,
+    pub reason: String,
+    pub note: String,
+}
+
+impl Event {
+    pub fn normal(reason: &str, note: String) -> Self {
+        Self { warning: false, reason: reason.to_owned(), note }
+    }
+
+    pub fn warning(reason: &str, note: String) -> Self {
+        Self { warning: true, reason: reason.to_owned(), note }
+    }
+}
