@@ -1,1 +1,5 @@
+//! The integration tests. They need the sandbox that `scripts/test` starts.
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
+mod e2e;
+mod harness;

@@ -1,0 +1,18 @@
+//! A [`World`] for each test: a namespace, an AWS account, and controllers of the real binary.
+//!
+//! Everything blocks, so tests are plain `#[test]` functions. An object is named `Kind/name`.
+//! A failing test prints its objects, its controllers' writes and their logs.
+#![allow(dead_code, unused_imports)]
+
+mod aws;
+mod controller;
+mod objects;
+mod record;
+mod sandbox;
+mod world;
+
+pub use aws::Resource;
+pub use controller::{Controller, Launch, binary};
+pub use objects::{Event, documents, manifest, repository_file};
+pub use record::Call;
+pub use world::{World, block_on};

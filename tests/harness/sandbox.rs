@@ -1,0 +1,79 @@
+//! The sandbox's control API. Faults and settings are written as `docs/sandbox.md` gives them.
+
+use std::{collections::BTreeMap, sync::LazyLock};
+
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use ureq::{Agent, http::Request};
+
+use super::{Call, World};
+
+pub(super) static HTTP: LazyLock<Agent> = LazyLock::new(|| {
+    Agent::config_builder().http_status_as_error(false).proxy(None).max_idle_connections(0).build().into()
+});
+
+pub(super) fn try_request(method: &str, path: &str, body: &Value) -> anyhow::Result<Value> {
+    let url = std::env::var("SANDBOX_URL").map_err(|_| anyhow::anyhow!("no sandbox: run scripts/test"))?;
+    let request = Request::builder().method(method).uri(format!("{url}/{path}"));
+    let mut reply = match body {
+        Value::Null => HTTP.run(request.body(())?)?,
+        body => HTTP.run(request.body(body.to_string())?)?,
+    };
+    let answer: Value = reply.body_mut().with_config().limit(u64::MAX).read_json()?;
+    anyhow::ensure!(reply.status().is_success(), "{method} {path}: {answer}");
+    Ok(answer)
+}
+
+pub(super) fn request(method: &str, path: &str, body: &Value) -> Value {
+    try_request(method, path, body).unwrap_or_else(|error| panic!("{error}"))
+}
+
+impl World {
+    /// Any request under this world's account. `Value::Null` sends no body.
+    pub fn control<T: DeserializeOwned>(&self, method: &str, path: &str, body: Value) -> T {
+        serde_json::from_value(request(method, &format!("accounts/{}/{path}", self.account), &body)).unwrap()
+    }
+
+    /// The variables that make a process the caller with this label.
+    pub fn caller(&self, label: &str) -> BTreeMap<String, String> {
+        self.control("GET", &format!("callers/{label}"), Value::Null)
+    }
+
+    pub fn configure(&self, settings: Value) {
+        self.control::<Value>("PATCH", "settings", settings);
+    }
+
+    pub fn fault(&self, fault: Value) {
+        self.control::<Value>("POST", "faults", fault);
+    }
+
+    /// How often the present faults have fired, in all.
+    pub fn faults_fired(&self) -> u64 {
+        let faults: Vec<Value> = self.control("GET", "faults", Value::Null);
+        faults.iter().map(|fault| fault["fired"].as_u64().unwrap()).sum()
+    }
+
+    pub fn clear_faults(&self) {
+        self.control::<Value>("DELETE", "faults", Value::Null);
+    }
+
+    pub fn held(&self) -> Vec<Call> {
+        self.control("GET", "held", Value::Null)
+    }
+
+    #[track_caller]
+    pub fn await_held(&self, count: usize) -> Vec<Call> {
+        self.eventually_some(&format!("{count} held calls"), || {
+            let held: Vec<Call> = self.control("GET", &format!("held?wait=2&count={count}"), Value::Null);
+            (held.len() >= count).then_some(held)
+        })
+    }
+
+    pub fn release_held(&self) -> Vec<Call> {
+        self.control("POST", "held/release", json!({}))
+    }
+
+    pub fn discard_held(&self) -> Vec<Call> {
+        self.control("POST", "held/discard", json!({}))
+    }
+}
