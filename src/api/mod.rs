@@ -12,7 +12,7 @@ mod status;
 pub use cidr::{Ipv4Cidr, Ipv6Cidr};
 pub use condition::{Condition, ConditionStatus, ConditionType};
 pub use object::{Key, Object};
-pub use reference::Ref;
+pub use reference::{ARN_OF, Arn, ObjectRef, Ref, SecretKey, ValueFrom};
 pub use spec::{CommonSpec, DeletionPolicy, IfMissing, Tags, parse_spec};
 pub use status::{Difference, LastDrift, Operation, PendingOperation, Status};
 

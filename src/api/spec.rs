@@ -48,8 +48,8 @@ pub fn parse_spec<T: DeserializeOwned>(spec: &Value) -> Result<T, String> {
 fn tags_schema(_: &mut SchemaGenerator) -> Schema {
     json_schema!({
         "type": "object",
-        // AWS allows 50, and four say whose the resource is.
-        "maxProperties": 46,
+        // AWS allows 50: four say whose the resource is, and one is kept free for a hold.
+        "maxProperties": 45,
         "additionalProperties": {"type": "string", "maxLength": 256},
         "x-kubernetes-validations": [
             {

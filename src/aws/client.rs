@@ -21,7 +21,9 @@ pub(super) struct Regional {
 
 #[derive(Clone)]
 pub struct Aws {
+    pub autoscaling: aws_sdk_autoscaling::Client,
     pub ec2: aws_sdk_ec2::Client,
+    pub iam: aws_sdk_iam::Client,
     pub s3: aws_sdk_s3::Client,
     regional: Arc<Regional>,
     budgeted: bool,
@@ -33,7 +35,9 @@ impl Aws {
         let path_style = config.endpoint_url().is_some();
         let s3 = aws_sdk_s3::config::Builder::from(config).force_path_style(path_style);
         Self {
+            autoscaling: aws_sdk_autoscaling::Client::new(config),
             ec2: aws_sdk_ec2::Client::new(config),
+            iam: aws_sdk_iam::Client::new(config),
             s3: aws_sdk_s3::Client::from_conf(s3.build()),
             regional,
             budgeted: false,

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Serialize, de::DeserializeOwned};
 
 use crate::{
-    api::{Ref, Tags},
+    api::{Ref, Tags, ValueFrom},
     aws::Aws,
     plan::{Change, Failure, Fields, Found, KindInfo, fields::top_level},
 };
@@ -16,6 +16,8 @@ pub trait Kind: Send + Sync + 'static {
     const INFO: KindInfo;
     const LISTING: Listing = Listing::ByTag;
     const PERMISSIONS: Permissions;
+    /// The top-level fields in which an `arnOf` has to be known before the create call.
+    const ARNS_AT_CREATE: &'static [&'static str] = &[];
 
     /// Lays a spec out for the diff, in one canonical spelling, and says which fields are fixed.
     /// A kind with a name in AWS puts it at the path `name`.
@@ -24,6 +26,24 @@ pub trait Kind: Send + Sync + 'static {
     /// Every reference in the spec, for the engine to resolve in place.
     fn links(_spec: &mut Self::Spec) -> Vec<Link<'_>> {
         Vec::new()
+    }
+
+    /// Every value that comes from a Secret, for the engine to fill in.
+    fn secrets(_spec: &mut Self::Spec) -> Vec<&mut ValueFrom> {
+        Vec::new()
+    }
+
+    /// Imposes the permissions boundary of the object's Account.
+    fn confine(_spec: &mut Self::Spec, _boundary_arn: &str) {}
+
+    /// Refuses what the schema cannot see and AWS is known to refuse. The error names the field.
+    fn check(_spec: &Self::Spec) -> Result<(), String> {
+        Ok(())
+    }
+
+    /// What, apart from its name, would keep a replacement from existing beside the present resource.
+    fn clash(_present: &Self::Spec, _wanted: &Self::Spec) -> Option<String> {
+        None
     }
 
     /// The resources that match, with all that a listing tells. Unknown IDs are left out.
@@ -107,15 +127,22 @@ pub struct Link<'a> {
     pub target: &'a mut Ref,
     /// Whether the create call needs it. Only such references impose an order.
     pub at_create: bool,
+    /// One of the target's `status.outputs`, and where to put it.
+    pub output: Option<(&'static str, &'a mut Option<String>)>,
 }
 
 impl<'a> Link<'a> {
     pub fn at_create(kind: &'static str, target: &'a mut Ref) -> Self {
-        Self { kind, target, at_create: true }
+        Self { kind, target, at_create: true, output: None }
     }
 
     pub fn afterwards(kind: &'static str, target: &'a mut Ref) -> Self {
-        Self { kind, target, at_create: false }
+        Self { kind, target, at_create: false, output: None }
+    }
+
+    /// Also fills `slot` with the target's output of this name, and follows it when it changes.
+    pub fn with_output(self, name: &'static str, slot: &'a mut Option<String>) -> Self {
+        Self { output: Some((name, slot)), ..self }
     }
 }
 

@@ -16,6 +16,8 @@ pub enum FailureClass {
     Rejected,
     /// Refused because the name belongs to something else.
     NameTaken,
+    /// Not attempted, because it needs a restart that the spec does not allow.
+    RestartRequired,
     /// The client token has been used, and AWS will not honour it again.
     SpentToken,
 }

@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use crate::api::{Ref, Tags};
+use crate::api::{ARN_OF, Ref, Tags};
 
 pub const TAGS: &str = "tags";
 
@@ -26,11 +26,25 @@ pub struct Field {
     pub secret: bool,
     /// The other resources that the value names.
     pub refs: Vec<Ref>,
+    /// A second name by which `ignoreFields` may pick this entry.
+    pub label: Option<String>,
+    /// Whether an Account imposes it, so that it cannot be ignored.
+    pub imposed: bool,
+    /// The path that changing this one disturbs for a while.
+    pub interrupts: Option<&'static str>,
 }
 
 impl Field {
     pub fn is_resolved(&self) -> bool {
-        self.refs.iter().all(|reference| reference.id.is_some())
+        self.refs.iter().all(|reference| reference.id.is_some()) && !holds_arn_of(&self.value)
+    }
+}
+
+fn holds_arn_of(value: &Value) -> bool {
+    match value {
+        Value::Object(members) => members.contains_key(ARN_OF) || members.values().any(holds_arn_of),
+        Value::Array(items) => items.iter().any(holds_arn_of),
+        _ => false,
     }
 }
 
@@ -95,6 +109,22 @@ impl Added<'_> {
     /// It is left alone until these references are resolved.
     pub fn refers_to<'r>(self, targets: impl IntoIterator<Item = &'r Ref>) -> Self {
         self.with(|field| field.refs.extend(targets.into_iter().cloned()))
+    }
+
+    /// `ignoreFields` may pick it by this as well as by its key.
+    pub fn labelled(self, label: &str) -> Self {
+        self.with(|field| field.label = Some(label.to_owned()))
+    }
+
+    /// An Account demands it.
+    pub fn imposed(self) -> Self {
+        self.with(|field| field.imposed = true)
+    }
+
+    /// Changing it moves `path` too, as a new instance type stops the instance. The value that
+    /// `path` had is stored with the intent and asked for again afterwards, even after a crash.
+    pub fn interrupts(self, path: &'static str) -> Self {
+        self.with(|field| field.interrupts = Some(path))
     }
 
     fn with(mut self, change: impl FnOnce(&mut Field)) -> Self {

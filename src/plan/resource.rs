@@ -14,6 +14,8 @@ pub struct KindInfo {
     /// What `kubectl explain` says of the kind.
     pub description: &'static str,
     pub identity: Identity,
+    /// Whether its resources belong to no region.
+    pub global: bool,
     /// Whether the create call has a `ClientToken`, so that it can be replayed.
     pub takes_token: bool,
     /// Whether it holds data, so that `deletionPolicy` defaults to `Retain`.
@@ -63,6 +65,8 @@ pub struct Found {
     /// The name is held by another account or region, so nothing more can be read.
     pub foreign: bool,
     pub life: Life,
+    /// Why it is not usable: what a live one is still waiting for, or why an ended one failed.
+    pub unusable: Option<String>,
     pub tags: Tags,
     pub outputs: BTreeMap<String, String>,
 }

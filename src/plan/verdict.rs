@@ -35,6 +35,7 @@ pub(super) enum Reason {
     AmbiguousOwner,
     OwnedElsewhere,
     ReplacementRequired,
+    RestartRequired,
     ResourceMissing,
 
     InSync,
@@ -93,6 +94,7 @@ impl Planner<'_> {
             FailureClass::NotFound if self.involves_something_new() => None,
             FailureClass::NotFound | FailureClass::Rejected => Some(Reason::AwsRejected),
             FailureClass::Denied => Some(Reason::AccessDenied),
+            FailureClass::RestartRequired => Some(Reason::RestartRequired),
             FailureClass::NameTaken => Some(Reason::NameTaken),
         };
         if let Some(reason) = reason {

@@ -46,6 +46,7 @@ impl Kind for Instance {
         plural: "instances",
         description: "A virtual server. New instances require IMDSv2.",
         identity: Identity::Id,
+        global: false,
         takes_token: true,
         holds_data: false,
         if_missing: IfMissing::Recreate,

@@ -36,6 +36,7 @@ impl Kind for Subnet {
         plural: "subnets",
         description: "A range of a VPC's addresses, in one availability zone.",
         identity: Identity::Id,
+        global: false,
         takes_token: false,
         holds_data: false,
         if_missing: IfMissing::Recreate,

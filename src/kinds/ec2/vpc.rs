@@ -33,6 +33,7 @@ impl Kind for Vpc {
         plural: "vpcs",
         description: "A virtual private cloud.",
         identity: Identity::Id,
+        global: false,
         takes_token: false,
         holds_data: false,
         if_missing: IfMissing::Recreate,

@@ -53,6 +53,7 @@ impl Kind for Bucket {
         plural: "buckets",
         description: "A general purpose S3 bucket. Stayput never empties one.",
         identity: Identity::Name,
+        global: false,
         takes_token: false,
         holds_data: true,
         if_missing: IfMissing::Recreate,

@@ -62,7 +62,7 @@ fn clearing_a_newly_managed_list_stays_an_edit_until_it_is_done() {
 #[test]
 fn an_unresolved_peer_protects_peer_entries_but_not_an_opened_port() {
     let mut desired = fields("rules");
-    desired.entry("rules", "db", "").refers_to([&Ref { name: Some("db".into()), id: None }]);
+    desired.entry("rules", "db", "").refers_to([&Ref::to_name("db")]);
     let mut actual = fields("rules[ssh]=1");
     actual.entry("rules", "sg-1", "").refers_to([&Ref::to_id("sg-1")]);
     let diff = diff(&desired, &read(actual), &assume_applied(&desired));

@@ -39,6 +39,7 @@ impl Kind for LaunchTemplate {
         plural: "launchtemplates",
         description: "Settings from which instances are launched. Each change makes a new default version, and the newest 1000 are kept.",
         identity: Identity::IdAndName,
+        global: false,
         takes_token: true,
         holds_data: false,
         if_missing: IfMissing::Recreate,

@@ -55,6 +55,7 @@ impl Kind for SecurityGroup {
         plural: "securitygroups",
         description: "A firewall for the network interfaces in a VPC.",
         identity: Identity::IdAndName,
+        global: false,
         takes_token: false,
         holds_data: false,
         if_missing: IfMissing::Recreate,

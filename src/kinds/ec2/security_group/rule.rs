@@ -115,7 +115,7 @@ pub fn lay_out(list: &str, rules: Option<&[Rule]>, fields: &mut Fields) {
     let Some(rules) = rules else { return };
     fields.list(list);
     for grant in rules.iter().flat_map(Rule::grants) {
-        let entry = fields.entry(list, &grant.key(), &grant.description);
+        let entry = fields.entry(list, &grant.key(), &grant.description).labelled(&grant.description);
         if let Peer::Group(group) = &grant.peer {
             entry.refers_to([group]);
         }
