@@ -4,10 +4,12 @@ mod client;
 mod error;
 mod memo;
 mod metrics;
+mod policy;
 mod session;
 
 pub use client::Aws;
 pub use error::{OrMissing, required};
 pub use memo::Memo;
 pub use metrics::CallMetrics;
+pub use policy::Policy;
 pub use session::{Caller, Sessions};
