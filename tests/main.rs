@@ -1,5 +1,6 @@
 //! The integration tests. They need the sandbox that `scripts/test` starts.
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
+mod conformance;
 mod e2e;
 mod harness;

@@ -1,0 +1,6 @@
+//! No crash, lost reply or late request duplicates or leaks a resource, or touches a stranger's.
+
+mod driver;
+mod kills;
+mod lost_creates;
+mod strangers;

@@ -1,0 +1,87 @@
+//! Changes by hand are reported and undone.
+//!
+//! The subject is edited first and then moved back by hand, because only a resource that has been in
+//! both states tells what their resolved values are.
+
+use std::collections::BTreeMap;
+
+use stayput::{
+    api::{Status, ownership},
+    plan::fields::{TAGS, entry_path, split_entry, top_level},
+};
+
+use super::{
+    hand::Reading,
+    registry::Sweeps,
+    stage::{Stage, on_each_stage},
+};
+
+/// The kinds and paths of edits that AWS cannot take back.
+const ONE_WAY: &[(&str, &str)] = &[("Volume", "size")];
+const FOREIGN_TAG: &str = "set-by-someone-else";
+
+#[test]
+fn every_kind_has_its_drift_reported_and_corrected() {
+    on_each_stage(Sweeps::Frequent, |stage| {
+        let original = stage.read_subject();
+        stage.edit_subject();
+        let wanted = stage.read_subject();
+        let original = original.with_switches_of(&stage.subject_spec());
+        let id = &wanted.listed.found.id;
+
+        let mut tagged = wanted.clone();
+        tagged.fields.entry(TAGS, FOREIGN_TAG, "kept");
+        stage.while_frozen(|| stage.hand.change(id, &[entry_path(TAGS, FOREIGN_TAG)], &tagged));
+
+        let batches = edited_batches(stage, &original, &wanted);
+        assert!(batches.contains_key(TAGS), "the edit should change a tag");
+        for paths in batches.values() {
+            assert_corrected(stage, paths, &original, &wanted);
+        }
+
+        let mut stripped = wanted.clone();
+        let proof = [ownership::CLUSTER, ownership::OWNER, ownership::TOKEN, ownership::BINDING];
+        let proof = proof.map(|key| entry_path(TAGS, key));
+        stripped.fields.values.retain(|path, _| !proof.contains(path));
+        assert_corrected(stage, &proof, &stripped, &wanted);
+
+        let tags = stage.read_subject().listed.found.tags;
+        assert!(tags.contains_key(FOREIGN_TAG), "someone else's tag was removed");
+    });
+}
+
+fn is_managed(status: &Status, path: &str) -> bool {
+    let in_whole_list = split_entry(path).is_some_and(|(list, _)| status.applied.contains_key(list));
+    in_whole_list || status.applied.contains_key(path)
+}
+
+/// The managed paths that the edit changed, grouped as `update` takes them.
+fn edited_batches(stage: &Stage, original: &Reading, edited: &Reading) -> BTreeMap<String, Vec<String>> {
+    let status = stage.await_settled();
+    let mut batches: BTreeMap<String, Vec<String>> = BTreeMap::new();
+    for path in original.differences(edited) {
+        if is_managed(&status, &path) && !ONE_WAY.contains(&(stage.kind.info().name, &path)) {
+            let batch = if top_level(&path) == TAGS { TAGS } else { stage.kind.batch(&path) };
+            batches.entry(batch.to_owned()).or_default().push(path);
+        }
+    }
+    batches
+}
+
+fn assert_corrected(stage: &Stage, paths: &[String], drifted: &Reading, wanted: &Reading) {
+    let (id, before) = (&wanted.listed.found.id, stage.await_settled());
+    stage.while_frozen(|| stage.hand.change(id, paths, drifted));
+    stage.world.await_status(&stage.subject, &format!("to report and correct {paths:?}"), |status| {
+        let last = status.last_drift.as_ref().filter(|_| status.last_drift != before.last_drift);
+        last.is_some_and(|last| last.corrected_at.is_some())
+    });
+    let status = stage.await_settled();
+    assert_eq!(status.client_token, before.client_token, "drift in {paths:?} replaced the resource");
+    let reported = &status.last_drift.as_ref().unwrap().changes;
+    let is_reported = reported.iter().any(|difference| paths.contains(&difference.path));
+    assert!(is_reported, "drift in {paths:?} was reported as {reported:?}");
+
+    let mut remaining = stage.hand.read(id).differences(wanted);
+    remaining.retain(|path| is_managed(&status, path));
+    assert!(remaining.is_empty(), "after drift in {paths:?}, these are still wrong: {remaining:?}");
+}
