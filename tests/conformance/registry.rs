@@ -76,5 +76,5 @@ pub fn message_of(panic: &(dyn Any + Send)) -> &str {
 
 /// Unlike `eprintln!`, this shows for a passing test too.
 pub fn announce(line: &str) {
-    writeln!(std::io::stderr(), "{line}").unwrap();
+    std::io::stderr().write_all(format!("{line}\n").as_bytes()).unwrap();
 }
