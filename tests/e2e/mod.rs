@@ -1,3 +1,19 @@
 //! The real binary against a real API server. Results are asked of AWS, not taken from status.
 
+mod bad_input;
+mod crds;
+mod deletion;
+mod drift;
+mod hand;
+mod leaders;
 mod main_job;
+mod outages;
+mod ownership;
+mod pacing;
+mod process;
+mod rebuild;
+mod references;
+mod rough_aws;
+mod security_groups;
+mod specs;
+mod unresolved_creates;
