@@ -8,3 +8,6 @@ resources:
 - instances.yaml
 - launchtemplates.yaml
 - buckets.yaml
+- iampolicies.yaml
+- iamroles.yaml
+- instanceprofiles.yaml

@@ -160,14 +160,21 @@ spec:
                       minLength: 1
                       type: string
                     name:
-                      description: The name of an object in the same namespace.
+                      description: The name of an object.
                       maxLength: 253
+                      minLength: 1
+                      type: string
+                    namespace:
+                      description: That object's namespace, if it is another. Its shareWith must list this one.
+                      maxLength: 63
                       minLength: 1
                       type: string
                   type: object
                   x-kubernetes-validations:
                   - message: give exactly one of name and id
                     rule: has(self.name) != has(self.id)
+                  - message: namespace goes with name, not with id
+                    rule: has(self.name) || !has(self.__namespace__)
                 maxItems: 16
                 type: array
               tags:
@@ -177,7 +184,7 @@ spec:
                 description: >-
                   Tags to keep on the resource. One that leaves this map is removed; other
                   people's tags are left alone.
-                maxProperties: 46
+                maxProperties: 45
                 type: object
                 x-kubernetes-validations:
                 - message: "tag keys that start with aws: or stayput: are reserved"

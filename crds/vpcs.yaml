@@ -78,7 +78,7 @@ spec:
                 description: >-
                   Tags to keep on the resource. One that leaves this map is removed; other
                   people's tags are left alone.
-                maxProperties: 46
+                maxProperties: 45
                 type: object
                 x-kubernetes-validations:
                 - message: "tag keys that start with aws: or stayput: are reserved"

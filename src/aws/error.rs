@@ -11,6 +11,8 @@ use crate::plan::{Failure, FailureClass};
 const THROTTLED: &[&str] =
     &["RequestLimitExceeded", "Throttling", "ThrottlingException", "RateExceeded", "SlowDown"];
 const NOT_NOW: &[&str] = &[
+    "ConcurrentModification",
+    "DeleteConflict",
     "DependencyViolation",
     "IncorrectInstanceState",
     "IncorrectState",
@@ -29,6 +31,7 @@ const DENIED: &[&str] = &[
 const NAME_TAKEN: &[&str] = &[
     "BucketAlreadyExists",
     "BucketAlreadyOwnedByYou",
+    "EntityAlreadyExists",
     "InvalidGroup.Duplicate",
     "InvalidLaunchTemplateName.AlreadyExistsException",
 ];

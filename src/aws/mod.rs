@@ -11,5 +11,5 @@ pub use client::Aws;
 pub use error::{OrMissing, required};
 pub use memo::Memo;
 pub use metrics::CallMetrics;
-pub use policy::Policy;
+pub use policy::{Policy, allow_for_new_principal};
 pub use session::{Caller, Sessions};

@@ -2,6 +2,7 @@
 
 mod driver;
 mod ec2;
+mod iam;
 mod kind;
 mod model;
 mod s3;
@@ -18,6 +19,9 @@ pub const ALL: &[&dyn Driver] = &[
     &Typed(ec2::Instance),
     &Typed(ec2::LaunchTemplate),
     &Typed(s3::Bucket),
+    &Typed(iam::IamPolicy),
+    &Typed(iam::IamRole),
+    &Typed(iam::InstanceProfile),
 ];
 
 pub fn by_name(name: &str) -> Option<&'static dyn Driver> {

@@ -94,6 +94,15 @@ impl TryFrom<Value> for Policy {
     }
 }
 
+/// AWS refuses a policy that names a principal so new that the service has not heard of it.
+pub fn allow_for_new_principal(failure: Failure) -> Failure {
+    let is_malformed = failure.has_code("MalformedPolicyDocument") || failure.has_code("MalformedPolicy");
+    if is_malformed && failure.message.contains("Invalid principal") {
+        return Failure { class: FailureClass::Busy, ..failure };
+    }
+    failure
+}
+
 fn arns_in(value: &mut Value) -> Vec<&mut Value> {
     if value.get(ARN_OF).is_some() {
         return vec![value];

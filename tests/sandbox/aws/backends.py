@@ -4,6 +4,7 @@ import threading
 from typing import Any
 
 from moto.ec2.models import ec2_backends
+from moto.iam.models import iam_backends
 from moto.s3.models import s3_backends
 
 # moto is not thread-safe. Held for one call and its rules, never while a call is held back.
@@ -16,6 +17,10 @@ def ec2(account_id: str, region: str) -> Any:
 
 def ec2_in_used_regions(account_id: str) -> list[Any]:
     return list(ec2_backends[account_id].values())
+
+
+def iam(account_id: str) -> Any:
+    return iam_backends[account_id]["aws"]
 
 
 def s3(account_id: str) -> Any:

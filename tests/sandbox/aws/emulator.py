@@ -30,10 +30,10 @@ _application: Any = cache(create_backend_app)
 def call_moto(request: AwsRequest) -> Reply:
     if not request.action.startswith(CREATE_PREFIXES):
         return _call(request)
-    before = {resource.id for resource in inventory.resources(request.account_id)}
+    before = {(resource.kind, resource.id) for resource in inventory.resources(request.account_id)}
     reply = _call(request)
     after = inventory.resources(request.account_id)
-    reply.created = [resource.id for resource in after if resource.id not in before]
+    reply.created = [new.id for new in after if (new.kind, new.id) not in before]
     return reply
 
 
@@ -82,6 +82,7 @@ def warm_up() -> None:
     for service, method, path, body in [
         ("ec2", "POST", "/", b"Action=DescribeVpcs"),
         ("sts", "POST", "/", b"Action=GetCallerIdentity"),
+        ("iam", "POST", "/", b"Action=ListRoles"),
         ("s3", "PUT", "/sandbox-warm-up", b""),
         ("s3", "DELETE", "/sandbox-warm-up", b""),
     ]:

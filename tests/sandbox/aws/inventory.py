@@ -12,7 +12,7 @@ class Resource:
     kind: str
     id: str
     name: str | None
-    region: str
+    region: str | None
     tags: dict[str, str]
 
 
@@ -50,4 +50,22 @@ def resources(account_id: str) -> list[Resource]:
         Resource("Bucket", name, name, bucket.region_name, backends.bucket_tags(account_id, name))
         for name, bucket in backends.s3(account_id).buckets.items()
     ]
-    return in_ec2 + buckets
+    return in_ec2 + buckets + _in_iam(backends.iam(account_id))
+
+
+def _in_iam(iam: Any) -> list[Resource]:
+    kinds = {
+        "IamPolicy": iam.managed_policies,
+        "IamRole": iam.roles,
+        "InstanceProfile": iam.instance_profiles,
+    }
+    return [
+        Resource(kind, item.name, item.name, None, _iam_tags(item.tags))
+        for kind, items in kinds.items()
+        for item in items.values()
+    ]
+
+
+def _iam_tags(tags: Any) -> dict[str, str]:
+    """moto keeps a policy's tags in a dictionary, and the others in a list."""
+    return {tag["Key"]: tag["Value"] for tag in (tags.values() if isinstance(tags, dict) else tags)}

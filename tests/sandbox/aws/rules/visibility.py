@@ -20,6 +20,19 @@ NOT_FOUND = {
     "LaunchTemplate": "InvalidLaunchTemplateId.NotFound",
 }
 
+# The parameter by which a read names one, and the listing with its element and name.
+IAM_KINDS = {
+    "IamPolicy": ("PolicyArn", "ListPolicies", "Policies", "PolicyName"),
+    "IamRole": ("RoleName", "ListRoles", "Roles", "RoleName"),
+    "InstanceProfile": (
+        "InstanceProfileName",
+        "ListInstanceProfiles",
+        "InstanceProfiles",
+        "InstanceProfileName",
+    ),
+}
+IAM_LISTINGS = {action: (f"*/{items}", name) for _, action, items, name in IAM_KINDS.values()}
+
 
 @dataclass
 class Newcomer:
@@ -74,6 +87,8 @@ class Visibility:
     def _leave_out_of_listing(self, request: AwsRequest, reply: Reply) -> None:
         if request.action == "ListBuckets":
             element, id_path = "Buckets", "Name"
+        elif request.action in IAM_LISTINGS:
+            element, id_path = IAM_LISTINGS[request.action]
         elif listing := LISTINGS.get(request.action):
             element, id_path = listing.element, listing.resource_id
         else:
@@ -94,6 +109,9 @@ def _error_if_named(request: AwsRequest, resource: Resource) -> Reply | None:
             if request.bucket == resource.id
             else None
         )
+    if resource.kind in IAM_KINDS:
+        name = request.params.get(IAM_KINDS[resource.kind][0], "").rpartition("/")[2]
+        return failure(request, "NoSuchEntity", message, 404) if name == resource.id else None
     for key, value in request.params.items():
         if value == resource.id and not key.startswith("Filter."):
             return failure(request, NOT_FOUND[resource.kind], message)

@@ -1,0 +1,229 @@
+//! An IAM role, with its policies.
+
+mod policies;
+mod spec;
+
+use aws_sdk_iam::types as sdk;
+
+use self::{
+    policies::Edit,
+    spec::{ATTACHED, BOUNDARY, INLINE, IamRoleSpec, TRUST},
+};
+use super::common::{self, MISSING, PAGE_SIZE};
+use crate::{
+    api::Arn,
+    aws::{Aws, OrMissing, Policy, allow_for_new_principal, required},
+    kinds::{Create, Kind, Listing, Permissions, Query, Resource, TagEdit, Update},
+    plan::{Failure, Fields, KindInfo, fields::top_level},
+};
+
+pub struct IamRole;
+
+impl Kind for IamRole {
+    type Spec = IamRoleSpec;
+
+    const INFO: KindInfo = common::info("IamRole", "iamroles", "An IAM role, with its policies.");
+
+    const LISTING: Listing = Listing::ByName;
+
+    const PERMISSIONS: Permissions = Permissions {
+        read: &[
+            "iam:ListRoles",
+            "iam:GetRole",
+            "iam:ListRolePolicies",
+            "iam:GetRolePolicy",
+            "iam:ListAttachedRolePolicies",
+            "iam:ListInstanceProfilesForRole",
+        ],
+        write: &[
+            "iam:CreateRole",
+            "iam:TagRole",
+            "iam:UntagRole",
+            "iam:UpdateRole",
+            "iam:UpdateAssumeRolePolicy",
+            "iam:PutRolePermissionsBoundary",
+            "iam:DeleteRolePermissionsBoundary",
+            "iam:PutRolePolicy",
+            "iam:DeleteRolePolicy",
+            "iam:AttachRolePolicy",
+            "iam:DetachRolePolicy",
+            "iam:DeleteRole",
+        ],
+    };
+
+    const ARNS_AT_CREATE: &'static [&'static str] = &[TRUST, BOUNDARY];
+
+    fn fields(spec: &IamRoleSpec, fields: &mut Fields) {
+        spec.lay_out(fields);
+    }
+
+    fn confine(spec: &mut IamRoleSpec, boundary_arn: &str) {
+        spec.permissions_boundary = Some(Arn::Text(boundary_arn.to_owned()));
+        spec.boundary_is_imposed = true;
+    }
+
+    fn check(spec: &IamRoleSpec) -> Result<(), String> {
+        spec.check()
+    }
+
+    async fn list(aws: &Aws, query: Query<'_>) -> Result<Vec<Resource<IamRoleSpec>>, Failure> {
+        let mut roles = Vec::new();
+        for name in common::names_in(query)? {
+            let answer = aws.read("iam:GetRole", aws.iam.get_role().role_name(name).send()).await;
+            if let Some(answer) = answer.or_missing(MISSING)? {
+                roles.push(resource(name, required(answer.role, "Role")?)?);
+            }
+        }
+        Ok(roles)
+    }
+
+    async fn names(aws: &Aws) -> Result<Vec<String>, Failure> {
+        let page = |marker| aws.iam.list_roles().max_items(PAGE_SIZE).set_marker(marker).send();
+        let roles = aws.read_pages("iam:ListRoles", page, |page| (Some(page.roles), page.marker)).await?;
+        Ok(roles.into_iter().map(|role| role.role_name).collect())
+    }
+
+    async fn inspect(
+        aws: &Aws,
+        role: &mut Resource<IamRoleSpec>,
+        wanted: Option<&IamRoleSpec>,
+    ) -> Result<(), Failure> {
+        // Even for a spec without any, since the last of ours may just have left it.
+        role.spec.inline_policies = Some(policies::read_inline(aws, &role.found.id, wanted).await?);
+        if wanted.is_none_or(|wanted| wanted.managed_policy_arns.is_some()) {
+            let arns = policies::attached(aws, &role.found.id).await?;
+            role.spec.managed_policy_arns = Some(arns.into_iter().map(Arn::Text).collect());
+        }
+        Ok(())
+    }
+
+    async fn create(aws: &Aws, create: Create<'_, IamRoleSpec>) -> Result<String, Failure> {
+        let spec = create.spec;
+        let call = aws
+            .iam
+            .create_role()
+            .role_name(create.name)
+            .set_path(spec.path.clone())
+            .set_description(spec.description.clone())
+            .assume_role_policy_document(spec.assume_role_policy_document.to_json())
+            .set_max_session_duration(spec.max_session_duration)
+            .set_permissions_boundary(spec.boundary().map(str::to_owned))
+            .set_tags(common::sdk_tags(create.tags)?);
+        aws.write("iam:CreateRole", call.send()).await.map_err(allow_for_new_principal)?;
+        Ok(create.name.to_owned())
+    }
+
+    fn batch(path: &str) -> &str {
+        match top_level(path) {
+            ATTACHED => INLINE,
+            "maxSessionDuration" => "description",
+            field => field,
+        }
+    }
+
+    async fn update(aws: &Aws, update: Update<'_, IamRoleSpec>) -> Result<(), Failure> {
+        let (role, wanted) = (update.id(), update.wanted);
+        if update.touches(BOUNDARY) {
+            return set_boundary(aws, role, wanted.boundary()).await;
+        }
+        if update.touches("description") || update.touches("maxSessionDuration") {
+            return update_details(aws, &update).await;
+        }
+        // Nothing is granted to or through a role that lacks its Account's boundary.
+        if wanted.boundary_is_imposed && wanted.boundary() != update.present.spec.boundary() {
+            set_boundary(aws, role, wanted.boundary()).await?;
+        }
+        if !update.touches(TRUST) {
+            return policies::update(aws, &update).await;
+        }
+        let document = wanted.assume_role_policy_document.to_json();
+        let call = aws.iam.update_assume_role_policy().role_name(role).policy_document(document);
+        aws.write("iam:UpdateAssumeRolePolicy", call.send()).await.map(drop).map_err(allow_for_new_principal)
+    }
+
+    async fn tag(aws: &Aws, id: &str, edit: &TagEdit) -> Result<(), Failure> {
+        common::edit_tags(
+            edit,
+            |keys| aws.write("iam:UntagRole", aws.iam.untag_role().role_name(id).set_tag_keys(keys).send()),
+            |tags| aws.write("iam:TagRole", aws.iam.tag_role().role_name(id).set_tags(tags).send()),
+        )
+        .await
+    }
+
+    async fn delete(aws: &Aws, id: &str, _: Option<&IamRoleSpec>) -> Result<(), Failure> {
+        common::require_unused(
+            &format!("role {id} is still in instance profile"),
+            &profiles(aws, id).await?,
+        )?;
+        for arn in policies::attached(aws, id).await? {
+            Edit::Detach(&arn).send(aws, id).await?;
+        }
+        for name in policies::inline_names(aws, id).await? {
+            Edit::Delete(&name).send(aws, id).await?;
+        }
+        aws.write("iam:DeleteRole", aws.iam.delete_role().role_name(id).send()).await.map(drop)
+    }
+}
+
+fn resource(name: &str, role: sdk::Role) -> Result<Resource<IamRoleSpec>, Failure> {
+    let found = common::found(name, &role.arn, &role.role_id, role.tags());
+    let boundary = role.permissions_boundary.and_then(|boundary| boundary.permissions_boundary_arn);
+    let spec = IamRoleSpec {
+        name: Some(role.role_name),
+        path: Some(role.path),
+        description: Some(role.description.unwrap_or_default()),
+        assume_role_policy_document: Policy::from_aws(role.assume_role_policy_document.as_deref())?,
+        max_session_duration: role.max_session_duration,
+        permissions_boundary: Some(Arn::Text(boundary.unwrap_or_default())),
+        ..IamRoleSpec::default()
+    };
+    Ok(Resource::new(found, spec))
+}
+
+/// What the call leaves out may be reset, so it carries both values.
+async fn update_details(aws: &Aws, update: &Update<'_, IamRoleSpec>) -> Result<(), Failure> {
+    let source = |field| if update.touches(field) { update.wanted } else { &update.present.spec };
+    let call = aws
+        .iam
+        .update_role()
+        .role_name(update.id())
+        .set_description(source("description").description.clone())
+        .set_max_session_duration(source("maxSessionDuration").max_session_duration);
+    aws.write("iam:UpdateRole", call.send()).await.map(drop)
+}
+
+async fn set_boundary(aws: &Aws, role: &str, boundary: Option<&str>) -> Result<(), Failure> {
+    let Some(arn) = boundary else {
+        let call = aws.iam.delete_role_permissions_boundary().role_name(role);
+        return aws.write("iam:DeleteRolePermissionsBoundary", call.send()).await.map(drop);
+    };
+    let call = aws.iam.put_role_permissions_boundary().role_name(role).permissions_boundary(arn);
+    aws.write("iam:PutRolePermissionsBoundary", call.send()).await.map(drop)
+}
+
+async fn profiles(aws: &Aws, role: &str) -> Result<Vec<String>, Failure> {
+    let page = |marker| aws.iam.list_instance_profiles_for_role().role_name(role).set_marker(marker).send();
+    let profiles = aws.read_pages("iam:ListInstanceProfilesForRole", page, |page| {
+        (Some(page.instance_profiles), page.marker)
+    });
+    Ok(profiles.await?.into_iter().map(|profile| profile.instance_profile_name).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn an_accounts_boundary_overrides_the_spec_and_cannot_be_ignored() {
+        let mut spec =
+            IamRoleSpec { permissions_boundary: Some(Arn::Text(String::new())), ..Default::default() };
+        IamRole::confine(&mut spec, "arn:limit");
+        let spec: IamRoleSpec = serde_json::from_value(json!(spec)).unwrap();
+        let mut fields = Fields::default();
+        IamRole::fields(&spec, &mut fields);
+        assert_eq!(spec.boundary(), Some("arn:limit"));
+        assert!(fields.values[BOUNDARY].imposed);
+    }
+}

@@ -1,0 +1,3 @@
+//! What is particular to each kind. Results are asked of AWS, not taken from status.
+
+mod iam;
