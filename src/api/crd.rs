@@ -4,7 +4,10 @@ use kube::core::schema::{OptionalEnum, OptionalIntOrString, StructuralSchemaRewr
 use schemars::{JsonSchema, Schema, generate::SchemaSettings, transform::RecursiveTransform};
 use serde_json::{Value, json};
 
-use super::{CommonSpec, GROUP, Status, VERSION};
+use super::{
+    CommonSpec, GROUP, Status, VERSION,
+    account::{self, AccountSpec},
+};
 
 /// The CRD of a kind whose own spec fields are `Spec`.
 pub fn definition<Spec: JsonSchema>(kind: &str, plural: &str, description: &str) -> Value {
@@ -16,7 +19,44 @@ pub fn definition<Spec: JsonSchema>(kind: &str, plural: &str, description: &str)
     }
     spec["description"] = json!("What the resource should be. A field left out is not managed.");
 
+    let columns = [("ID", ".status.id"), ("Drifted", &condition("Drifted", "status"))];
+    assemble(kind, plural, description, spec, schema::<Status>(), &columns)
+}
+
+pub fn account_definition() -> Value {
+    let mut spec = schema::<AccountSpec>();
+    spec["description"] = json!("The credentials, who may use them, and on what terms.");
     let mut status = schema::<Status>();
+    status["description"] = json!("Whether the credentials work.");
+    if let Some(fields) = status["properties"].as_object_mut() {
+        fields.retain(|name, _| ["observedGeneration", "conditions", "accountId"].contains(&name.as_str()));
+    }
+    let description = "A way into an AWS account, and the namespaces that may use it.";
+    let mut crd =
+        assemble(account::KIND, account::PLURAL, description, spec, status, &[("ID", ".status.accountId")]);
+    crd["spec"]["scope"] = json!("Cluster");
+    // Left out of the category, which tenants list in their own namespaces.
+    if let Some(names) = crd["spec"]["names"].as_object_mut() {
+        names.remove("categories");
+    }
+    crd
+}
+
+/// The schema of the fields that describe the resource itself: the kind's own, and `tags`.
+pub fn resource_schema<Spec: JsonSchema>() -> Value {
+    let mut spec = schema::<Spec>();
+    spec["properties"]["tags"] = schema::<CommonSpec>()["properties"]["tags"].take();
+    spec
+}
+
+fn assemble(
+    kind: &str,
+    plural: &str,
+    description: &str,
+    spec: Value,
+    mut status: Value,
+    columns: &[(&str, &str)],
+) -> Value {
     // Without this, kstatus takes an object that no controller has seen for a healthy one.
     status["default"] = json!({"observedGeneration": -1});
 
@@ -38,7 +78,7 @@ pub fn definition<Spec: JsonSchema>(kind: &str, plural: &str, description: &str)
                 "served": true,
                 "storage": true,
                 "subresources": {"status": {}},
-                "additionalPrinterColumns": printer_columns(),
+                "additionalPrinterColumns": printer_columns(columns),
                 "schema": {"openAPIV3Schema": {
                     "type": "object",
                     "description": description,
@@ -50,16 +90,23 @@ pub fn definition<Spec: JsonSchema>(kind: &str, plural: &str, description: &str)
     })
 }
 
-fn printer_columns() -> Value {
-    let of = |condition: &str, field: &str| format!(".status.conditions[?(@.type==\"{condition}\")].{field}");
-    json!([
-        {"name": "ID", "type": "string", "jsonPath": ".status.id"},
-        {"name": "Ready", "type": "string", "jsonPath": of("Ready", "status")},
-        {"name": "Reason", "type": "string", "jsonPath": of("Ready", "reason")},
-        {"name": "Drifted", "type": "string", "jsonPath": of("Drifted", "status")},
-        {"name": "Age", "type": "date", "jsonPath": ".metadata.creationTimestamp"},
-        {"name": "Message", "type": "string", "jsonPath": of("Ready", "message"), "priority": 1},
-    ])
+/// The first of the kind's own columns, then readiness, then the rest.
+fn printer_columns(own: &[(&str, &str)]) -> Value {
+    let text = |name: &str, path: &str| json!({"name": name, "type": "string", "jsonPath": path});
+    let mut own = own.iter().map(|(name, path)| text(name, path));
+    let mut columns = Vec::from_iter(own.next());
+    columns.extend([
+        text("Ready", &condition("Ready", "status")),
+        text("Reason", &condition("Ready", "reason")),
+    ]);
+    columns.extend(own);
+    columns.push(json!({"name": "Age", "type": "date", "jsonPath": ".metadata.creationTimestamp"}));
+    columns.push(json!({"name": "Message", "type": "string", "jsonPath": condition("Ready", "message"), "priority": 1}));
+    columns.into()
+}
+
+fn condition(name: &str, field: &str) -> String {
+    format!(".status.conditions[?(@.type==\"{name}\")].{field}")
 }
 
 fn schema<T: JsonSchema>() -> Value {

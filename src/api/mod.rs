@@ -1,10 +1,12 @@
 //! What every kind shares. Types only.
 
+pub mod account;
 mod cidr;
 mod condition;
 pub mod crd;
 mod object;
 pub mod ownership;
+mod previous;
 mod reference;
 mod spec;
 mod status;
@@ -12,9 +14,12 @@ mod status;
 pub use cidr::{Ipv4Cidr, Ipv6Cidr};
 pub use condition::{Condition, ConditionStatus, ConditionType};
 pub use object::{Key, Object};
+pub use previous::{Previous, Stage};
 pub use reference::{ARN_OF, Arn, ObjectRef, Ref, SecretKey, ValueFrom};
-pub use spec::{CommonSpec, DeletionPolicy, IfMissing, Tags, parse_spec};
-pub use status::{Difference, LastDrift, Operation, PendingOperation, Status};
+pub use spec::{
+    Adopt, CommonSpec, DeletionPolicy, IfMissing, MAX_TAGS, Management, ReplacePolicy, Tags, parse_spec,
+};
+pub use status::{Difference, Hold, LastDrift, Operation, PendingOperation, Status};
 
 pub const GROUP: &str = "aws.stayput.dev";
 pub const VERSION: &str = "v1alpha1";

@@ -13,6 +13,17 @@ pub struct Key {
     pub name: String,
 }
 
+impl Key {
+    /// How a message about `other` names this object.
+    pub fn seen_from(&self, other: &Key) -> String {
+        if self.namespace == other.namespace {
+            format!("{}/{}", self.kind, self.name)
+        } else {
+            self.to_string()
+        }
+    }
+}
+
 impl fmt::Display for Key {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "{}/{}/{}", self.kind, self.namespace, self.name)

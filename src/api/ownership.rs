@@ -8,6 +8,8 @@ pub const CLUSTER: &str = "stayput:cluster";
 pub const OWNER: &str = "stayput:owner";
 pub const TOKEN: &str = "stayput:token";
 pub const BINDING: &str = "stayput:binding";
+/// Set by people, to suspend correction until the time that it holds.
+pub const HOLD: &str = "stayput:hold";
 
 /// The token of a resource that Stayput did not create.
 pub const ADOPTED: &str = "adopted";
@@ -24,6 +26,11 @@ pub fn owner(key: &Key) -> String {
     // No object's name holds a colon, so this cannot collide with a plain value.
     let digest = hex::encode(Sha256::digest(&plain));
     format!("{}/{}/sha256:{digest}", key.kind, key.namespace)
+}
+
+/// Whether a field's path is that of one of these tags.
+pub fn is_own_path(path: &str) -> bool {
+    path.starts_with("tags[stayput:")
 }
 
 pub fn binding(uid: &str, id: &str) -> String {

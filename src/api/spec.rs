@@ -6,12 +6,20 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
+use super::{ObjectRef, account};
+
 pub type Tags = BTreeMap<String, String>;
+
+/// AWS allows 50: four say whose the resource is, and one is kept free for a hold.
+pub const MAX_TAGS: usize = 45;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct CommonSpec {
-    /// The AWS region. Default: the controller's own. Fixed once the resource exists.
+    /// The Account to act through. Default: the one named default if it exists, otherwise the controller's own credentials.
+    #[schemars(length(min = 1, max = 253))]
+    pub account: Option<String>,
+    /// The AWS region. Default: the Account's, or the controller's own. Fixed once the resource exists.
     #[schemars(length(max = 40), pattern(r"^[a-z]+(-[a-z]+)+-[0-9]+$"))]
     pub region: Option<String>,
     /// Tags to keep on the resource. One that leaves this map is removed; other people's tags are left alone.
@@ -22,6 +30,68 @@ pub struct CommonSpec {
     pub deletion_policy: Option<DeletionPolicy>,
     /// What to do when the resource was deleted behind Stayput's back. Default: Recreate, but Stall for anything adopted.
     pub if_missing: Option<IfMissing>,
+    /// Enforce (the default) corrects drift. Report shows it, and writes only what is edited here. Observe never writes to AWS.
+    pub management: Option<Management>,
+    /// What to do about an edit that AWS cannot make in place. Default: Never, which stalls.
+    pub replace_policy: Option<ReplacePolicy>,
+    /// Manage a resource that already exists, instead of creating one.
+    pub adopt: Option<Adopt>,
+    /// Paths that are set at create and not compared afterwards, such as instanceType, tags[owner] or ingress[a rule's description]. In brackets, * and ? are wildcards.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = 200), inner(length(min = 1, max = 512)))]
+    pub ignore_fields: Vec<String>,
+    /// Objects that must be Ready before each generation of this spec is applied.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = 100))]
+    pub depends_on: Vec<ObjectRef>,
+    /// Stop acting on this object. Its deletion waits too.
+    #[serde(default)]
+    pub suspend: bool,
+    /// Other namespaces whose objects may refer to this one, or "*" for all.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(length(max = 1000), inner(pattern(r"^(\*|[a-z0-9]([-a-z0-9]*[a-z0-9])?)$")))]
+    pub share_with: Vec<String>,
+    /// Keep the ID, the ARN and the outputs in a ConfigMap that this object owns.
+    pub write_outputs_to: Option<OutputsTarget>,
+}
+
+impl CommonSpec {
+    pub fn is_shared_with(&self, namespace: &str) -> bool {
+        account::lists(&self.share_with, namespace)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Adopt {
+    /// Its ID in AWS, or its name where it has no ID.
+    #[schemars(length(min = 1, max = 255))]
+    pub id: String,
+    /// Take it even though another cluster has tagged it.
+    #[serde(default)]
+    pub take_over: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct OutputsTarget {
+    /// The ConfigMap's name, in this object's namespace.
+    #[schemars(length(max = 253), pattern(r"^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$"))]
+    pub name: String,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub enum Management {
+    #[default]
+    Enforce,
+    Report,
+    Observe,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub enum ReplacePolicy {
+    Never,
+    CreateBeforeDelete,
+    DeleteBeforeCreate,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum)]
@@ -45,11 +115,10 @@ pub fn parse_spec<T: DeserializeOwned>(spec: &Value) -> Result<T, String> {
     })
 }
 
-fn tags_schema(_: &mut SchemaGenerator) -> Schema {
+pub(super) fn tags_schema(_: &mut SchemaGenerator) -> Schema {
     json_schema!({
         "type": "object",
-        // AWS allows 50: four say whose the resource is, and one is kept free for a hold.
-        "maxProperties": 45,
+        "maxProperties": MAX_TAGS,
         "additionalProperties": {"type": "string", "maxLength": 256},
         "x-kubernetes-validations": [
             {

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Condition, ConditionStatus, ConditionType};
+use super::{Condition, ConditionStatus, ConditionType, Previous};
 
 /// What Stayput knows about the resource.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -25,13 +25,37 @@ pub struct Status {
     pub bound_at: Option<Timestamp>,
     /// The AWS account, pinned before the first write.
     pub account_id: Option<String>,
+    /// The Account through which the resource is reached.
+    pub account: Option<String>,
     /// The AWS region, pinned before the first write.
     pub region: Option<String>,
     /// What tells this resource from a later one of the same name, such as a bucket's creation date.
     pub birthmark: Option<String>,
-    /// True when the resource had been released before this object bound it.
+    /// True when this object did not create the resource.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub adopted: bool,
+    /// The value of spec.adopt.id that has been honoured, and is not acted on again.
+    pub adopted_id: Option<String>,
+    /// True while the resource has only been observed, so that it carries no claim of this object.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub unclaimed: bool,
+    /// True from the create until all of the spec has been applied once.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub setting_up: bool,
+    /// The latest generation for which everything in dependsOn was Ready.
+    pub admitted_generation: Option<i64>,
+    /// The IDs of other objects' resources that this one refers to.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub uses: Vec<String>,
+    /// The old resource, while it is being replaced.
+    pub previous: Option<Previous>,
+    /// Values, as JSON by path, to put back after a change that disturbs them.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub resume: BTreeMap<String, String>,
+    /// The stayput:hold tag on the resource.
+    pub hold: Option<Hold>,
+    /// The ConfigMap that the outputs were last written to.
+    pub outputs_config_map: Option<String>,
     /// The write to AWS that is about to be sent, or whose outcome is not yet known.
     pub pending_operation: Option<PendingOperation>,
     /// The token of the create that made the present resource.
@@ -73,7 +97,12 @@ impl Status {
 
     /// Whether a resource exists, or may be coming into being.
     pub fn holds_resource(&self) -> bool {
-        self.id.is_some() || self.pending_operation.is_some()
+        self.id.is_some() || self.pending_operation.is_some() || self.previous.is_some()
+    }
+
+    /// Whether the account can no longer be changed.
+    pub fn is_pinned(&self) -> bool {
+        self.holds_resource() || self.holds_token()
     }
 
     /// Whether this status has made, or bound, any resource so far.
@@ -127,4 +156,14 @@ pub struct LastDrift {
     pub corrected_at: Option<Timestamp>,
     /// What differed.
     pub changes: Vec<Difference>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Hold {
+    /// The tag's value.
+    pub value: String,
+    /// When Stayput first saw that value.
+    pub since: Timestamp,
+    /// When correction resumes: the time in the tag, but no later than --max-hold after it was first seen.
+    pub until: Timestamp,
 }

@@ -9,11 +9,13 @@ use futures::future::BoxFuture;
 use governor::DefaultDirectRateLimiter;
 
 use super::{CallMetrics, Memo, error};
-use crate::plan::{Failure, FailureClass, Scope};
+use crate::plan::{Failure, FailureClass};
 
 /// What outlives a change of credentials.
 pub(super) struct Regional {
-    pub scope: Scope,
+    pub account: String,
+    pub region: String,
+    pub read_only: bool,
     pub budget: DefaultDirectRateLimiter,
     pub memo: Memo,
     pub metrics: CallMetrics,
@@ -50,11 +52,11 @@ impl Aws {
     }
 
     pub fn account(&self) -> &str {
-        &self.regional.scope.account
+        &self.regional.account
     }
 
     pub fn region(&self) -> &str {
-        &self.regional.scope.region
+        &self.regional.region
     }
 
     pub fn memo(&self) -> &Memo {
@@ -98,6 +100,11 @@ impl Aws {
         E: ProvideErrorMetadata + Error + 'static,
     {
         Box::pin(async move {
+            if self.regional.read_only {
+                let refusal =
+                    Failure::new(FailureClass::Denied, "not sent: the controller runs with --read-only");
+                return Err(Failure { action: Some(action), ..refusal });
+            }
             tracing::info!(action, region = self.region(), "writing to AWS");
             self.account_for(action, call.await)
         })

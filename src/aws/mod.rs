@@ -6,10 +6,12 @@ mod memo;
 mod metrics;
 mod policy;
 mod session;
+mod sign_in;
 
 pub use client::Aws;
 pub use error::{OrMissing, required};
 pub use memo::Memo;
 pub use metrics::CallMetrics;
 pub use policy::{Policy, allow_for_new_principal};
-pub use session::{Caller, Sessions};
+pub use session::Sessions;
+pub use sign_in::Caller;

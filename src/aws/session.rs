@@ -11,43 +11,46 @@ use std::{
 };
 
 use aws_config::{Region, SdkConfig, retry::RetryConfig, timeout::TimeoutConfig};
-use aws_credential_types::{
-    Credentials,
-    provider::{ProvideCredentials, SharedCredentialsProvider},
-};
+use aws_credential_types::Credentials;
 use aws_sdk_sts::config::IdentityCache;
 use governor::{Quota, RateLimiter};
-use tokio::sync::Mutex;
+use parking_lot::Mutex;
 
-use super::{Aws, CallMetrics, Memo, client::Regional, error, required};
-use crate::plan::{Failure, FailureClass, Scope};
+use super::{
+    Aws, CallMetrics, Memo,
+    client::Regional,
+    sign_in::{self, CALL_DEADLINE, Caller},
+};
+use crate::{
+    api::account::Role,
+    plan::{Failure, FailureClass, Scope},
+};
 
-const CALL_DEADLINE: Duration = Duration::from_secs(30);
 const CONNECT_DEADLINE: Duration = Duration::from_secs(5);
 /// How long credentials without an expiry are used before the chain is asked again.
-const RECHECK_AFTER: Duration = Duration::from_secs(15 * 60);
-const RENEW_BEFORE_EXPIRY: Duration = Duration::from_secs(4 * 60);
-const RETRY_RENEWAL_AFTER: Duration = Duration::from_secs(10);
-
-#[derive(Clone, Debug)]
-pub struct Caller {
-    pub account: String,
-    pub arn: String,
-}
+const RECHECK_AFTER: Duration = Duration::from_mins(15);
+const RENEW_BEFORE_EXPIRY: Duration = Duration::from_mins(4);
+/// The least time between two attempts to sign in, however many objects are waiting.
+const RETRY_AFTER: Duration = Duration::from_secs(2);
 
 struct Session {
     caller: Caller,
     credentials: Credentials,
-    renew_at: SystemTime,
-    clients: BTreeMap<String, Aws>,
+    clients: Mutex<BTreeMap<String, Aws>>,
 }
+
+/// The outcome of the last sign-in, and until when it stands.
+type Slot = tokio::sync::Mutex<Option<(Result<Arc<Session>, Failure>, SystemTime)>>;
 
 pub struct Sessions {
     config: SdkConfig,
     refresh_budget: NonZeroU32,
     metrics: CallMetrics,
-    current: Mutex<Option<Session>>,
-    regional: parking_lot::Mutex<BTreeMap<Scope, Arc<Regional>>>,
+    read_only: bool,
+    /// A lock for each role, so that one that is slow to assume holds up no other.
+    slots: Mutex<BTreeMap<Option<Role>, Arc<Slot>>>,
+    /// By account and region.
+    regional: Mutex<BTreeMap<(String, String), Arc<Regional>>>,
 }
 
 impl Sessions {
@@ -61,87 +64,82 @@ impl Sessions {
             .timeout_config(timeouts.build())
             .identity_cache(IdentityCache::no_cache())
             .build();
-        Self { config, refresh_budget, metrics, current: Mutex::default(), regional: Default::default() }
+        Self {
+            config,
+            refresh_budget,
+            metrics,
+            read_only: false,
+            slots: Mutex::default(),
+            regional: Mutex::default(),
+        }
     }
 
-    /// Whom the present credentials belong to.
-    pub async fn caller(&self) -> Result<Caller, Failure> {
-        let mut current = self.current.lock().await;
-        Ok(self.renewed(&mut current).await?.caller.clone())
+    /// With `true`, every client refuses to send a write, whoever asks.
+    pub fn read_only(self, read_only: bool) -> Self {
+        Self { read_only, ..self }
+    }
+
+    /// Whom the role's credentials, or the controller's own, belong to.
+    pub async fn caller(&self, role: Option<&Role>) -> Result<Caller, Failure> {
+        Ok(self.session(role).await?.caller.clone())
     }
 
     pub async fn clients(&self, scope: &Scope) -> Result<Aws, Failure> {
-        let mut current = self.current.lock().await;
-        let session = self.renewed(&mut current).await?;
+        let session = self.session(scope.role.as_ref()).await?;
         if session.caller.account != scope.account {
             let message =
                 format!("the credentials are for account {}, not {}", session.caller.account, scope.account);
             return Err(Failure::new(FailureClass::Denied, message));
         }
-        let clients = session.clients.entry(scope.region.clone()).or_insert_with(|| {
-            let config = self.config_with(&session.credentials).region(Region::new(scope.region.clone()));
-            Aws::new(&config.build(), self.regional(scope))
+        let mut clients = session.clients.lock();
+        let clients = clients.entry(scope.region.clone()).or_insert_with(|| {
+            let config = sign_in::with_credentials(&self.config, &session.credentials);
+            Aws::new(&config.region(Region::new(scope.region.clone())).build(), self.regional(scope))
         });
         Ok(clients.clone())
     }
 
-    async fn renewed<'a>(&self, current: &'a mut Option<Session>) -> Result<&'a mut Session, Failure> {
-        let now = SystemTime::now();
-        let session = match current.take() {
-            Some(session) if now < session.renew_at => session,
-            old => match (Box::pin(self.sign_in()).await, old) {
-                (Ok(fresh), _) => fresh,
-                (Err(failure), Some(old)) if old.credentials.expiry().is_none_or(|end| now < end) => {
-                    tracing::warn!(%failure, "cannot renew the AWS credentials; keeping the old ones");
-                    Session { renew_at: now + RETRY_RENEWAL_AFTER, ..old }
-                }
-                (Err(failure), _) => return Err(failure),
-            },
-        };
-        Ok(current.insert(session))
-    }
-
-    async fn sign_in(&self) -> Result<Session, Failure> {
-        let credentials = self.credentials().await?;
-        let sts = aws_sdk_sts::Client::new(&self.config_with(&credentials).build());
-        let identity = sts.get_caller_identity().send().await;
-        self.metrics.count("sts:GetCallerIdentity", identity.is_ok());
-        let identity = identity.map_err(|error| error::from_sdk("sts:GetCallerIdentity", &error))?;
-
-        let now = SystemTime::now();
-        let renew_at = match credentials.expiry() {
-            Some(expiry) => expiry.checked_sub(RENEW_BEFORE_EXPIRY).unwrap_or(now),
-            None => now + RECHECK_AFTER,
-        };
-        Ok(Session {
-            caller: Caller {
-                account: required(identity.account, "the account")?,
-                arn: identity.arn.unwrap_or_default(),
-            },
-            credentials,
-            renew_at: renew_at.max(now + RETRY_RENEWAL_AFTER),
-            clients: BTreeMap::new(),
-        })
-    }
-
-    async fn credentials(&self) -> Result<Credentials, Failure> {
-        let none = |why: &str| Failure::new(FailureClass::Denied, format!("no AWS credentials: {why}"));
-        let chain = self.config.credentials_provider().ok_or_else(|| none("no provider is set up"))?;
-        match tokio::time::timeout(CALL_DEADLINE, chain.provide_credentials()).await {
-            Ok(result) => result.map_err(|error| none(&error::causes(&error))),
-            Err(_) => Err(none("the credential chain did not answer in time")),
+    async fn session(&self, role: Option<&Role>) -> Result<Arc<Session>, Failure> {
+        let slot = Arc::clone(self.slots.lock().entry(role.cloned()).or_default());
+        let mut slot = slot.lock().await;
+        if let Some((outcome, _)) = slot.as_ref().filter(|(_, until)| SystemTime::now() < *until) {
+            return outcome.clone();
         }
+        let attempt = Box::pin(self.sign_in(role)).await;
+        let now = SystemTime::now();
+        let still_valid = |old: &Arc<Session>| old.credentials.expiry().is_none_or(|expiry| now < expiry);
+        let old = slot.take().and_then(|(old, _)| old.ok()).filter(still_valid);
+        let renew_at = match attempt.as_ref().map(|fresh| fresh.credentials.expiry()) {
+            Ok(Some(expiry)) => expiry.checked_sub(RENEW_BEFORE_EXPIRY).unwrap_or(now),
+            Ok(None) => now + RECHECK_AFTER,
+            Err(_) => now,
+        };
+        let outcome = attempt.map(Arc::new).or_else(|failure| {
+            tracing::warn!(%failure, role = role.map(|role| &role.arn), "cannot get fresh AWS credentials");
+            old.ok_or(failure)
+        });
+        *slot = Some((outcome.clone(), renew_at.max(now + RETRY_AFTER)));
+        outcome
     }
 
-    fn config_with(&self, credentials: &Credentials) -> aws_types::sdk_config::Builder {
-        self.config.to_builder().credentials_provider(SharedCredentialsProvider::new(credentials.clone()))
+    async fn sign_in(&self, role: Option<&Role>) -> Result<Session, Failure> {
+        let (caller, credentials) = match role {
+            None => sign_in::from_chain(&self.config, &self.metrics).await?,
+            Some(role) => {
+                let own = Box::pin(self.session(None)).await?;
+                sign_in::assume(&self.config, &own.credentials, role, &self.metrics).await?
+            }
+        };
+        Ok(Session { caller, credentials, clients: Mutex::default() })
     }
 
-    fn regional(&self, scope: &Scope) -> Arc<Regional> {
+    fn regional(&self, Scope { account, region, .. }: &Scope) -> Arc<Regional> {
         let mut all = self.regional.lock();
-        let regional = all.entry(scope.clone()).or_insert_with(|| {
+        let regional = all.entry((account.clone(), region.clone())).or_insert_with(|| {
             Arc::new(Regional {
-                scope: scope.clone(),
+                account: account.clone(),
+                region: region.clone(),
+                read_only: self.read_only,
                 budget: RateLimiter::direct(Quota::per_second(self.refresh_budget)),
                 memo: Memo::default(),
                 metrics: self.metrics.clone(),

@@ -5,9 +5,9 @@ use std::time::Duration;
 use anyhow::{Context, anyhow, bail};
 use aws_config::SdkConfig;
 
-use crate::{aws::Sessions, engine::Kubernetes, kinds};
+use crate::{aws::Sessions, engine::Kubernetes};
 
-const PROBE_DEADLINE: Duration = Duration::from_secs(15);
+const PROBE_DEADLINE: Duration = Duration::from_secs(30);
 const OUTAGE_RETRY: Duration = Duration::from_secs(2);
 
 pub async fn kubernetes() -> anyhow::Result<kube::Client> {
@@ -20,21 +20,17 @@ pub async fn kubernetes() -> anyhow::Result<kube::Client> {
 }
 
 pub async fn check_crds(cluster: &Kubernetes) -> anyhow::Result<()> {
-    let mut missing = Vec::new();
-    for kind in kinds::ALL.iter().map(|kind| kind.info()) {
-        match tokio::time::timeout(PROBE_DEADLINE, cluster.probe(kind)).await {
-            Ok(Ok(())) => {}
-            Ok(Err(kube::Error::Api(status))) if status.code == 404 => missing.push(kind.name),
-            Ok(Err(kube::Error::Api(status))) if status.is_forbidden() => {
-                bail!(
-                    "{}; grant this identity get, list, watch and patch on them, and update on their status",
-                    status.message
-                )
-            }
-            Ok(Err(error)) => bail!("cannot reach the Kubernetes API server; check KUBECONFIG ({error})"),
-            Err(_) => bail!("the Kubernetes API server did not answer; check KUBECONFIG"),
+    let missing = match tokio::time::timeout(PROBE_DEADLINE, cluster.missing_kinds()).await {
+        Ok(Ok(missing)) => Vec::from_iter(missing),
+        Ok(Err(kube::Error::Api(status))) if status.is_forbidden() => {
+            bail!(
+                "{}; grant this identity get, list, watch and patch on them, and update on their status",
+                status.message
+            )
         }
-    }
+        Ok(Err(error)) => bail!("cannot reach the Kubernetes API server; check KUBECONFIG ({error})"),
+        Err(_) => bail!("the Kubernetes API server did not answer; check KUBECONFIG"),
+    };
     if !missing.is_empty() {
         bail!(
             "the cluster has no CRD for {}. Install them with\n  kubectl apply --server-side -k crds\n\
@@ -53,7 +49,7 @@ pub fn region(config: &SdkConfig) -> anyhow::Result<String> {
 /// An outage is waited out: restarting the process would not end it.
 pub async fn check_credentials(sessions: &Sessions) -> anyhow::Result<()> {
     loop {
-        match sessions.caller().await {
+        match sessions.caller(None).await {
             Ok(caller) => {
                 tracing::info!(account = caller.account, arn = caller.arn, "signed in to AWS");
                 return Ok(());

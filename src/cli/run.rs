@@ -50,7 +50,16 @@ pub struct Args {
         ignore_case = true
     )]
     default_deletion_policy: DeletionPolicy,
-    /// How many objects are reconciled at once
+    /// The longest that a stayput:hold tag suspends correction; 0 ignores the tag
+    #[arg(long, env = "STAYPUT_MAX_HOLD", default_value = "24h", value_name = "DURATION", value_parser = humantime::parse_duration)]
+    max_hold: Duration,
+    /// Read AWS and show what differs, but never write to it
+    #[arg(long, env = "STAYPUT_READ_ONLY")]
+    read_only: bool,
+    /// Refuse objects that no Account governs, instead of using the controller's own credentials
+    #[arg(long, env = "STAYPUT_REQUIRE_ACCOUNT")]
+    require_account: bool,
+    /// How many objects of one Account are reconciled at once
     #[arg(long, env = "STAYPUT_CONCURRENCY", default_value = "16", value_name = "COUNT")]
     concurrency: NonZeroU16,
     /// Watch only these namespaces [default: all]
@@ -128,8 +137,11 @@ impl Controller {
             default_region: connect::region(&aws)?,
             default_deletion_policy: args.default_deletion_policy,
             window: args.consistency_window,
+            max_hold: args.max_hold,
+            read_only: args.read_only,
+            require_account: args.require_account,
         };
-        let sessions = Sessions::new(&aws, args.refresh_budget, calls);
+        let sessions = Sessions::new(&aws, args.refresh_budget, calls).read_only(args.read_only);
         connect::check_credentials(&sessions).await?;
         ready.store(true, Ordering::Relaxed);
 

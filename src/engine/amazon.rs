@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use super::ports::{Cloud, Place};
 use crate::{
+    api::account::Role,
     aws::{Aws, Sessions},
     kinds::{self, Create, Driver, Listed, Survey, Update},
     plan::{Failure, FailureClass, diff::Actual},
@@ -23,8 +24,8 @@ impl Amazon {
 
 #[async_trait]
 impl Cloud for Amazon {
-    async fn account(&self) -> Result<String, Failure> {
-        Ok(self.0.caller().await?.account)
+    async fn account(&self, role: Option<&Role>) -> Result<String, Failure> {
+        Ok(self.0.caller(role).await?.account)
     }
 
     async fn survey(&self, at: Place<'_>, cluster: &str) -> Result<Survey, Failure> {

@@ -36,7 +36,9 @@ impl Reconciler<'_> {
                 let create = Create { spec: &spec, name: &name, token: &token, tags: &tags };
                 before(deadline, cloud.create(at, create)).await.map(Answer::Created)
             }
-            Write::Update(changes) => self.update(turn, at, changes, deadline).await.map(|()| Answer::Done),
+            Write::Update { id, changes } => {
+                self.update(turn, at, &id, changes, deadline).await.map(|()| Answer::Done)
+            }
             Write::Delete { id, token } => {
                 let deleted = before(deadline, cloud.delete(at, &id, &self.object.spec)).await;
                 deleted.map(|()| {
@@ -58,6 +60,7 @@ impl Reconciler<'_> {
         &mut self,
         turn: &Turn,
         at: Place<'_>,
+        id: &str,
         changes: Vec<Change>,
         deadline: Instant,
     ) -> Result<(), Failure> {
@@ -72,9 +75,9 @@ impl Reconciler<'_> {
         let mut outcome = Ok(());
         for changes in batches.values() {
             let token = self.engine.ports.host.token();
-            let update = Update { wanted, present: turn.listed()?, changes, token: &token };
+            let update = Update { wanted, present: turn.listed(id)?, changes, token: &token };
             match before(deadline, self.engine.ports.cloud.update(at, update)).await {
-                Ok(()) => self.memory.note_written(changes, self.engine.now().uptime),
+                Ok(()) => self.memory.note_written(id, changes, self.engine.now().uptime),
                 Err(failure) => outcome = outcome.and(Err(failure)),
             }
         }

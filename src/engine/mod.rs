@@ -1,10 +1,13 @@
 //! The one loop for all kinds: watches, sweeps, carrying out steps, status writes, the lease.
 
+mod account;
 mod amazon;
 mod backoff;
 mod execute;
+mod graph;
 mod kubernetes;
 mod lease;
+mod mailbox;
 mod observe;
 mod orphans;
 pub mod ports;
@@ -21,12 +24,13 @@ use futures::{Stream, StreamExt};
 pub use kubernetes::Kubernetes;
 pub use lease::Election;
 use parking_lot::Mutex;
-use ports::{Cloud, Cluster, Host, Watched};
+use ports::{Cloud, Cluster, ClusterError, Host, Watched};
 use store::Store;
 use tokio::{sync::Semaphore, task::JoinSet, time::Instant};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
+    api::{self, FINALIZER, Key, Object},
     kinds::Model,
     plan::{Now, Settings},
 };
@@ -38,7 +42,7 @@ const REFRESH_CONCURRENCY: usize = 4;
 pub struct Config {
     pub settings: Settings,
     pub refresh_interval: Duration,
-    /// How many objects may be reconciled at once.
+    /// How many objects of one Account may be reconciled at once.
     pub concurrency: usize,
     /// The namespaces being watched; empty for all.
     pub namespaces: Vec<String>,
@@ -54,16 +58,18 @@ pub struct Ports {
 struct Engine {
     config: Config,
     ports: Ports,
-    kinds: BTreeMap<&'static str, KindLane>,
     store: Mutex<Store>,
-    lane: Semaphore,
+    lanes: Mutex<BTreeMap<Lane, Arc<Semaphore>>>,
     started: Instant,
     stopping: CancellationToken,
 }
 
-struct KindLane {
-    model: &'static dyn Model,
-    refresh: Semaphore,
+/// Each Account queues apart, so that one whose calls hang delays no other.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Lane {
+    account: Option<String>,
+    /// The kind whose routine refreshes take this lane; `None` for all other work.
+    refreshes: Option<&'static str>,
 }
 
 /// Runs the controller until `stopping` is cancelled and the calls in flight have been recorded.
@@ -75,14 +81,10 @@ pub async fn run(
     mut watch: impl Stream<Item = Watched> + Unpin,
     stopping: CancellationToken,
 ) {
-    let lanes = kinds
-        .iter()
-        .map(|&model| (model.info().name, KindLane { model, refresh: Semaphore::new(REFRESH_CONCURRENCY) }));
     let engine = Arc::new(Engine {
-        lane: Semaphore::new(config.concurrency),
         config,
         ports,
-        kinds: lanes.collect(),
+        lanes: Mutex::default(),
         store: Mutex::new(Store::new(kinds)),
         started: Instant::now(),
         stopping,
@@ -102,14 +104,17 @@ pub async fn run(
             Watched::Synced => {
                 synced = true;
                 tracing::info!("watching");
-                for lane in engine.kinds.values() {
-                    tasks.spawn(sweep::run(Arc::clone(&engine), lane.model));
+                for model in kinds {
+                    tasks.spawn(sweep::run(Arc::clone(&engine), model.info().name));
                 }
             }
         }
         if synced {
             for mailbox in engine.store.lock().take_new() {
-                tasks.spawn(worker::run(Arc::clone(&engine), mailbox));
+                match mailbox.key.kind {
+                    api::account::KIND => tasks.spawn(account::run(Arc::clone(&engine), mailbox)),
+                    _ => tasks.spawn(worker::run(Arc::clone(&engine), mailbox)),
+                };
             }
         }
         while let Some(ended) = tasks.try_join_next() {
@@ -132,5 +137,33 @@ fn escalate(ended: Result<(), tokio::task::JoinError>) {
 impl Engine {
     fn now(&self) -> Now {
         Now { wall: self.ports.host.wall_clock(), uptime: self.started.elapsed() }
+    }
+
+    fn lane(&self, key: &Key, routine: bool) -> Arc<Semaphore> {
+        let account =
+            self.store.lock().access(&self.config.settings, key).and_then(|access| access.ok()?.name);
+        let width = if routine { REFRESH_CONCURRENCY } else { self.config.concurrency };
+        let lane = Lane { account, refreshes: routine.then_some(key.kind) };
+        Arc::clone(self.lanes.lock().entry(lane).or_insert_with(|| Arc::new(Semaphore::new(width))))
+    }
+
+    async fn set_finalizer(&self, object: &Object, present: bool) -> Result<Object, ClusterError> {
+        let mut finalizers = object.finalizers.clone();
+        finalizers.retain(|name| name != FINALIZER);
+        finalizers.extend(present.then(|| FINALIZER.to_owned()));
+        let written = self.ports.cluster.write_finalizers(object, &finalizers).await?;
+        self.store.lock().update(written.clone());
+        Ok(written)
+    }
+
+    /// The object that an owner tag names, if this controller would see it.
+    fn watched_owner(&self, kind: &'static str, owner: &str) -> Option<Key> {
+        let (namespace, name) = owner.strip_prefix(kind)?.strip_prefix('/')?.split_once('/')?;
+        let watched = &self.config.namespaces;
+        (watched.is_empty() || watched.iter().any(|watched| watched == namespace)).then(|| Key {
+            kind,
+            namespace: namespace.to_owned(),
+            name: name.to_owned(),
+        })
     }
 }

@@ -14,20 +14,26 @@ impl Reconciler<'_> {
     pub(super) async fn look(&mut self, turn: &mut Turn, lookup: Lookup) -> Result<(), Failure> {
         let cloud = &self.engine.ports.cloud;
         match lookup {
-            Lookup::Account => turn.seen.account = Some(cloud.account().await?),
-            Lookup::Bound(scope, id) => {
-                let listed = cloud.read(self.place(turn, &scope), &[id]).await?.pop();
-                turn.saw(listed);
+            Lookup::Account(role) => {
+                let account = cloud.account(role.as_ref()).await;
+                turn.seen.sign_in_failed = account.is_err();
+                turn.seen.account = Some(account?);
             }
-            Lookup::Settings(scope) => {
-                let read = cloud.inspect(self.place(turn, &scope), turn.listed()?, &turn.wanted()?.spec);
+            Lookup::Resource(scope, id) => {
+                match cloud.read(self.place(turn, &scope), std::slice::from_ref(&id)).await?.pop() {
+                    Some(listed) => turn.saw(listed),
+                    None => turn.seen.reads.entry(id).or_default().misses += 1,
+                }
+            }
+            Lookup::Settings(scope, id) => {
+                let read = cloud.inspect(self.place(turn, &scope), turn.listed(&id)?, &turn.wanted()?.spec);
                 let (listed, actual) = read.await?;
                 // A sweep's listing may be older than our last write.
                 if !turn.routine {
-                    self.memory.note_read(&actual.fields);
+                    self.memory.note_read(&id, &actual.fields);
                 }
-                turn.saw(Some(listed));
-                turn.seen.settings = Some(actual);
+                turn.saw(listed);
+                turn.seen.reads.entry(id).or_default().settings = Some(actual);
             }
             Lookup::Owned(scope, names) => {
                 let owner = ownership::owner(&self.object.key);
@@ -38,8 +44,21 @@ impl Reconciler<'_> {
                 turn.seen.request =
                     Some(cloud.prepare(self.place(turn, &scope), &turn.wanted()?.spec).await?);
             }
+            Lookup::Rival { id, owner } => turn.seen.rival = Some(self.rival(turn, &id, owner)),
+            Lookup::ConfigMap(name) => {
+                let config_map = self.engine.ports.cluster.read_outputs(&self.object, &name).await?;
+                turn.seen.config_maps.insert(name, config_map);
+            }
         }
         Ok(())
+    }
+
+    fn rival(&self, turn: &Turn, id: &str, owner: Option<String>) -> Option<String> {
+        let key = &self.object.key;
+        let cached = self.engine.store.lock().rival(key, turn.seen.account.as_ref(), id, owner.as_deref());
+        // An owner in a namespace that is not watched may well be alive.
+        let unseen = || owner.filter(|owner| self.engine.watched_owner(key.kind, owner).is_none());
+        cached.map(|rival| rival.to_string()).or_else(unseen)
     }
 
     pub(super) fn place<'s>(&self, turn: &Turn, scope: &'s Scope) -> Place<'s> {
@@ -48,17 +67,17 @@ impl Reconciler<'_> {
 }
 
 impl Turn {
-    pub(super) fn saw(&mut self, listed: Option<Listed>) {
-        self.seen.bound = listed.as_ref().map(|listed| listed.found.clone());
-        self.seen.misses += u8::from(listed.is_none());
-        self.listed = listed;
+    pub(super) fn saw(&mut self, listed: Listed) {
+        let id = listed.found.id.clone();
+        self.seen.reads.entry(id.clone()).or_default().found = Some(listed.found.clone());
+        self.listed.insert(id, listed);
     }
 
     pub(super) fn wanted(&self) -> Result<&Wanted, Failure> {
         self.resolved.wanted.as_ref().map_err(|why| Failure::new(FailureClass::Rejected, why))
     }
 
-    pub(super) fn listed(&self) -> Result<&Listed, Failure> {
-        self.listed.as_ref().ok_or_else(|| Failure::new(FailureClass::Busy, "the resource has not been read"))
+    pub(super) fn listed(&self, id: &str) -> Result<&Listed, Failure> {
+        self.listed.get(id).ok_or_else(|| Failure::new(FailureClass::Busy, format!("{id} has not been read")))
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::{Engine, ports::Place};
 use crate::{
     api::{
-        Key, Object,
+        Object,
         ownership::{self, Binding},
     },
     plan::{Event, Found},
@@ -27,13 +27,12 @@ impl Orphans {
     pub async fn report(&mut self, engine: &Engine, at: Place<'_>, tagged: impl Iterator<Item = &Found>) {
         let objects = engine.store.lock().of_kind(at.kind);
         let owners: BTreeSet<String> = objects.iter().map(|object| ownership::owner(&object.key)).collect();
-        let bound: BTreeSet<&String> =
-            objects.iter().filter_map(|object| object.status.id.as_ref()).collect();
+        let bound: BTreeSet<&String> = objects.iter().flat_map(|object| object.status.ids()).collect();
         let mut orphans = Vec::new();
         for found in tagged.filter(|found| found.is_alive() && found.binding() != Binding::Released) {
             let owner = found.tag(ownership::OWNER).unwrap_or_default();
             if !owners.contains(owner) && !bound.contains(&found.id) {
-                orphans.extend(watched_key(engine, at.kind, owner).map(|key| (found.id.clone(), key)));
+                orphans.extend(engine.watched_owner(at.kind, owner).map(|key| (found.id.clone(), key)));
             }
         }
         for (id, key) in &orphans {
@@ -74,16 +73,5 @@ impl Orphans {
 }
 
 fn names_of(object: &Object) -> impl Iterator<Item = &String> {
-    object.status.id.iter().chain(&object.status.attempted_names)
-}
-
-/// The object that an owner tag names, if this controller would see it.
-fn watched_key(engine: &Engine, kind: &'static str, owner: &str) -> Option<Key> {
-    let (namespace, name) = owner.strip_prefix(kind)?.strip_prefix('/')?.split_once('/')?;
-    let watched = &engine.config.namespaces;
-    (watched.is_empty() || watched.iter().any(|watched| watched == namespace)).then(|| Key {
-        kind,
-        namespace: namespace.to_owned(),
-        name: name.to_owned(),
-    })
+    object.status.ids().chain(&object.status.attempted_names)
 }

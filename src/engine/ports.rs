@@ -1,16 +1,16 @@
 //! All that the engine asks of the world, so that a simulation can stand in for it.
 //! Monotonic time is tokio's, which a test can pause.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use async_trait::async_trait;
 use jiff::Timestamp;
 use serde_json::Value;
 
 use crate::{
-    api::{Key, Object, Status},
+    api::{Key, Object, SecretKey, Status, account::Role},
     kinds::{Create, Listed, Survey, Update},
-    plan::{Event, Failure, Scope, diff::Actual},
+    plan::{ConfigMap, Event, Failure, Scope, diff::Actual},
 };
 
 #[derive(Clone, Debug)]
@@ -39,12 +39,23 @@ pub enum ClusterError {
     Unavailable(String),
 }
 
-/// Kubernetes. Both writes are conditional on the object's UID and `resourceVersion`.
+/// Kubernetes. Writes to an object are conditional on the object's UID and `resourceVersion`.
 #[async_trait]
 pub trait Cluster: Send + Sync {
     async fn get(&self, key: &Key) -> Result<Option<Object>, ClusterError>;
     async fn write_status(&self, object: &Object, status: &Status) -> Result<Object, ClusterError>;
     async fn write_finalizers(&self, object: &Object, finalizers: &[String]) -> Result<Object, ClusterError>;
+    /// An error completes a sentence that starts with the Secret's name.
+    async fn read_secret(&self, namespace: &str, source: &SecretKey) -> Result<String, String>;
+    async fn read_outputs(&self, object: &Object, name: &str) -> Result<ConfigMap, Failure>;
+    /// See `Step::WriteOutputs`.
+    async fn write_outputs(
+        &self,
+        object: &Object,
+        name: &str,
+        version: Option<String>,
+        data: Option<BTreeMap<String, String>>,
+    ) -> Result<(), Failure>;
     /// Best effort. `uid` is `None` for an object that no longer exists.
     async fn publish(&self, key: &Key, uid: Option<&str>, event: &Event);
 }
@@ -61,7 +72,7 @@ pub struct Place<'a> {
 /// AWS, through the kinds. See `kinds::Driver`.
 #[async_trait]
 pub trait Cloud: Send + Sync {
-    async fn account(&self) -> Result<String, Failure>;
+    async fn account(&self, role: Option<&Role>) -> Result<String, Failure>;
     async fn survey(&self, at: Place<'_>, cluster: &str) -> Result<Survey, Failure>;
     async fn read(&self, at: Place<'_>, ids: &[String]) -> Result<Vec<Listed>, Failure>;
     async fn find(&self, at: Place<'_>, owner: &str, names: &[String]) -> Result<Vec<Listed>, Failure>;

@@ -1,6 +1,6 @@
 //! The reconcile loop: resolve, observe, plan, record, act. It makes no choice of its own.
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
 use tokio::time::Instant;
 
@@ -11,7 +11,7 @@ use super::{
     sweep::Hint,
 };
 use crate::{
-    api::{FINALIZER, Object},
+    api::Object,
     kinds::{Listed, Model},
     plan::{self, Facts, Failure, Memory, Now, Plan, Seen, Step, Wake},
 };
@@ -33,8 +33,8 @@ pub(super) struct Turn {
     pub resolved: Resolved,
     pub now: Now,
     pub seen: Seen,
-    /// The bound resource as the kind read it.
-    pub listed: Option<Listed>,
+    /// Resources as the kind read them, by ID.
+    pub listed: BTreeMap<String, Listed>,
     /// Whether this is a routine refresh, which may be slow and may not write.
     pub routine: bool,
 }
@@ -56,12 +56,6 @@ impl<'a> Reconciler<'a> {
     pub async fn reconcile(&mut self) -> Wake {
         let mut failure = None;
         for _ in 0..MAX_TURNS {
-            let Some(latest) = self.engine.store.lock().get(&self.object.key, &self.object.uid) else {
-                return Wake::Idle;
-            };
-            // A failure says nothing about a spec that has been edited since.
-            failure = failure.filter(|_| latest.generation == self.object.generation);
-            self.object = latest;
             match self.take_turn(&mut failure).await {
                 Ok(None) => {}
                 Ok(Some(wake)) => return wake,
@@ -77,7 +71,10 @@ impl<'a> Reconciler<'a> {
 
     /// Returns when to wake, or `None` if there is more to do now.
     async fn take_turn(&mut self, failure: &mut Option<Failure>) -> Result<Option<Wake>, ClusterError> {
-        let mut turn = self.begin_turn(false);
+        let generation = self.object.generation;
+        let Some(mut turn) = self.begin_turn(false).await else { return Ok(Some(Wake::Idle)) };
+        // A failure says nothing about a spec that has been edited since.
+        failure.take_if(|_| self.object.generation != generation);
         turn.seen.failure = failure.clone();
         let plan = self.observe_and_plan(&mut turn).await;
         if self.engine.stopping.is_cancelled() && matches!(plan.step, Step::Send(..)) {
@@ -89,6 +86,10 @@ impl<'a> Reconciler<'a> {
             Step::Wait(wake) => return Ok(Some(wake)),
             Step::Send(scope, write) => {
                 *failure = self.send(&turn, &scope, write, intent_written_after).await
+            }
+            Step::WriteOutputs { name, version, data } => {
+                *failure =
+                    self.engine.ports.cluster.write_outputs(&self.object, &name, version, data).await.err();
             }
             Step::AddFinalizer => self.set_finalizer(true).await?,
             Step::RemoveFinalizer => {
@@ -103,7 +104,7 @@ impl<'a> Reconciler<'a> {
     /// Plans from what a sweep saw. Returns whether all is as it should be; anything else calls
     /// for a reconcile, which reads again before it writes.
     pub async fn glance(&mut self, hint: Hint) -> bool {
-        let mut turn = self.begin_turn(true);
+        let Some(mut turn) = self.begin_turn(true).await else { return true };
         hint.fill(&mut turn, &self.object.status);
         let plan = self.observe_and_plan(&mut turn).await;
         plan.step == Step::Wait(Wake::Idle) && plan.status == self.object.status
@@ -113,12 +114,13 @@ impl<'a> Reconciler<'a> {
         self.others_expected = hint.shows_others(&self.object.status);
     }
 
-    fn begin_turn(&mut self, routine: bool) -> Turn {
+    /// `None` once the object is gone.
+    async fn begin_turn(&mut self, routine: bool) -> Option<Turn> {
+        let resolved = resolve(self.engine, self.model, &mut self.object).await?;
         let now = self.engine.now();
         let window = self.engine.config.settings.window;
         self.memory.advance(self.object.status.pending_operation.as_ref(), now.uptime, window);
-        let resolved = resolve(self.engine, self.model, &self.object);
-        Turn { resolved, now, seen: Seen::default(), listed: None, routine }
+        Some(Turn { resolved, now, seen: Seen::default(), listed: BTreeMap::new(), routine })
     }
 
     async fn observe_and_plan(&mut self, turn: &mut Turn) -> Plan {
@@ -130,6 +132,9 @@ impl<'a> Reconciler<'a> {
                 object: &self.object,
                 common: turn.resolved.common.as_ref(),
                 wanted: turn.resolved.wanted.as_ref(),
+                access: turn.resolved.access.as_ref(),
+                missing_secrets: &turn.resolved.missing_secrets,
+                cycle: &turn.resolved.cycle,
                 references: &turn.resolved.references,
                 dependants: &turn.resolved.dependants,
                 others_expected: self.others_expected,
@@ -140,7 +145,7 @@ impl<'a> Reconciler<'a> {
             });
             let Step::Look(lookup) = plan.step else { return plan };
             if let Err(failure) = self.look(turn, lookup).await {
-                tracing::warn!(%failure, "cannot read from AWS");
+                tracing::warn!(%failure, "a read failed");
                 turn.seen.failure = Some(failure);
             }
         }
@@ -151,7 +156,8 @@ impl<'a> Reconciler<'a> {
         let cluster = &self.engine.ports.cluster;
         if plan.status != self.object.status || matches!(plan.step, Step::Send(..)) {
             let written = cluster.write_status(&self.object, &plan.status).await?;
-            self.adopt_version(written);
+            self.engine.store.lock().update(written.clone());
+            self.object = Arc::new(written);
         }
         for event in &plan.events {
             tracing::info!(reason = event.reason, "{}", event.note);
@@ -161,17 +167,8 @@ impl<'a> Reconciler<'a> {
     }
 
     async fn set_finalizer(&mut self, present: bool) -> Result<(), ClusterError> {
-        let mut finalizers = self.object.finalizers.clone();
-        finalizers.retain(|name| name != FINALIZER);
-        finalizers.extend(present.then(|| FINALIZER.to_owned()));
-        let written = self.engine.ports.cluster.write_finalizers(&self.object, &finalizers).await?;
-        self.adopt_version(written);
+        self.object = Arc::new(self.engine.set_finalizer(&self.object, present).await?);
         Ok(())
-    }
-
-    fn adopt_version(&mut self, written: Object) {
-        self.engine.store.lock().update(written.clone());
-        self.object = Arc::new(written);
     }
 
     /// Does not wait for the watch, which may be what is stale. Returns whether it could.

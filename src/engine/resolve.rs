@@ -1,48 +1,98 @@
-//! An object's spec, parsed and with its references looked up in the cache.
+//! An object's spec, parsed and with its Account, references and Secrets looked up.
+
+use std::collections::BTreeMap;
 
 use super::Engine;
 use crate::{
-    api::{self, CommonSpec, Key, Object},
-    kinds::Model,
-    plan::{self, Identity, Mention, Reference, Wanted},
+    api::{CommonSpec, Key, MAX_TAGS, Object, SecretKey},
+    kinds::{Known, Model},
+    plan::{self, Dependant, Grant, Identity, Reference, Refusal, Wanted},
 };
 
 pub(super) struct Resolved {
     pub common: Result<CommonSpec, String>,
     pub wanted: Result<Wanted, String>,
+    pub access: Option<Result<Grant, Refusal>>,
     pub references: Vec<Reference>,
-    pub dependants: Vec<Key>,
+    pub missing_secrets: Vec<String>,
+    pub cycle: Vec<Key>,
+    pub dependants: Vec<Dependant>,
 }
 
-pub(super) fn resolve(engine: &Engine, model: &dyn Model, object: &Object) -> Resolved {
-    let (references, dependants) = {
-        let store = engine.store.lock();
-        let dependants = if object.deleting { store.dependants(&object.key) } else { Vec::new() };
-        (store.references(&object.key), dependants)
+/// Everything is read from the cache at one moment, the object included. `None` if it is gone.
+pub(super) async fn resolve(
+    engine: &Engine,
+    model: &dyn Model,
+    object: &mut std::sync::Arc<Object>,
+) -> Option<Resolved> {
+    let mut resolved = {
+        let (store, key) = (engine.store.lock(), object.key.clone());
+        *object = store.get(&key, &object.uid)?;
+        let common = store.entry(&key)?.common.as_deref().cloned().map_err(Clone::clone);
+        let replaces = object.status.previous.is_some()
+            || common.as_ref().is_ok_and(|common| common.replace_policy.is_some());
+        Resolved {
+            common,
+            wanted: Err(String::new()),
+            access: store.access(&engine.config.settings, &key),
+            references: store.references(&key),
+            missing_secrets: Vec::new(),
+            cycle: store.cycle(&key),
+            dependants: if object.deleting || replaces { store.dependants(object) } else { Vec::new() },
+        }
     };
-    let common: Result<CommonSpec, String> = api::parse_spec(&object.spec);
-    let region = common.as_ref().ok().and_then(|common| common.region.as_deref());
-    let wanted = wanted(&engine.config.settings.cluster, model, object, region, &references);
-    Resolved { common, wanted, references, dependants }
+    let grant = resolved.access.as_ref().and_then(|access| access.as_ref().ok());
+    let mut known = Known { references: &resolved.references, ..Known::default() };
+    if let (Ok(common), Some(grant)) = (&mut resolved.common, grant) {
+        common.tags =
+            grant.terms.default_tags.clone().into_iter().chain(std::mem::take(&mut common.tags)).collect();
+        known.permissions_boundary = grant.terms.permissions_boundary.as_deref();
+        if !object.deleting && !common.suspend {
+            (known.secrets, resolved.missing_secrets) = read_secrets(engine, model, object).await;
+        }
+    }
+    resolved.wanted = resolved
+        .common
+        .clone()
+        .and_then(|common| wanted(&engine.config.settings.cluster, model, object, &common, &known));
+    Some(resolved)
+}
+
+async fn read_secrets(
+    engine: &Engine,
+    model: &dyn Model,
+    object: &Object,
+) -> (BTreeMap<SecretKey, String>, Vec<String>) {
+    let (mut values, mut missing) = (BTreeMap::new(), Vec::new());
+    for source in model.secrets(&object.spec) {
+        match engine.ports.cluster.read_secret(&object.key.namespace, &source).await {
+            Ok(value) => drop(values.insert(source, value)),
+            Err(why) => missing.push(format!("Secret/{} {why}", source.name)),
+        }
+    }
+    (values, missing)
 }
 
 fn wanted(
     cluster: &str,
     model: &dyn Model,
     object: &Object,
-    region: Option<&str>,
-    references: &[Reference],
+    common: &CommonSpec,
+    known: &Known<'_>,
 ) -> Result<Wanted, String> {
-    let id_of = |mention: &Mention| {
-        references.iter().find(|reference| reference.mention == *mention)?.target.as_ref()?.id.clone()
-    };
-    let (spec, fields) = model.resolve(&object.spec, &id_of)?;
+    let (spec, fields) = model.resolve(&object.spec, known)?;
+    if !common.ignore_fields.is_empty() {
+        plan::check_ignored(&common.ignore_fields, &model.schema(), &fields)?;
+    }
+    if common.tags.len() > MAX_TAGS {
+        return Err(format!("spec.tags: with the Account's defaultTags there are more than {MAX_TAGS}"));
+    }
     let name = match fields.value("name").and_then(|name| name.as_str()) {
         _ if model.info().identity == Identity::Id => None,
         Some(name) => Some(name.to_owned()),
         None => {
-            let (_, written) = model.resolve(&object.spec, &|_| None)?;
-            Some(plan::default_name(cluster, &object.key, region, &written))
+            let (_, written) = model.resolve(&object.spec, &Known::default())?;
+            Some(plan::default_name(cluster, &object.key, common.region.as_deref(), &written))
         }
     };
     Ok(Wanted { spec, fields, name })

@@ -5,23 +5,27 @@ use std::{
     sync::Arc,
 };
 
-use super::worker::Mailbox;
+use super::mailbox::Mailbox;
 use crate::{
-    api::{Key, Object},
+    api::{self, CommonSpec, Key, Object, account},
     kinds::Model,
-    plan::{Mention, Reference, Target},
+    plan::{self, Account, Mention, Need, Target},
 };
 
-struct Entry {
-    object: Arc<Object>,
-    mentions: Vec<Mention>,
+pub(super) struct Entry {
+    pub object: Arc<Object>,
+    pub common: Result<Arc<CommonSpec>, String>,
+    pub mentions: Vec<Mention>,
+    /// The objects that it refers to, its Accounts among them.
+    neighbours: BTreeSet<Key>,
     mailbox: Arc<Mailbox>,
 }
 
 pub(super) struct Store {
     models: BTreeMap<&'static str, &'static dyn Model>,
     entries: BTreeMap<Key, Entry>,
-    /// For each object, existing or not, those that mention it.
+    accounts: BTreeMap<String, Account>,
+    /// For each object, existing or not, those that refer to it.
     referrers: BTreeMap<Key, BTreeSet<Key>>,
     /// Mailboxes that have no worker yet.
     new: Vec<Arc<Mailbox>>,
@@ -32,6 +36,7 @@ impl Store {
         Self {
             models: kinds.iter().map(|&model| (model.info().name, model)).collect(),
             entries: BTreeMap::new(),
+            accounts: BTreeMap::new(),
             referrers: BTreeMap::new(),
             new: Vec::new(),
         }
@@ -59,12 +64,22 @@ impl Store {
         if !is_newer(&object.resource_version, &known.resource_version) {
             return;
         }
-        let Some(entry) = self.entries.get_mut(&object.key) else { return };
-        entry.mailbox.object_changed();
-        let concerns_referrers = Target::of(&known) != Target::of(&object);
-        let let_go = known.status.holds_resource() && !object.status.holds_resource();
         let key = object.key.clone();
-        if known.generation == object.generation && !let_go {
+        let (old, new) = (&known.status, &object.status);
+        let spec_changed = known.generation != object.generation;
+        let concerns_referrers = spec_changed
+            || match self.models.get(key.kind).map(|model| model.info()) {
+                Some(kind) => [false, true]
+                    .into_iter()
+                    .any(|newest| Target::of(&known, kind, newest) != Target::of(&object, kind, newest)),
+                None => known.has_finalizer() != object.has_finalizer() || old.account_id != new.account_id,
+            };
+        let concerns_neighbours = old.holds_resource() != new.holds_resource()
+            || old.account != new.account
+            || !old.all_uses().eq(new.all_uses());
+        let Some(entry) = self.entries.get_mut(&key) else { return };
+        entry.mailbox.object_changed();
+        if !(spec_changed || concerns_neighbours || key.kind == account::KIND) {
             entry.object = Arc::new(object);
         } else if let Some(entry) = self.take(&key) {
             self.insert(object, entry.mailbox);
@@ -83,11 +98,10 @@ impl Store {
         }
     }
 
-    pub fn keep_only(&mut self, kind: &str, namespace: Option<&str>, uids: &BTreeSet<String>) {
+    pub fn keep_only(&mut self, kind: &'static str, namespace: Option<&str>, uids: &BTreeSet<String>) {
         for object in self.of_kind(kind) {
-            if namespace.is_none_or(|namespace| namespace == object.key.namespace)
-                && !uids.contains(&object.uid)
-            {
+            let was_listed = namespace.is_none_or(|namespace| namespace == object.key.namespace);
+            if was_listed && !uids.contains(&object.uid) {
                 self.remove(&object.key, &object.uid);
             }
         }
@@ -101,54 +115,97 @@ impl Store {
         self.entries.get(key).map(|entry| Arc::clone(&entry.object)).filter(|object| object.uid == uid)
     }
 
+    pub fn entry(&self, key: &Key) -> Option<&Entry> {
+        self.entries.get(key)
+    }
+
     pub fn mailbox(&self, key: &Key) -> Option<Arc<Mailbox>> {
         self.entries.get(key).map(|entry| Arc::clone(&entry.mailbox))
     }
 
-    pub fn of_kind(&self, kind: &str) -> Vec<Arc<Object>> {
-        let entries = self.entries.values().filter(|entry| entry.object.key.kind == kind);
-        entries.map(|entry| Arc::clone(&entry.object)).collect()
+    pub fn model(&self, kind: &str) -> Option<&'static dyn Model> {
+        self.models.get(kind).copied()
     }
 
-    pub fn references(&self, key: &Key) -> Vec<Reference> {
-        let mentions = self.entries.get(key).into_iter().flat_map(|entry| &entry.mentions);
-        let target =
-            |mention| self.entries.get(&mentioned(key, mention)).map(|entry| Target::of(&entry.object));
-        mentions.map(|mention| Reference { mention: mention.clone(), target: target(mention) }).collect()
+    pub fn accounts(&self) -> &BTreeMap<String, Account> {
+        &self.accounts
     }
 
-    /// The objects whose resources have to go before this one's can.
-    pub fn dependants(&self, key: &Key) -> Vec<Key> {
-        let referrers = self.referrers.get(key).into_iter().flatten();
-        let depends = |entry: &&Entry| {
-            let mut ordering = entry.mentions.iter().filter(|mention| mention.at_create);
-            entry.object.status.holds_resource()
-                && ordering.any(|mention| mentioned(&entry.object.key, mention) == *key)
-        };
-        let entries = referrers.filter_map(|referrer| self.entries.get(referrer)).filter(depends);
-        entries.map(|entry| entry.object.key.clone()).collect()
+    pub fn of_kind(&self, kind: &'static str) -> Vec<Arc<Object>> {
+        let first = Key { kind, namespace: String::new(), name: String::new() };
+        let entries = self.entries.range(first..).take_while(|(key, _)| key.kind == kind);
+        entries.map(|(_, entry)| Arc::clone(&entry.object)).collect()
+    }
+
+    /// The other objects that refer to this one.
+    pub fn referrers<'a>(&'a self, key: &'a Key) -> impl Iterator<Item = &'a Entry> {
+        let referrers =
+            self.referrers.get(key).into_iter().flatten().filter(move |&referrer| referrer != key);
+        referrers.filter_map(|referrer| self.entries.get(referrer))
     }
 
     fn insert(&mut self, object: Object, mailbox: Arc<Mailbox>) {
-        let model = self.models.get(object.key.kind);
-        let mentions = model.and_then(|model| model.mentions(&object.spec).ok()).unwrap_or_default();
-        for mention in &mentions {
-            self.referrers.entry(mentioned(&object.key, mention)).or_default().insert(object.key.clone());
+        let mut common = api::parse_spec::<CommonSpec>(&object.spec);
+        let (mut mentions, mut neighbours) = (Vec::new(), BTreeSet::new());
+        if let Some(model) = self.model(object.key.kind) {
+            mentions = model.mentions(&object.spec).unwrap_or_default();
+            match common.as_ref().map(|common| self.dependencies(common)) {
+                Ok(Ok(dependencies)) => mentions.extend(dependencies),
+                Ok(Err(why)) => common = Err(why),
+                Err(_) => {}
+            }
+            let named = common.as_ref().ok().and_then(|common| plan::named_account(&object, common));
+            let accounts =
+                [named.unwrap_or(account::DEFAULT)].into_iter().chain(object.status.account.as_deref());
+            neighbours = mentions
+                .iter()
+                .map(|mention| mention.key(&object.key))
+                .chain(accounts.map(account::key))
+                .collect();
+        } else {
+            let spec = api::parse_spec(&object.spec).map(Arc::new);
+            let open = object.has_finalizer() && !object.deleting;
+            self.accounts.insert(object.key.name.clone(), Account { spec, open });
         }
-        self.entries.insert(object.key.clone(), Entry { object: Arc::new(object), mentions, mailbox });
+        for neighbour in &neighbours {
+            self.referrers.entry(neighbour.clone()).or_default().insert(object.key.clone());
+        }
+        let entry =
+            Entry { object: Arc::new(object), common: common.map(Arc::new), mentions, neighbours, mailbox };
+        self.entries.insert(entry.object.key.clone(), entry);
     }
 
-    /// Takes an entry out, and wakes whatever may have been waiting for it to go.
+    fn dependencies(&self, common: &CommonSpec) -> Result<Vec<Mention>, String> {
+        let mention = |(index, other): (usize, &api::ObjectRef)| {
+            let unknown = || format!("spec.dependsOn[{index}].kind: there is no kind {:?}", other.kind);
+            let kind = self.model(&other.kind).ok_or_else(unknown)?.info().name;
+            Ok(Mention {
+                kind,
+                name: other.name.clone(),
+                namespace: other.namespace.clone(),
+                need: Need::Ready,
+                at_create: true,
+            })
+        };
+        common.depends_on.iter().enumerate().map(mention).collect()
+    }
+
+    /// Takes an entry out, and wakes whatever may have been waiting for it to go or move.
     fn take(&mut self, key: &Key) -> Option<Entry> {
         let entry = self.entries.remove(key)?;
-        for target in entry.mentions.iter().map(|mention| mentioned(key, mention)) {
-            if let Some(referrers) = self.referrers.get_mut(&target) {
+        if key.kind == account::KIND {
+            self.accounts.remove(&key.name);
+        }
+        for neighbour in &entry.neighbours {
+            if let Some(referrers) = self.referrers.get_mut(neighbour) {
                 referrers.remove(key);
                 if referrers.is_empty() {
-                    self.referrers.remove(&target);
+                    self.referrers.remove(neighbour);
                 }
             }
-            if let Some(parent) = self.entries.get(&target).filter(|parent| parent.object.deleting) {
+            let is_waiting =
+                |parent: &&Entry| parent.object.deleting || parent.object.status.previous.is_some();
+            if let Some(parent) = self.entries.get(neighbour).filter(is_waiting) {
                 parent.mailbox.neighbour_changed();
             }
         }
@@ -156,15 +213,8 @@ impl Store {
     }
 
     fn wake_referrers(&self, key: &Key) {
-        let referrers = self.referrers.get(key).into_iter().flatten().filter(|&referrer| referrer != key);
-        for entry in referrers.filter_map(|referrer| self.entries.get(referrer)) {
-            entry.mailbox.neighbour_changed();
-        }
+        self.referrers(key).for_each(|entry| entry.mailbox.neighbour_changed());
     }
-}
-
-fn mentioned(from: &Key, mention: &Mention) -> Key {
-    Key { kind: mention.kind, namespace: from.namespace.clone(), name: mention.name.clone() }
 }
 
 /// Resource versions are decimal numbers that grow. A wrong guess costs a conflict, never safety.

@@ -5,13 +5,17 @@ use std::{
     sync::Arc,
 };
 
-use futures::future::join_all;
+use futures::{StreamExt, stream::FuturesUnordered};
 use tokio::time::{MissedTickBehavior, interval};
 
 use super::{Engine, orphans::Orphans, ports::Place, reconcile::Turn};
 use crate::{
-    api::{Object, Status, ownership},
-    kinds::{Listed, Model, Survey},
+    api::{
+        Object, Status,
+        account::{self, Role},
+        ownership,
+    },
+    kinds::{Listed, Survey},
     plan::{Failure, Found, Scope},
 };
 
@@ -28,14 +32,14 @@ pub(super) struct Hint {
 impl Hint {
     pub fn fill(self, turn: &mut Turn, status: &Status) {
         // The object may have been bound to another resource since the sweep began.
-        if self.bound.as_ref().is_some_and(|listed| Some(&listed.found.id) == status.id.as_ref()) {
-            turn.saw(self.bound);
+        if let Some(listed) = self.bound.filter(|listed| Some(&listed.found.id) == status.id.as_ref()) {
+            turn.saw(listed);
         }
         turn.seen.owned = self.owned;
     }
 
     pub fn shows_others(&self, status: &Status) -> bool {
-        let is_other = |found: &Found| found.is_alive() && Some(&found.id) != status.id.as_ref();
+        let is_other = |found: &Found| found.is_alive() && status.ids().all(|id| *id != found.id);
         !status.duplicates.is_empty() || self.owned.iter().flatten().any(is_other)
     }
 }
@@ -47,61 +51,87 @@ struct Region {
     orphans: Orphans,
 }
 
-pub(super) async fn run(engine: Arc<Engine>, model: &'static dyn Model) {
+/// The credentials and the region of one listing.
+type Site = (Option<Role>, String);
+type BySite = BTreeMap<Site, Vec<Arc<Object>>>;
+
+/// Each site is swept on its own, so a slow one only misses its own turns.
+pub(super) async fn run(engine: Arc<Engine>, kind: &'static str) {
     let sweeps = async {
-        let mut regions = BTreeMap::new();
+        // A site is kept after its last object has gone, since orphans may yet turn up there.
+        // Its state is `None` while it is being swept.
+        let mut sites: BTreeMap<Site, Option<Region>> = BTreeMap::new();
+        let mut running = FuturesUnordered::new();
         let mut ticks = interval(engine.config.refresh_interval);
         ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
         loop {
-            ticks.tick().await;
-            sweep_kind(&engine, model.info().name, &mut regions).await;
+            tokio::select! {
+                biased;
+                Some((site, region)) = running.next() => drop(sites.insert(site, Some(region))),
+                _ = ticks.tick() => {
+                    let (mut objects, roles) = objects_by_site(&engine, kind);
+                    for site in objects.keys() {
+                        sites.entry(site.clone()).or_insert_with(|| Some(Region::default()));
+                    }
+                    sites.retain(|(role, _), region| roles.contains(role) || region.is_none());
+                    for (site, region) in &mut sites {
+                        let objects = objects.remove(site).unwrap_or_default();
+                        running.extend(region.take().map(|region| region.sweep(&engine, kind, site.clone(), objects)));
+                    }
+                }
+            }
         }
     };
     engine.stopping.run_until_cancelled(sweeps).await;
 }
 
-/// A region stays in `regions` after its last object has gone, since orphans may yet turn up there.
-async fn sweep_kind(engine: &Engine, kind: &'static str, regions: &mut BTreeMap<Scope, Region>) {
-    let account = engine.ports.cloud.account().await.ok();
-    if let Some(account) = account.clone() {
-        regions.entry(Scope { account, region: engine.config.settings.default_region.clone() }).or_default();
+/// The objects that may use their Account, and all credentials that may be used at all.
+fn objects_by_site(engine: &Engine, kind: &'static str) -> (BySite, BTreeSet<Option<Role>>) {
+    let (store, settings) = (engine.store.lock(), &engine.config.settings);
+    let mut sites = BySite::new();
+    let mut roles: BTreeSet<Option<Role>> =
+        store.accounts().values().filter_map(|account| Some(account.spec.as_ref().ok()?.role())).collect();
+    if !settings.require_account && !store.accounts().contains_key(account::DEFAULT) {
+        sites.entry((None, settings.default_region.clone())).or_default();
+        roles.insert(None);
     }
-    let mut bound: BTreeMap<Scope, Vec<Arc<Object>>> = BTreeMap::new();
-    let objects = engine.store.lock().of_kind(kind);
-    for object in objects {
-        let Status { account_id: Some(pinned), region: Some(region), id, .. } = &object.status else {
-            continue;
-        };
-        let scope = Scope { account: pinned.clone(), region: region.clone() };
-        if account.as_ref() != Some(pinned) {
-            deliver(engine, &object, Hint::default());
-            continue;
-        }
-        regions.entry(scope.clone()).or_default();
-        if id.is_some() {
-            bound.entry(scope).or_default().push(object);
+    for object in store.of_kind(kind) {
+        let Some(Ok(grant)) = store.access(settings, &object.key) else { continue };
+        if let Some(region) = object.status.region.clone() {
+            sites.entry((grant.terms.role(), region)).or_default().push(object);
         }
     }
-    let reachable = regions.iter_mut().filter(|(scope, _)| Some(&scope.account) == account.as_ref());
-    join_all(reachable.map(|(scope, region)| {
-        let objects = bound.get(scope).map_or(&[][..], Vec::as_slice);
-        region.sweep(engine, Place { kind, scope, budgeted: false }, objects)
-    }))
-    .await;
+    (sites, roles)
 }
 
 impl Region {
-    async fn sweep(&mut self, engine: &Engine, at: Place<'_>, objects: &[Arc<Object>]) {
-        match self.list_and_deliver(engine, at, objects).await {
+    async fn sweep(
+        mut self,
+        engine: &Engine,
+        kind: &'static str,
+        site: Site,
+        mut objects: Vec<Arc<Object>>,
+    ) -> (Site, Self) {
+        objects.retain(|object| object.status.id.is_some());
+        let (role, region) = site.clone();
+        let swept = async {
+            let scope = Scope { account: engine.ports.cloud.account(role.as_ref()).await?, region, role };
+            let is_here = |object: &Arc<Object>| object.status.account_id.as_ref() == Some(&scope.account);
+            let (here, elsewhere): (Vec<_>, Vec<_>) = objects.iter().cloned().partition(is_here);
+            elsewhere.iter().for_each(|object| deliver(engine, object, Hint::default()));
+            self.list_and_deliver(engine, Place { kind, scope: &scope, budgeted: false }, &here).await
+        };
+        match swept.await {
             Ok(()) => self.failures = 0,
             Err(failure) => {
-                tracing::warn!(kind = at.kind, region = at.scope.region, %failure, "a refresh failed");
+                tracing::warn!(kind, region = site.1, %failure, "a refresh failed");
                 self.failures = self.failures.saturating_add(1);
                 if self.failures.is_multiple_of(FAILURES_BEFORE_TELLING) {
                     objects.iter().for_each(|object| deliver(engine, object, Hint::default()));
                 }
             }
         }
+        (site, self)
     }
 
     async fn list_and_deliver(

@@ -2,55 +2,19 @@
 
 use std::sync::Arc;
 
-use parking_lot::Mutex;
-use tokio::{
-    sync::Notify,
-    time::{Instant, sleep_until},
-};
+use tokio::time::Instant;
 use tracing::Instrument;
 
-use super::{Engine, KindLane, backoff::Backoff, reconcile::Reconciler, sweep::Hint};
+use super::{Engine, backoff::Backoff, mailbox::Mailbox, reconcile::Reconciler};
 use crate::{
-    api::{Key, Object},
+    api::Object,
+    kinds::Model,
     plan::{Memory, Wake},
 };
 
-pub(super) struct Mailbox {
-    key: Key,
-    uid: String,
-    mail: Mutex<Mail>,
-    bell: Notify,
-}
-
-#[derive(Default)]
-struct Mail {
-    neighbour_changed: bool,
-    hint: Option<Box<Hint>>,
-}
-
-impl Mailbox {
-    pub fn new(key: Key, uid: String) -> Self {
-        Self { key, uid, mail: Mutex::default(), bell: Notify::new() }
-    }
-
-    pub fn object_changed(&self) {
-        self.bell.notify_one();
-    }
-
-    pub fn neighbour_changed(&self) {
-        self.mail.lock().neighbour_changed = true;
-        self.bell.notify_one();
-    }
-
-    pub fn refresh(&self, hint: Hint) {
-        self.mail.lock().hint = Some(Box::new(hint));
-        self.bell.notify_one();
-    }
-}
-
 struct Worker<'a> {
     engine: &'a Engine,
-    kind: &'a KindLane,
+    model: &'static dyn Model,
     mailbox: &'a Mailbox,
     memory: Memory,
     backoff: Backoff,
@@ -61,18 +25,21 @@ struct Worker<'a> {
 
 pub(super) async fn run(engine: Arc<Engine>, mailbox: Arc<Mailbox>) {
     let Some(object) = engine.store.lock().get(&mailbox.key, &mailbox.uid) else { return };
-    let Some(kind) = engine.kinds.get(object.key.kind) else { return };
+    let Some(model) = engine.store.lock().model(object.key.kind) else { return };
     // After a restart, what was at rest is left to the first sweep instead of being read one by one.
     let at_rest = object.is_ready()
         && object.has_finalizer()
         && !object.deleting
         && object.status.pending_operation.is_none();
-    if at_rest {
-        mailbox.mail.lock().neighbour_changed = false;
+    // No sweep would come for an object that may not use its Account.
+    let at_rest =
+        at_rest && matches!(engine.store.lock().access(&engine.config.settings, &object.key), Some(Ok(_)));
+    if at_rest && let Some(hint) = mailbox.take().hint {
+        mailbox.refresh(*hint);
     }
     let mut worker = Worker {
         engine: &engine,
-        kind,
+        model,
         mailbox: &mailbox,
         memory: Memory::default(),
         backoff: Backoff::default(),
@@ -88,19 +55,19 @@ impl Worker<'_> {
     async fn work(&mut self) -> Option<()> {
         let engine = self.engine;
         let object = engine.store.lock().get(&self.mailbox.key, &self.mailbox.uid)?;
-        let mail = std::mem::take(&mut *self.mailbox.mail.lock());
+        let mail = self.mailbox.take();
         let is_timed_out = self.due.is_some_and(|due| due <= Instant::now());
         let is_urgent = self.has_changed(&object) || mail.neighbour_changed || is_timed_out;
         if !is_urgent && mail.hint.is_none() {
-            return engine.stopping.run_until_cancelled(self.sleep()).await;
+            return engine.stopping.run_until_cancelled(self.mailbox.wait(self.due)).await;
         }
 
-        let mut reconciler = Reconciler::new(engine, self.kind.model, object, &mut self.memory);
+        let mut reconciler = Reconciler::new(engine, self.model, object, &mut self.memory);
         if let Some(hint) = mail.hint {
             reconciler.expect_others(&hint);
             if !is_urgent {
                 let glance = async {
-                    let _turn = self.kind.refresh.acquire().await;
+                    let _turn = engine.lane(&self.mailbox.key, true).acquire_owned().await;
                     Box::pin(reconciler.glance(*hint)).await
                 };
                 if engine.stopping.run_until_cancelled(glance).await? {
@@ -108,7 +75,8 @@ impl Worker<'_> {
                 }
             }
         }
-        let _turn = engine.stopping.run_until_cancelled(engine.lane.acquire()).await?;
+        let lane = engine.lane(&self.mailbox.key, false);
+        let _turn = engine.stopping.run_until_cancelled(lane.acquire()).await?;
         let wake = Box::pin(reconciler.reconcile()).await;
         let handled = reconciler.into_object();
         self.schedule(wake, handled);
@@ -123,14 +91,6 @@ impl Worker<'_> {
             || object.deleting != known.deleting
             || object.has_finalizer() != known.has_finalizer()
             || (object.status != known.status && !self.backoff.is_failing())
-    }
-
-    async fn sleep(&self) {
-        tokio::select! {
-            biased;
-            () = self.mailbox.bell.notified() => {}
-            () = sleep_until(self.due.unwrap_or_else(Instant::now)), if self.due.is_some() => {}
-        }
     }
 
     fn schedule(&mut self, wake: Wake, handled: Arc<Object>) {

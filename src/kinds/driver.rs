@@ -97,7 +97,8 @@ impl<K: Kind> Driver for Typed<K> {
         let mut fields = fields_of::<K>(&resource.spec);
         fields.add_tags(&resource.found.tags);
         let unverifiable = resource.unverifiable.iter().map(|&path| path.to_owned()).collect();
-        Ok((erase(resource)?, Actual { fields, unverifiable }))
+        let clash = wanted.and_then(|wanted| K::clash(&resource.spec, &wanted));
+        Ok((erase(resource)?, Actual { fields, unverifiable, clash }))
     }
 
     async fn prepare(&self, aws: &Aws, spec: &Value) -> Result<Value, Failure> {

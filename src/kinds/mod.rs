@@ -1,5 +1,6 @@
 //! The kinds: for each, its spec, how to read it, and its calls.
 
+mod arn_of;
 mod driver;
 mod ec2;
 mod iam;
@@ -9,7 +10,7 @@ mod s3;
 
 pub use driver::{Driver, Listed, Survey};
 pub use kind::{Create, Kind, Link, Listing, Permissions, Query, Resource, TagEdit, Update};
-pub use model::{Model, Typed};
+pub use model::{Known, Model, Typed};
 
 /// The registry. Everything that works on "all kinds" starts here.
 pub const ALL: &[&dyn Driver] = &[

@@ -1,28 +1,48 @@
 //! The side of a kind that needs no AWS: parsing its spec and resolving the references in it.
 
+use std::collections::BTreeMap;
+
 use serde_json::Value;
 
-use super::Kind;
+use super::{Kind, Link, arn_of};
 use crate::{
-    api::{self, Ref},
-    plan::{Fields, KindInfo, Mention, fields::top_level},
+    api::{self, Ref, SecretKey},
+    plan::{Fields, KindInfo, Mention, Need, Reference, Target, fields::top_level},
 };
 
 /// A kind with its types erased, so that one engine serves them all.
 pub struct Typed<K>(pub K);
 
+/// What a spec is resolved against. The default leaves it as written.
+#[derive(Default)]
+pub struct Known<'a> {
+    pub references: &'a [Reference],
+    pub secrets: BTreeMap<SecretKey, String>,
+    pub permissions_boundary: Option<&'a str>,
+}
+
+impl Known<'_> {
+    pub fn target(&self, mention: &Mention) -> Option<&Target> {
+        self.references.iter().find(|reference| reference.mention == *mention)?.target.as_ref()
+    }
+}
+
+/// An error names the field that is at fault.
 pub trait Model: Send + Sync {
     fn info(&self) -> KindInfo;
 
-    /// The objects that the spec refers to. An error names the field that cannot be parsed.
+    /// The schema of the fields that describe the resource.
+    fn schema(&self) -> Value;
+
+    /// The objects that the spec refers to.
     fn mentions(&self, spec: &Value) -> Result<Vec<Mention>, String>;
 
-    /// The spec with each object's name replaced by its ID where `id_of` knows it, and its fields.
-    fn resolve(
-        &self,
-        spec: &Value,
-        id_of: &dyn Fn(&Mention) -> Option<String>,
-    ) -> Result<(Value, Fields), String>;
+    fn secrets(&self, _spec: &Value) -> Vec<SecretKey> {
+        Vec::new()
+    }
+
+    /// The spec with all that is known filled in, and its fields.
+    fn resolve(&self, spec: &Value, known: &Known<'_>) -> Result<(Value, Fields), String>;
 
     /// Paths with the same batch are changed by one call.
     fn batch<'a>(&self, path: &'a str) -> &'a str {
@@ -35,24 +55,46 @@ impl<K: Kind> Model for Typed<K> {
         K::INFO
     }
 
-    fn mentions(&self, spec: &Value) -> Result<Vec<Mention>, String> {
-        let mut spec: K::Spec = api::parse_spec(spec)?;
-        Ok(K::links(&mut spec).iter().filter_map(mention).collect())
+    fn schema(&self) -> Value {
+        api::crd::resource_schema::<K::Spec>()
     }
 
-    fn resolve(
-        &self,
-        spec: &Value,
-        id_of: &dyn Fn(&Mention) -> Option<String>,
-    ) -> Result<(Value, Fields), String> {
+    fn mentions(&self, spec: &Value) -> Result<Vec<Mention>, String> {
         let mut spec: K::Spec = api::parse_spec(spec)?;
+        let mut mentions: Vec<Mention> = K::links(&mut spec).iter().filter_map(mention).collect();
+        arn_of::resolve(&mut to_value(&spec)?, K::ARNS_AT_CREATE, &mut |mention| {
+            mentions.push(mention);
+            None
+        })?;
+        Ok(mentions)
+    }
+
+    fn secrets(&self, spec: &Value) -> Vec<SecretKey> {
+        let Ok(mut spec) = api::parse_spec::<K::Spec>(spec) else { return Vec::new() };
+        K::secrets(&mut spec).into_iter().map(|source| source.secret_key_ref.clone()).collect()
+    }
+
+    fn resolve(&self, spec: &Value, known: &Known<'_>) -> Result<(Value, Fields), String> {
+        // Parsed first, so that an `arnOf` inside a policy given as a string is found too.
+        let mut value = to_value(&api::parse_spec::<K::Spec>(spec)?)?;
+        arn_of::resolve(&mut value, K::ARNS_AT_CREATE, &mut |mention| known.target(&mention)?.arn.clone())?;
+        let mut spec: K::Spec = api::parse_spec(&value)?;
         for link in K::links(&mut spec) {
-            if let Some(id) = mention(&link).and_then(|mention| id_of(&mention)) {
-                *link.target = Ref::to_id(id);
+            let target = mention(&link).and_then(|mention| known.target(&mention));
+            let Some(Target { id: Some(id), outputs, .. }) = target else { continue };
+            if let Some((name, slot)) = link.output {
+                *slot = outputs.get(name).cloned();
             }
+            *link.target = Ref::to_id(id);
         }
-        let resolved = serde_json::to_value(&spec).map_err(|error| error.to_string())?;
-        Ok((resolved, fields_of::<K>(&spec)))
+        for source in K::secrets(&mut spec) {
+            source.value = known.secrets.get(&source.secret_key_ref).cloned();
+        }
+        if let Some(boundary) = known.permissions_boundary {
+            K::confine(&mut spec, boundary);
+        }
+        K::check(&spec)?;
+        Ok((to_value(&spec)?, fields_of::<K>(&spec)))
     }
 
     fn batch<'a>(&self, path: &'a str) -> &'a str {
@@ -66,7 +108,11 @@ pub(super) fn fields_of<K: Kind>(spec: &K::Spec) -> Fields {
     fields
 }
 
-fn mention(link: &super::Link<'_>) -> Option<Mention> {
-    let name = link.target.name.clone()?;
-    Some(Mention { kind: link.kind, name, at_create: link.at_create })
+fn to_value(spec: &impl serde::Serialize) -> Result<Value, String> {
+    serde_json::to_value(spec).map_err(|error| error.to_string())
+}
+
+fn mention(link: &Link<'_>) -> Option<Mention> {
+    let Ref { name, namespace, .. } = link.target.clone();
+    Some(Mention { kind: link.kind, name: name?, namespace, need: Need::Id, at_create: link.at_create })
 }

@@ -5,44 +5,64 @@ use std::ops::ControlFlow::{Break, Continue};
 use serde_json::{Value, json};
 
 use super::{
-    Cause, Change, Event, Fields, Found, Life, Lookup, Scope, Step, Wake, Write,
-    diff::{APPLYING, diff},
+    Cause, Change, Event, Found, Life, Scope, Step, Wake, Write,
+    diff::APPLYING,
     drift::{describe_edit, missing_resource},
     fields::{TAGS, top_level},
-    planner::{Flow, Planner, need},
+    planner::{Flow, Planner},
     proof::Claim,
+    references::Purpose,
     verdict::{Reason, some_of},
 };
-use crate::api::{IfMissing, Operation, ownership::Binding};
+use crate::api::{
+    IfMissing, Management, Operation, ReplacePolicy, Stage,
+    ownership::{self, Binding},
+};
+
+/// What differs, and what stands in the way of putting it right.
+struct Work {
+    changes: Vec<Change>,
+    /// The edits that only a new resource could satisfy, in words.
+    unchangeable: Vec<String>,
+    /// Whether this generation's edits may be made: `dependsOn` is met, and every reference can be honoured.
+    admitted: bool,
+}
 
 impl Planner<'_> {
     pub(super) fn converge(&mut self, scope: &Scope, id: &str) -> Flow<Step> {
+        self.check_adoption(id)?;
         let Some(found) = self.bound_resource(scope, id)? else { return self.missing(id) };
         self.require_ownership(scope, found)?;
         self.note_identity(found);
         self.remove_strays(scope)?;
-        let changes = self.compare(scope, found)?;
+        let work = self.survey(scope, found)?;
+        self.replace_if_asked(scope, found, &work)?;
 
-        let mut unchangeable: Vec<String> =
-            changes.iter().filter(|change| change.fixed).map(describe_edit).collect();
-        let region = self.wanted_region()?;
-        if region != scope.region {
-            unchangeable.push(format!("region from {} to {region}", scope.region));
-        }
-        let due = changes.iter().filter(|change| self.is_due(change, found, !unchangeable.is_empty()));
-        let due: Vec<Change> = due.cloned().collect();
+        let due: Vec<Change> =
+            work.changes.iter().filter(|change| self.is_due(change, found, &work)).cloned().collect();
         if due.is_empty() {
-            return self.judge_bound(scope, found, &changes, &unchangeable);
+            self.write_outputs()?;
+            self.await_work(scope, found, &work)?;
+            return self.rest(scope, found, &work);
         }
-        if !self.shows_failure() {
-            // Only the verdict matters here: the write comes before any waiting.
-            let _ = self.judge_bound(scope, found, &changes, &unchangeable);
+        self.await_unanswered_delete()?;
+        // Only the verdict matters here: the write comes before any waiting.
+        if !self.shows_failure()
+            && self.await_work(scope, found, &work).is_continue()
+            && self.status.previous.is_none()
+        {
+            self.ready();
         }
-        Continue(self.send_update(scope, due))
+        self.note_uses();
+        self.begin_interruptions(&due, &self.settings_of(scope, id)?.fields);
+        Continue(self.send_update(scope, id, due))
     }
 
     fn require_ownership(&mut self, scope: &Scope, found: &Found) -> Flow {
         let id = &found.id;
+        if self.status.unclaimed {
+            return if self.is_hands_off() { Continue(()) } else { Break(self.take(scope, found)?) };
+        }
         match self.claim(found) {
             Claim::Ours => Continue(()),
             Claim::Stranger if self.is_young() && !self.is_still_ready() => {
@@ -50,12 +70,21 @@ impl Planner<'_> {
             }
             Claim::Stranger if !self.has_our_owner_tag(found) => Break(self.name_taken(id)),
             // The original is gone, and a create that was given up on has taken its name.
-            Claim::Stranger if found.binding() == Binding::Unbound => Break(self.import(scope, found)?),
+            Claim::Stranger if found.binding() == Binding::Unbound => Break(self.take(scope, found)?),
+            // The read that began the import was from before the resource was released.
+            Claim::Elsewhere
+                if found.binding() == Binding::Released
+                    && self.status.pending(Operation::Import).is_some() =>
+            {
+                Break(self.take(scope, found)?)
+            }
             Claim::Stranger | Claim::Elsewhere => {
+                let (owner, cluster) = (found.tag(ownership::OWNER), found.tag(ownership::CLUSTER));
                 let message = format!(
-                    "{id} has been bound by another object, perhaps in a second cluster named {}; \
+                    "{id} has since been bound by another object ({} in a cluster named {}); \
                      this one will neither change nor delete it",
-                    self.facts.settings.cluster
+                    owner.unwrap_or("?"),
+                    cluster.unwrap_or("?")
                 );
                 Break(self.stall(Reason::OwnedElsewhere, message))
             }
@@ -68,82 +97,121 @@ impl Planner<'_> {
         if found.birthmark.is_some() {
             self.status.birthmark = found.birthmark.clone();
         }
-        let is_bound_to_us = found.binding() == Binding::To { uid: &self.facts.object.uid };
-        if is_bound_to_us && self.status.pending(Operation::Import).is_some() {
+        if self.is_bound_to_us(found) && self.status.pending(Operation::Import).is_some() {
             self.status.pending_operation = None;
             self.status.bound_at = Some(self.facts.now.wall);
         }
     }
 
-    /// The spec's fields with the user's tags.
-    pub(super) fn desired_fields(&mut self) -> Flow<Fields> {
-        let mut desired = self.wanted()?.fields.clone();
-        desired.add_tags(&self.common()?.tags);
-        Continue(desired)
+    fn survey(&mut self, scope: &Scope, found: &Found) -> Flow<Work> {
+        let changes = self.compare(scope, found)?;
+        let fixed_edits = changes.iter().filter(|change| change.fixed && change.cause == Cause::Edit);
+        let mut unchangeable: Vec<String> = fixed_edits.map(describe_edit).collect();
+        let region = self.wanted_region()?;
+        if region != scope.region {
+            unchangeable.push(format!("region from {} to {region}", scope.region));
+        }
+        let fits = self.has_no_misfit(&Scope { region, ..scope.clone() });
+        Continue(Work { changes, unchangeable, admitted: self.admit() && fits })
     }
 
-    /// Records what the read shows, and returns what differs.
-    fn compare(&mut self, scope: &Scope, found: &Found) -> Flow<Vec<Change>> {
-        let mut desired = self.desired_fields()?;
-        desired.add_tags(&self.ownership_tags(&found.id));
-        let actual = need(self.facts.seen.settings.as_ref(), || Lookup::Settings(scope.clone()))?;
-        let mut diff = diff(&desired, actual, &self.status.applied);
+    fn replace_if_asked(&mut self, scope: &Scope, found: &Found, work: &Work) -> Flow {
+        // A pending delete here is the previous resource's, which is seen through first.
+        let is_importing = self.status.pending(Operation::Import).is_some();
+        let is_free = work.admitted && !self.is_hands_off() && !is_importing;
+        if work.unchangeable.is_empty() || !is_free {
+            return Continue(());
+        }
+        let step = match self.status.stage() {
+            // Nothing refers to the new resource yet, so it is the one to give up.
+            Some(Stage::InUse) => self.go_back(),
+            None if self.common()?.replace_policy.is_none_or(|policy| policy == ReplacePolicy::Never) => {
+                return Continue(());
+            }
+            // Drift is put right first, as the replacement may be held up for long.
+            _ if work.changes.iter().any(|change| self.is_due(change, found, work)) => return Continue(()),
+            Some(_) => return self.retire_previous(scope),
+            None => self.begin_replacement(scope, found, &work.unchangeable)?,
+        };
+        Break(step)
+    }
 
-        // What a lagging read shows says nothing yet about what has been applied.
-        for path in self.facts.memory.lagging_paths() {
-            if let Some(last) =
-                self.status.applied.get(path).filter(|_| !diff.released.iter().any(|gone| gone == path))
-            {
-                diff.applied.insert(path.to_owned(), last.clone());
+    fn is_due(&self, change: &Change, found: &Found, work: &Work) -> bool {
+        if change.fixed || self.is_hands_off() || self.facts.memory.is_lagging(&found.id, &change.path) {
+            return false;
+        }
+        let only_tags = found.life == Life::Starting || self.status.pending(Operation::Import).is_some();
+        if only_tags && top_level(&change.path) != TAGS {
+            return false;
+        }
+        match change.cause {
+            Cause::Drift => self.corrects_drift() && !self.facts.memory.is_contested(&change.path),
+            // Other edits may be meant for the resource that is to replace this one.
+            Cause::Edit => {
+                ownership::is_own_path(&change.path)
+                    || self.status.resume.contains_key(&change.path)
+                    || (work.admitted && work.unchangeable.is_empty())
             }
         }
-        if !diff.released.is_empty() {
-            let note = format!("no longer managed, and left as it is: {}", some_of(&diff.released));
-            self.events.push(Event::normal("FieldReleased", note));
-        }
-        self.record_drift(&diff.changes, &diff.applied);
-        self.status.applied = diff.applied;
-        self.status.outputs = found.outputs.clone();
-        Continue(diff.changes)
     }
 
-    fn is_due(&self, change: &Change, found: &Found, needs_replacement: bool) -> bool {
-        let only_tags = found.life == Life::Starting || self.status.pending(Operation::Import).is_some();
-        let is_tag = top_level(&change.path) == TAGS;
-        // The other edits may be meant for the resource that is to replace this one.
-        let is_held = only_tags || (needs_replacement && change.cause == Cause::Edit);
-        !change.fixed && !self.facts.memory.is_lagging(&change.path) && (is_tag || !is_held)
+    fn corrects_drift(&self) -> bool {
+        self.management() == Management::Enforce && self.held_until().is_none()
     }
 
-    fn judge_bound(
-        &mut self,
-        scope: &Scope,
-        found: &Found,
-        changes: &[Change],
-        unchangeable: &[String],
-    ) -> Flow<Step> {
+    /// Continues only if the resource is usable and has all that the spec asks for.
+    fn await_work(&mut self, scope: &Scope, found: &Found, work: &Work) -> Flow {
+        self.refuse_misfits(scope)?;
+        self.await_dependencies()?;
+        let mismatched =
+            work.changes.iter().filter(|change| change.fixed && self.management() == Management::Enforce);
+        let unchangeable = match &work.unchangeable[..] {
+            [] => mismatched.filter(|_| !self.is_hands_off()).map(describe_edit).collect(),
+            edits => edits.to_vec(),
+        };
         if !unchangeable.is_empty() {
-            let message = format!(
-                "AWS cannot change {} in place; undo the edit, or delete the object",
-                some_of(unchangeable)
-            );
+            let replaces = self.common()?.replace_policy.is_some_and(|policy| policy != ReplacePolicy::Never);
+            let remedy = match (work.unchangeable.is_empty(), replaces) {
+                (true, _) => "make the spec match the resource",
+                (false, true) if !self.is_hands_off() => {
+                    return Break(self.poll(Reason::Replacing, "about to replace the resource".to_owned()));
+                }
+                (false, _) => "undo the edit, or set replacePolicy",
+            };
+            let message = format!("AWS cannot change {} in place; {remedy}", some_of(unchangeable));
             return Break(self.stall(Reason::ReplacementRequired, message));
         }
-        let edits: Vec<&String> =
-            changes.iter().filter(|change| change.cause == Cause::Edit).map(|change| &change.path).collect();
         if found.life == Life::Starting {
             return Break(self.poll(Reason::Starting, format!("AWS is starting {}", found.id)));
         }
+        let edits: Vec<&Change> = work.changes.iter().filter(|change| change.cause == Cause::Edit).collect();
         if !edits.is_empty() {
-            return Break(self.poll(Reason::Updating, format!("applying {}", some_of(edits))));
+            let message = format!("applying {}", some_of(edits.iter().map(|edit| &edit.path)));
+            return Break(self.poll(Reason::Updating, message));
         }
-        self.await_references(scope, |_| true)?;
+        self.await_references(scope, Purpose::Update)?;
+        self.status.setting_up = false;
+        match &found.unusable {
+            Some(why) => Break(self.poll(Reason::Starting, why.clone())),
+            None => Continue(()),
+        }
+    }
+
+    fn rest(&mut self, scope: &Scope, found: &Found, work: &Work) -> Flow<Step> {
+        let is_settled = self.facts.memory.lagging_paths(&found.id).next().is_none();
+        // An observed resource does not follow its references, so what it used it may use still.
+        if is_settled && (work.changes.is_empty() || !self.is_hands_off()) {
+            self.status.uses.clear();
+        }
+        self.note_uses();
+        if !self.is_hands_off() {
+            self.retire_previous(scope)?;
+        }
         self.ready();
-        let is_settled = self.facts.memory.lagging_paths().next().is_none();
         Continue(Step::Wait(if is_settled { Wake::Idle } else { Wake::Poll }))
     }
 
-    pub(super) fn send_update(&mut self, scope: &Scope, changes: Vec<Change>) -> Step {
+    pub(super) fn send_update(&mut self, scope: &Scope, id: &str, changes: Vec<Change>) -> Step {
         for edit in changes.iter().filter(|change| change.cause == Cause::Edit) {
             self.status.applied.insert(edit.path.clone(), APPLYING.to_owned());
         }
@@ -159,17 +227,35 @@ impl Planner<'_> {
                 self.intend(Operation::Update, &request);
             }
         }
-        Step::Send(scope.clone(), Write::Update(changes))
+        Step::Send(scope.clone(), Write::Update { id: id.to_owned(), changes })
     }
 
     fn missing(&mut self, id: &str) -> Flow<Step> {
-        let default = if self.status.adopted { IfMissing::Stall } else { self.facts.kind.if_missing };
-        let policy = self.common()?.if_missing.unwrap_or(default);
+        self.await_unanswered_delete()?;
+        let ended = self.facts.seen.reads.get(id).and_then(|read| read.found.as_ref());
+        // One that never became usable has lost nothing, so `ifMissing` does not come into it.
+        let failed = ended.and_then(|found| found.unusable.as_ref()).filter(|_| self.status.setting_up);
+        if let Some(why) = failed.filter(|_| !self.is_hands_off()) {
+            self.unbind();
+            return Break(
+                self.stall(Reason::AwsRejected, format!("{id} failed after it was created: {why}")),
+            );
+        }
+
+        self.status.hold = None;
         self.show_drift(vec![missing_resource(id)]);
-        if policy == IfMissing::Stall {
-            let message =
-                format!("{id} was deleted outside Stayput; set ifMissing: Recreate to get a new one");
-            return Break(self.stall(Reason::ResourceMissing, message));
+        let default = if self.status.adopted { IfMissing::Stall } else { self.facts.kind.if_missing };
+        let remedy = match self.common()?.if_missing.unwrap_or(default) {
+            _ if self.is_hands_off() || !self.corrects_drift() => {
+                Some("only management: Enforce makes a new one")
+            }
+            IfMissing::Stall => Some("set ifMissing: Recreate to get a new one"),
+            IfMissing::Recreate => None,
+        };
+        if let Some(remedy) = remedy {
+            return Break(
+                self.stall(Reason::ResourceMissing, format!("{id} was deleted outside Stayput; {remedy}")),
+            );
         }
         let message = format!("{id} was deleted outside Stayput; creating another");
         self.events.push(Event::warning("ResourceMissing", message.clone()));
@@ -184,9 +270,21 @@ impl Planner<'_> {
     fn unbind(&mut self) {
         let status = &mut self.status;
         (status.id, status.arn, status.bound_at, status.birthmark) = (None, None, None, None);
+        (status.adopted, status.unclaimed) = (false, false);
         status.pending_operation = None;
-        status.adopted = false;
         status.applied.clear();
         status.outputs.clear();
+        status.uses.clear();
+        if status.stage() == Some(Stage::Superseded) {
+            status.set_stage(Stage::InUse);
+        }
+        self.forget_settings();
+    }
+
+    /// Drops what status holds about the settings of a resource that is no longer the bound one.
+    pub(super) fn forget_settings(&mut self) {
+        self.status.setting_up = false;
+        self.status.hold = None;
+        self.status.resume.clear();
     }
 }

@@ -5,15 +5,15 @@ use std::ops::ControlFlow::{Break, Continue};
 use serde_json::{Value, json};
 
 use super::{
-    Answer, Event, Found, Lookup, Reference, Scope, Step, Wake, Write,
-    diff::{APPLYING, assume_applied},
+    Answer, Event, Found, Lookup, Scope, Step, Wake, Write,
+    diff::APPLYING,
     fields::{TAGS, entry_path, hash},
     planner::{Flow, Planner, need},
-    proof::import_request,
+    references::Purpose,
     verdict::{Reason, some_of},
 };
 use crate::api::{
-    Operation, PendingOperation,
+    Operation, PendingOperation, Stage,
     ownership::{self, Binding},
 };
 
@@ -21,32 +21,62 @@ use crate::api::{
 const REMEMBERED: usize = 16;
 
 impl<'a> Planner<'a> {
-    /// For an object with no resource and nothing pending.
+    /// For an object with no resource and no pending create.
     pub(super) fn find_or_create(&mut self, scope: &Scope) -> Flow<Step> {
         let name = self.wanted()?.name.as_ref();
-        self.await_references(scope, |reference| reference.mention.at_create)?;
-        let owned = self.owned(scope)?;
-        let mut ours = self.live_with_our_tag(owned);
+        if self.status.stage().is_some_and(|stage| stage != Stage::InUse) && !self.is_hands_off() {
+            self.retire_previous(scope)?;
+        }
+        self.await_dependencies()?;
+        let adoption = self.due_adoption()?.filter(|_| self.status.previous.is_none());
+        let creates = adoption.is_none() && !self.is_hands_off();
+        if creates {
+            self.await_references(scope, Purpose::Create)?;
+        }
+        let mut ours = self.live_with_our_tag(self.owned(scope)?);
         ours.retain(|found| found.binding() != Binding::Copied);
-
         // Once status has held a token, the owner tag alone no longer makes a resource ours.
         if self.status.holds_token() {
             ours.retain(|found| name.is_some() && found.name.as_ref() == name);
         }
-        match ours[..] {
-            [] => {}
-            [found] => return self.import(scope, found),
-            _ => return Break(self.ambiguous(&ours)),
+        match (adoption, &ours[..]) {
+            (Some(adopt), _) => return self.adopt(scope, adopt, &ours),
+            (None, []) => {}
+            (None, [found]) => return self.take(scope, found),
+            (None, _) => return Break(self.ambiguous(&ours)),
+        }
+        if !creates {
+            return Break(self.cannot_create());
         }
         self.remove_strays(scope)?;
-        if let Some(holder) = owned.iter().find(|found| found.is_alive() && Some(&found.id) == name) {
-            return Break(self.name_taken(&holder.id));
-        }
+        self.require_free_name(scope)?;
+        self.await_open_account()?;
 
         let request = self.request(scope)?;
         self.pin(scope);
         self.intend(Operation::Create, &request);
         self.send_create(scope, self.facts.fresh_token)
+    }
+
+    fn cannot_create(&mut self) -> Step {
+        let (reason, message) = if self.is_observing() {
+            (Reason::NothingToObserve, "management: Observe creates nothing; name a resource in spec.adopt")
+        } else {
+            (Reason::ReadOnly, "the resource does not exist, and the controller runs with --read-only")
+        };
+        self.stall(reason, message.to_owned())
+    }
+
+    /// In us-east-1, S3 answers a create of a bucket that the account already has with success.
+    pub(super) fn require_free_name(&mut self, scope: &Scope) -> Flow {
+        let name = self.wanted()?.name.as_ref().filter(|&name| Some(name) != self.status.id.as_ref());
+        match self.owned(scope)?.iter().find(|found| found.is_alive() && Some(&found.id) == name) {
+            Some(holder) if self.facts.memory.has_deleted(holder) => {
+                Break(self.poll(Reason::Creating, format!("waiting for the name {} to come free", holder.id)))
+            }
+            Some(holder) => Break(self.name_taken(&holder.id)),
+            None => Continue(()),
+        }
     }
 
     pub(super) fn settle_pending_create(&mut self, scope: &Scope) -> Flow {
@@ -81,12 +111,12 @@ impl<'a> Planner<'a> {
             self.facts.memory.answer_to(&pending.token),
             Some(Answer::Failed(failure)) if !failure.is_passing()
         );
-        let mut references = self.facts.references.iter().filter(|reference| reference.mention.at_create);
         let possible = self.facts.kind.takes_token
             && !self.facts.object.deleting
+            && !self.is_hands_off()
             && !refused_for_good
             && self.facts.wanted.is_ok()
-            && references.all(|reference| self.obstacle(reference).is_none());
+            && self.obstacles(Purpose::Create).is_empty();
         Continue(possible && hash(&self.request(scope)?) == pending.request_hash)
     }
 
@@ -97,7 +127,7 @@ impl<'a> Planner<'a> {
         Continue(json!([spec, self.wanted()?.name, self.common()?.tags, self.wanted_region()?, cluster]))
     }
 
-    fn prepared(&self, scope: &Scope) -> Flow<&'a Value> {
+    pub(super) fn prepared(&self, scope: &Scope) -> Flow<&'a Value> {
         need(self.facts.seen.request.as_ref(), || Lookup::Request(scope.clone()))
     }
 
@@ -110,6 +140,8 @@ impl<'a> Planner<'a> {
         if let Some(name) = &name {
             remember(&mut self.status.attempted_names, name.clone());
         }
+        self.status.uses.clear();
+        self.note_uses();
         self.announce(Reason::Creating, "creating the resource".to_owned());
         let spec = self.prepared(scope)?.clone();
         Continue(Step::Send(scope.clone(), Write::Create { spec, name: name.unwrap_or_default(), tags }))
@@ -118,26 +150,13 @@ impl<'a> Planner<'a> {
     /// Saves the ID before any other call is made.
     pub(super) fn bind_created(&mut self, id: &str, token: String) -> Step {
         self.bind(id, token);
+        self.status.setting_up = true;
         self.events.push(Event::normal("Created", format!("created {id}")));
         self.progress(Reason::Creating, format!("created {id}"));
         Step::Save
     }
 
-    /// Binds a resource that this status did not see being made.
-    pub(super) fn import(&mut self, scope: &Scope, found: &Found) -> Flow<Step> {
-        self.pin(scope);
-        self.bind(&found.id, found.token().unwrap_or(ownership::ADOPTED).to_owned());
-        self.status.birthmark = found.birthmark.clone();
-        self.status.adopted =
-            found.binding() == Binding::Released || found.token() == Some(ownership::ADOPTED);
-        self.status.applied = assume_applied(&self.desired_fields()?);
-        self.intend(Operation::Import, &import_request(found));
-        self.events.push(Event::normal("Bound", format!("bound the existing {}", found.id)));
-        self.progress(Reason::Importing, format!("binding the existing {}", found.id));
-        Continue(Step::Save)
-    }
-
-    fn bind(&mut self, id: &str, token: String) {
+    pub(super) fn bind(&mut self, id: &str, token: String) {
         let status = &mut self.status;
         status.id = Some(id.to_owned());
         status.bound_at = Some(self.facts.now.wall);
@@ -154,49 +173,17 @@ impl<'a> Planner<'a> {
         }
     }
 
-    fn pin(&mut self, scope: &Scope) {
+    pub(super) fn pin(&mut self, scope: &Scope) {
+        self.status.account = self.facts.access.and_then(|access| access.as_ref().ok()?.name.clone());
         self.status.account_id = Some(scope.account.clone());
         self.status.region = Some(scope.region.clone());
-    }
-
-    /// Waits, by watch, for the references that `matters` picks.
-    pub(super) fn await_references(&mut self, scope: &Scope, matters: impl Fn(&Reference) -> bool) -> Flow {
-        let mut obstacles = Vec::new();
-        for reference in self.facts.references.iter().filter(|reference| matters(reference)) {
-            let named = format!("{}/{}", reference.mention.kind, reference.mention.name);
-            let target = reference.target.as_ref().filter(|target| target.id.is_some());
-            if let Some(region) =
-                target.and_then(|target| target.region.as_ref()).filter(|&region| *region != scope.region)
-            {
-                let message = format!("{named} is in {region}, and cannot be used from {}", scope.region);
-                return Break(self.stall(Reason::InvalidReference, message));
-            }
-            obstacles.extend(self.obstacle(reference).map(|obstacle| format!("{named} {obstacle}")));
-        }
-        if obstacles.is_empty() {
-            return Continue(());
-        }
-        obstacles.dedup();
-        self.progress(Reason::WaitingForReference, some_of(obstacles));
-        Break(Step::Wait(Wake::Idle))
-    }
-
-    /// A new resource is only built on one that is Ready; an existing one just needs the ID.
-    fn obstacle(&self, reference: &Reference) -> Option<&'static str> {
-        let creating = self.status.id.is_none();
-        match &reference.target {
-            None => Some("does not exist"),
-            Some(target) if creating && target.deleting => Some("is being deleted"),
-            Some(target) if target.id.is_none() || (creating && !target.ready) => Some("is not ready"),
-            Some(_) => None,
-        }
     }
 
     fn ambiguous(&mut self, candidates: &[&Found]) -> Step {
         let mut ids: Vec<&str> = candidates.iter().map(|found| found.id.as_str()).collect();
         ids.sort_unstable();
         let message = format!(
-            "{} all carry this object's tags; delete the wrong ones, or remove their {} tag",
+            "{} all carry this object's tags; name the right one in spec.adopt, or remove the {} tag from the others",
             some_of(ids),
             ownership::OWNER
         );

@@ -1,13 +1,13 @@
-//! What becomes of the resource when its object is deleted.
+//! What becomes of a resource when its object is deleted, or another has replaced it.
 
 use std::ops::ControlFlow::{Break, Continue};
 
 use serde_json::json;
 
 use super::{
-    Answer, Cause, Change, Event, Found, Identity, Lookup, Scope, Step, Wake, Write,
+    Answer, Cause, Change, Event, Found, Identity, Scope, Step, Wake, Write,
     fields::{TAGS, entry_path, split_entry},
-    planner::{Flow, Planner, need},
+    planner::{Flow, Planner},
     proof::Claim,
     verdict::{Reason, some_of},
 };
@@ -17,41 +17,83 @@ use crate::api::{
 };
 
 impl Planner<'_> {
+    /// Lets a deleted object go if nothing in AWS is its to see to.
+    pub(super) fn let_go_if_free(&mut self) -> Flow {
+        let is_free = self.status.unclaimed || self.is_observing() || !self.status.is_pinned();
+        if !self.facts.object.deleting || !is_free || self.status.pending(Operation::Create).is_some() {
+            return Continue(());
+        }
+        self.await_unanswered_delete()?;
+        if let Some(id) = &self.status.id {
+            self.events.push(Event::normal("Retained", format!("{id} was only observed, and stays in AWS")));
+        }
+        Break(Step::RemoveFinalizer)
+    }
+
+    /// The way out of a deletion that cannot reach AWS: `Retain` asks for nothing but a tag.
+    pub(super) fn let_go_if_retained(&mut self, why: &str) -> Flow {
+        if !self.facts.object.deleting || self.deletion_policy()? != DeletionPolicy::Retain {
+            return Continue(());
+        }
+        self.await_unanswered_delete()?;
+        let note = format!("the resource stays in AWS, but could not be tagged as released: {why}");
+        self.events.push(Event::warning("Retained", note));
+        Break(Step::RemoveFinalizer)
+    }
+
     pub(super) fn finalize(&mut self, scope: &Scope) -> Flow<Step> {
-        let policy = self.deletion_policy()?;
+        if self.facts.settings.read_only {
+            let why = "the controller runs with --read-only";
+            self.let_go_if_retained(why)?;
+            return Break(self.stall(Reason::ReadOnly, why.to_owned()));
+        }
         self.remove_strays(scope)?;
-        let Some(id) = self.status.id.clone() else { return Continue(Step::RemoveFinalizer) };
-        if policy == DeletionPolicy::Delete && !self.facts.dependants.is_empty() {
-            let dependants = self.facts.dependants.iter().map(|key| format!("{}/{}", key.kind, key.name));
-            self.progress(Reason::WaitingForDependants, format!("still used by {}", some_of(dependants)));
+        let first = self.facts.dependants.iter().filter(|dependant| dependant.goes_first);
+        let first: Vec<String> =
+            first.map(|dependant| dependant.key.seen_from(&self.facts.object.key)).collect();
+        if !first.is_empty()
+            && self.status.holds_resource()
+            && self.deletion_policy()? == DeletionPolicy::Delete
+        {
+            let message = format!("still used by {}; delete that first{}", some_of(first), self.way_out());
+            self.progress(Reason::WaitingForDependants, message);
             return Break(Step::Wait(Wake::Idle));
         }
-        let Some(found) = self.bound_resource(scope, &id)? else {
+        self.retire_previous(scope)?;
+        if let Some(id) = self.status.id.clone() {
+            let farewell = self.dispose(scope, &id)?;
+            self.events.push(farewell);
+        }
+        Continue(Step::RemoveFinalizer)
+    }
+
+    /// Deletes or releases the bound resource. Continues, with an Event, once that is done.
+    pub(super) fn dispose(&mut self, scope: &Scope, id: &str) -> Flow<Event> {
+        let Some(found) = self.bound_resource(scope, id)? else {
             // A delete that arrives late cannot hit another resource, unless it goes by name.
             if self.facts.kind.identity == Identity::Name {
                 self.await_unanswered_delete()?;
             }
-            return self.let_go(Event::normal("Deleted", format!("{id} is gone")));
+            return Continue(Event::normal("Deleted", format!("{id} is gone")));
         };
-        match (self.claim(found), policy) {
-            (Claim::Ours, DeletionPolicy::Delete) => self.delete(scope, found),
-            (Claim::Ours, DeletionPolicy::Retain) => self.release(scope, found),
-            (Claim::Elsewhere, DeletionPolicy::Retain) if found.binding() == Binding::Released => {
-                self.retained(found)
-            }
-            _ if self.is_young() && !self.delete_was_accepted() => {
+        match (self.claim(found), self.deletion_policy()?) {
+            (Claim::Ours, DeletionPolicy::Delete) => return Break(self.delete(scope, found)?),
+            (Claim::Ours, DeletionPolicy::Retain) => self.release(scope, found)?,
+            (Claim::Elsewhere, DeletionPolicy::Retain) if found.binding() == Binding::Released => {}
+            _ if self.is_young() && !self.delete_was_accepted(id) => {
                 let message =
                     format!("{id} does not read as this object's; waiting in case that is read lag");
-                Break(self.poll(Reason::Deleting, message))
+                return Break(self.poll(Reason::Deleting, message));
             }
             _ => {
                 self.await_unanswered_delete()?;
-                self.let_go(Event::warning(
+                return Continue(Event::warning(
                     "NotDeleted",
                     format!("{id} is no longer this object's, and is left alone"),
-                ))
+                ));
             }
         }
+        Continue(Event::normal("Retained", format!("{id} stays in AWS, as deletionPolicy is Retain")))
     }
 
     fn delete(&mut self, scope: &Scope, found: &Found) -> Flow<Step> {
@@ -66,18 +108,17 @@ impl Planner<'_> {
     /// Two groups whose rules name each other could otherwise never be deleted.
     fn strip_entries_that_block_others(&mut self, scope: &Scope, found: &Found) -> Flow {
         let optional = self.facts.references.iter().filter(|reference| !reference.mention.at_create);
-        let dying =
-            optional.filter_map(|reference| reference.target.as_ref().filter(|target| target.deleting));
-        let dying: Vec<&String> =
-            dying.filter_map(|target| target.id.as_ref()).filter(|&id| *id != found.id).collect();
+        let targets = optional.filter_map(|reference| reference.target.as_ref());
+        let dying = targets
+            .flat_map(|target| target.id.iter().filter(|_| target.deleting).chain(&target.previous_id));
+        let dying: Vec<&String> = dying.filter(|&id| *id != found.id).collect();
         if dying.is_empty() {
             return Continue(());
         }
-        let actual = need(self.facts.seen.settings.as_ref(), || Lookup::Settings(scope.clone()))?;
-        let blocking = actual.fields.values.iter().filter(|(path, field)| {
+        let blocking = self.settings_of(scope, &found.id)?.fields.values.iter().filter(|(path, field)| {
             let names_dying =
                 field.refs.iter().any(|named| named.id.as_ref().is_some_and(|id| dying.contains(&id)));
-            names_dying && split_entry(path).is_some() && !self.facts.memory.is_lagging(path)
+            names_dying && split_entry(path).is_some() && !self.facts.memory.is_lagging(&found.id, path)
         });
         let changes: Vec<Change> =
             blocking.map(|(path, field)| Change::new(path, None, Some(field), Cause::Edit)).collect();
@@ -85,8 +126,8 @@ impl Planner<'_> {
             return Continue(());
         }
         self.await_unanswered_delete()?;
-        self.progress(Reason::Deleting, "removing references to others that are being deleted".to_owned());
-        Break(self.send_update(scope, changes))
+        self.announce(Reason::Deleting, "removing references to others that are being deleted".to_owned());
+        Break(self.send_update(scope, &found.id, changes))
     }
 
     pub(super) fn send_delete(&mut self, scope: &Scope, found: &Found) -> Step {
@@ -94,41 +135,25 @@ impl Planner<'_> {
         let pending = self.intend(Operation::Delete, &json!(found.id));
         pending.id = Some(found.id.clone());
         pending.replayed = replayed;
-        Step::Send(
-            scope.clone(),
-            Write::Delete { id: found.id.clone(), token: found.token().map(str::to_owned) },
-        )
+        let token = found.token().map(str::to_owned);
+        Step::Send(scope.clone(), Write::Delete { id: found.id.clone(), token })
     }
 
-    fn release(&mut self, scope: &Scope, found: &Found) -> Flow<Step> {
+    /// The first of two resources to be released loses its owner tag too, or a rebuilt cluster would find two.
+    fn release(&mut self, scope: &Scope, found: &Found) -> Flow {
         self.await_unanswered_delete()?;
-        let path = entry_path(TAGS, ownership::BINDING);
-        let released = json!(ownership::RELEASED);
-        if self.facts.memory.written(&path) == Some(&released) {
-            return self.retained(found);
-        }
-        self.announce(Reason::Deleting, format!("letting go of {}", found.id));
-        let change = Change {
-            path,
-            desired: Some(released),
-            actual: found.tag(ownership::BINDING).map(|binding| json!(binding)),
-            cause: Cause::Edit,
-            fixed: false,
-            secret: false,
+        let change = |key, desired| Change {
+            desired,
+            actual: found.tag(key).map(|value| json!(value)),
+            ..Change::new(&entry_path(TAGS, key), None, None, Cause::Edit)
         };
-        Continue(self.send_update(scope, vec![change]))
-    }
-
-    fn retained(&mut self, found: &Found) -> Flow<Step> {
-        self.let_go(Event::normal(
-            "Retained",
-            format!("{} stays in AWS, as deletionPolicy is Retain", found.id),
-        ))
-    }
-
-    fn let_go(&mut self, event: Event) -> Flow<Step> {
-        self.events.push(event);
-        Continue(Step::RemoveFinalizer)
+        let released = change(ownership::BINDING, Some(json!(ownership::RELEASED)));
+        if self.facts.memory.written(&found.id, &released.path) == released.desired.as_ref() {
+            return Continue(());
+        }
+        let disowned = self.status.previous_id().map(|_| change(ownership::OWNER, None));
+        self.announce(Reason::Deleting, format!("letting go of {}", found.id));
+        Break(self.send_update(scope, &found.id, [released].into_iter().chain(disowned).collect()))
     }
 
     /// While a delete may yet land, nothing is bound, created or let go.
@@ -144,13 +169,31 @@ impl Planner<'_> {
     }
 
     fn delete_is_unanswered(&self) -> bool {
-        self.status
-            .pending(Operation::Delete)
-            .is_some_and(|pending| pending.replayed || !self.delete_was_accepted())
+        let pending = self.status.pending(Operation::Delete);
+        pending.is_some_and(|pending| {
+            pending.replayed || self.facts.memory.answer_to(&pending.token) != Some(&Answer::Done)
+        })
     }
 
-    pub(super) fn delete_was_accepted(&self) -> bool {
-        let pending = self.status.pending(Operation::Delete);
+    pub(super) fn delete_was_accepted(&self, id: &str) -> bool {
+        let pending =
+            self.status.pending(Operation::Delete).filter(|pending| pending.id.as_deref() == Some(id));
         pending.is_some_and(|pending| self.facts.memory.answer_to(&pending.token) == Some(&Answer::Done))
+    }
+
+    /// What to add to the message of a deletion that is held up.
+    pub(super) fn way_out(&self) -> String {
+        if !self.facts.object.deleting {
+            return String::new();
+        }
+        let waited_for = self.facts.dependants.iter().any(|dependant| dependant.goes_first);
+        let users =
+            self.status.id.as_ref().filter(|_| !waited_for).map(|id| self.users_of(id)).unwrap_or_default();
+        let users = if users.is_empty() {
+            String::new()
+        } else {
+            format!("; it is referred to by {}", some_of(users))
+        };
+        format!("{users}; to let the object go and leave the resource in AWS, set deletionPolicy: Retain")
     }
 }

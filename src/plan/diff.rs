@@ -30,6 +30,7 @@ pub struct Change {
     pub cause: Cause,
     pub fixed: bool,
     pub secret: bool,
+    pub interrupts: Option<&'static str>,
 }
 
 impl Change {
@@ -42,6 +43,7 @@ impl Change {
             cause,
             fixed: either().any(|field| field.fixed),
             secret: either().any(|field| field.secret),
+            interrupts: desired.and_then(|field| field.interrupts),
         }
     }
 
@@ -57,6 +59,8 @@ pub struct Actual {
     pub fields: Fields,
     /// Paths that AWS no longer says enough about. They count as right until the spec moves.
     pub unverifiable: BTreeSet<String>,
+    /// What would keep a replacement from existing beside this resource.
+    pub clash: Option<String>,
 }
 
 #[derive(Debug, Default, PartialEq)]

@@ -6,6 +6,7 @@ use super::{
     Cause, Change, Event,
     diff::Applied,
     fields::hash,
+    memory::{CONTEST_CORRECTIONS, CONTEST_PERIOD},
     planner::Planner,
     verdict::{Reason, shorten, some_of},
 };
@@ -47,17 +48,42 @@ impl Planner<'_> {
             self.status.last_drift =
                 Some(LastDrift { detected_at, corrected_at: None, changes: drift.clone() });
         }
-        if drift.is_empty() {
-            if let Some(last) = &mut self.status.last_drift {
-                last.corrected_at.get_or_insert(now);
-            }
-            let message = "nothing has been changed outside Stayput".to_owned();
-            self.set_condition(ConditionType::Drifted, ConditionStatus::False, Reason::InSync, message);
-        } else {
-            let message = some_of(drift.iter().map(describe_drift));
-            self.set_condition(ConditionType::Drifted, ConditionStatus::True, Reason::DriftDetected, message);
+        if let Some(last) = self.status.last_drift.as_mut().filter(|_| drift.is_empty()) {
+            last.corrected_at.get_or_insert(now);
         }
         self.status.drift = drift;
+        self.set_drifted();
+    }
+
+    fn set_drifted(&mut self) {
+        let drift = &self.status.drift;
+        let (status, reason, summary) = match &drift[..] {
+            [] => (
+                ConditionStatus::False,
+                Reason::InSync,
+                "nothing has been changed outside Stayput".to_owned(),
+            ),
+            _ => (ConditionStatus::True, Reason::DriftDetected, some_of(drift.iter().map(describe_drift))),
+        };
+        let paths = drift.iter().map(|difference| &difference.path);
+        let contested: Vec<&String> = paths.filter(|path| self.facts.memory.is_contested(path)).collect();
+        let (reason, message) = match self.held_until() {
+            Some(until) => (Reason::Held, format!("correction is held until {until:.0}; {summary}")),
+            None if contested.is_empty() => (reason, summary),
+            None => {
+                let (paths, minutes) = (some_of(contested), CONTEST_PERIOD.as_secs() / 60);
+                let message = format!(
+                    "{paths} was corrected {CONTEST_CORRECTIONS} times in {minutes} minutes, and is left alone for \
+                     {minutes} more; stop what is changing it, or list it in ignoreFields"
+                );
+                (Reason::Contested, message)
+            }
+        };
+        if self.conditions().set(ConditionType::Drifted, status, reason, &message)
+            && reason == Reason::Contested
+        {
+            self.events.push(Event::warning("Contested", message));
+        }
     }
 }
 

@@ -1,23 +1,28 @@
 //! Everything that the planner may go by.
 
-use std::time::Duration;
+use std::{collections::BTreeMap, time::Duration};
 
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::{Failure, Fields, Found, KindInfo, Memory, Mention, diff::Actual};
-use crate::api::{CommonSpec, DeletionPolicy, Key, Object};
+use super::{Failure, Fields, Found, Grant, KindInfo, Memory, Mention, Refusal, diff::Actual};
+use crate::api::{CommonSpec, ConditionType, DeletionPolicy, Key, Object, Stage};
 
 pub struct Facts<'a> {
     pub settings: &'a Settings,
     pub kind: KindInfo,
     pub object: &'a Object,
-    /// An error says why that part of the spec cannot be parsed.
+    /// An error says why that part of the spec cannot be used. Tags include the Account's.
     pub common: Result<&'a CommonSpec, &'a String>,
     pub wanted: Result<&'a Wanted, &'a String>,
+    /// `None` when `common` is an error.
+    pub access: Option<&'a Result<Grant, Refusal>>,
     pub references: &'a [Reference],
-    /// The objects whose resources were created with a reference to this one.
-    pub dependants: &'a [Key],
+    /// For each Secret that cannot be read, why.
+    pub missing_secrets: &'a [String],
+    /// The objects that wait for each other in a ring, starting with this one.
+    pub cycle: &'a [Key],
+    pub dependants: &'a [Dependant],
     /// Whether a sweep suggests that `status.duplicates` is out of date.
     pub others_expected: bool,
     pub seen: &'a Seen,
@@ -35,6 +40,9 @@ pub struct Settings {
     pub default_deletion_policy: DeletionPolicy,
     /// How long a write may take to show in reads.
     pub window: Duration,
+    pub max_hold: Duration,
+    pub read_only: bool,
+    pub require_account: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -51,7 +59,6 @@ impl Now {
 }
 
 /// The kind's own part of the spec, with references resolved as far as they can be.
-#[derive(Clone, Debug)]
 pub struct Wanted {
     pub spec: Value,
     pub fields: Fields,
@@ -62,7 +69,7 @@ pub struct Wanted {
 #[derive(Clone, Debug)]
 pub struct Reference {
     pub mention: Mention,
-    /// `None` when there is no such object.
+    /// `None` when there is no such object, or it is not shared with the referrer.
     pub target: Option<Target>,
 }
 
@@ -70,34 +77,83 @@ pub struct Reference {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Target {
     pub id: Option<String>,
+    pub arn: Option<String>,
+    pub outputs: BTreeMap<String, String>,
+    pub account: Option<String>,
+    /// `None` for a global kind.
     pub region: Option<String>,
     pub bound_at: Option<Timestamp>,
+    /// The resource that is being replaced.
+    pub previous_id: Option<String>,
     pub ready: bool,
+    pub stalled: bool,
     pub deleting: bool,
 }
 
 impl Target {
-    pub fn of(object: &Object) -> Self {
+    /// Shows the old resource until its replacement is usable, unless the `newest` is asked for.
+    pub fn of(object: &Object, kind: KindInfo, newest: bool) -> Self {
+        let status = &object.status;
+        let (id, arn, outputs, region, bound_at) = match &status.previous {
+            Some(old) if old.stage == Stage::InUse && !newest => {
+                (&old.id, &old.arn, &old.outputs, &old.region, old.bound_at)
+            }
+            _ => (&status.id, &status.arn, &status.outputs, &status.region, status.bound_at),
+        };
+        let has_taken_over = status.id.is_some() && status.stage().is_some_and(|stage| stage != Stage::InUse);
         Self {
-            id: object.status.id.clone(),
-            region: object.status.region.clone(),
-            bound_at: object.status.bound_at,
-            ready: object.is_ready(),
+            id: id.clone(),
+            arn: arn.clone(),
+            outputs: outputs.clone(),
+            account: status.account_id.clone(),
+            region: region.clone().filter(|_| !kind.global),
+            bound_at,
+            previous_id: status.previous_id().cloned(),
+            ready: object.is_ready() || has_taken_over,
+            stalled: status.condition(ConditionType::Stalled).is_some(),
             deleting: object.deleting,
         }
     }
 }
 
-/// What has been read since the last write. `None` is "not asked yet".
+/// An object that refers to the one being planned.
+#[derive(Clone, Debug)]
+pub struct Dependant {
+    pub key: Key,
+    /// Whether it has to be deleted first.
+    pub goes_first: bool,
+    /// The IDs that its resources refer to.
+    pub uses: Vec<String>,
+}
+
+/// What has been read since the last write. What is absent has not been asked yet.
 #[derive(Clone, Debug, Default)]
 pub struct Seen {
     pub account: Option<String>,
-    pub bound: Option<Found>,
-    /// How many reads by ID did not find the bound resource.
-    pub misses: u8,
-    pub settings: Option<Actual>,
+    /// Reads by ID.
+    pub reads: BTreeMap<String, Read>,
     pub owned: Option<Vec<Found>>,
     pub request: Option<Value>,
+    /// The other object that has, or may have, a claim on the resource to be adopted.
+    pub rival: Option<Option<String>>,
+    pub config_maps: BTreeMap<String, ConfigMap>,
     /// The read or write that has just failed.
     pub failure: Option<Failure>,
+    /// Whether that was the lookup of the account.
+    pub sign_in_failed: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Read {
+    pub found: Option<Found>,
+    /// How many reads did not find it.
+    pub misses: u8,
+    pub settings: Option<Actual>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum ConfigMap {
+    Absent,
+    Ours { version: String, data: BTreeMap<String, String> },
+    Foreign,
 }

@@ -5,8 +5,12 @@ use std::{collections::BTreeMap, time::Duration};
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::{Change, Failure, Fields, Found};
+use super::{Cause, Change, Failure, Fields, Found};
 use crate::api::PendingOperation;
+
+/// A field corrected this often within this time is left alone for as long again.
+pub(super) const CONTEST_CORRECTIONS: usize = 5;
+pub(super) const CONTEST_PERIOD: Duration = Duration::from_mins(10);
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Answer {
@@ -20,8 +24,10 @@ pub struct Memory {
     /// AWS's answer to this process's latest intent, by token.
     answer: Option<(String, Answer)>,
     pending: Option<FirstSeen>,
-    /// Writes that reads have yet to show, by path.
-    unseen: BTreeMap<String, Unseen>,
+    /// Writes that reads have yet to show, by resource ID and path.
+    unseen: BTreeMap<(String, String), Unseen>,
+    /// When each path's drift was lately corrected.
+    corrections: BTreeMap<String, Vec<Duration>>,
     /// When AWS accepted a delete, by the resource's ID and token tag.
     deleted: BTreeMap<(String, Option<String>), Duration>,
 }
@@ -49,25 +55,35 @@ impl Memory {
         }
         self.unseen.retain(|_, write| uptime.saturating_sub(write.at) < window);
         self.deleted.retain(|_, at| uptime.saturating_sub(*at) < window);
+        let is_recent = |at: &Duration| uptime.saturating_sub(*at) < CONTEST_PERIOD;
+        self.corrections.retain(|_, times| {
+            if times.len() < CONTEST_CORRECTIONS {
+                times.retain(is_recent);
+            }
+            times.last().is_some_and(is_recent)
+        });
     }
 
     pub fn note_answer(&mut self, token: &str, answer: Answer) {
-        if matches!(answer, Answer::Created(_)) {
-            self.unseen.clear();
+        if let Answer::Created(created) = &answer {
+            self.unseen.retain(|(id, _), _| id != created);
         }
         self.answer = Some((token.to_owned(), answer));
     }
 
-    pub fn note_written(&mut self, changes: &[Change], uptime: Duration) {
+    pub fn note_written(&mut self, id: &str, changes: &[Change], uptime: Duration) {
         for change in changes {
             let write = Unseen { before: change.actual.clone(), written: change.desired.clone(), at: uptime };
-            self.unseen.insert(change.path.clone(), write);
+            self.unseen.insert((id.to_owned(), change.path.clone()), write);
+            if change.cause == Cause::Drift {
+                self.corrections.entry(change.path.clone()).or_default().push(uptime);
+            }
         }
     }
 
     /// Once a read shows anything but the old value, the old value is no longer lag.
-    pub fn note_read(&mut self, actual: &Fields) {
-        self.unseen.retain(|path, write| actual.value(path) == write.before.as_ref());
+    pub fn note_read(&mut self, id: &str, actual: &Fields) {
+        self.unseen.retain(|(of, path), write| of != id || actual.value(path) == write.before.as_ref());
     }
 
     pub fn note_deleted(&mut self, id: String, token: Option<String>, uptime: Duration) {
@@ -83,17 +99,21 @@ impl Memory {
         self.pending.as_ref().map_or(Duration::ZERO, |seen| uptime.saturating_sub(seen.at))
     }
 
-    pub(super) fn is_lagging(&self, path: &str) -> bool {
-        self.unseen.contains_key(path)
+    pub(super) fn is_lagging(&self, id: &str, path: &str) -> bool {
+        self.lagging_paths(id).any(|lagging| lagging == path)
     }
 
-    pub(super) fn lagging_paths(&self) -> impl Iterator<Item = &str> {
-        self.unseen.keys().map(String::as_str)
+    pub(super) fn lagging_paths(&self, id: &str) -> impl Iterator<Item = &str> {
+        self.unseen.keys().filter(move |(of, _)| of == id).map(|(_, path)| path.as_str())
     }
 
     /// What this process wrote to a path, while reads still show the old value.
-    pub(super) fn written(&self, path: &str) -> Option<&Value> {
-        self.unseen.get(path)?.written.as_ref()
+    pub(super) fn written(&self, id: &str, path: &str) -> Option<&Value> {
+        self.unseen.get(&(id.to_owned(), path.to_owned()))?.written.as_ref()
+    }
+
+    pub(super) fn is_contested(&self, path: &str) -> bool {
+        self.corrections.get(path).is_some_and(|times| times.len() >= CONTEST_CORRECTIONS)
     }
 
     pub(super) fn has_deleted(&self, found: &Found) -> bool {

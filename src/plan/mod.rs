@@ -1,5 +1,10 @@
 //! The diff, and the choice of the next step. Pure: no I/O, no clock, no randomness.
 
+mod access;
+mod account;
+mod adopt;
+mod compare;
+mod conditions;
 mod converge;
 mod create;
 mod delete;
@@ -8,22 +13,30 @@ mod drift;
 mod facts;
 mod failure;
 pub mod fields;
+mod hold;
+mod ignore;
 mod memory;
 mod name;
+mod outputs;
 mod planner;
 mod proof;
+mod references;
+mod replace;
 mod resource;
 mod step;
 mod strays;
 mod verdict;
 
+pub use access::{Account, Grant, Refusal, access, named_account};
+pub use account::{AccountFacts, account_status};
 pub use diff::{Cause, Change};
-pub use facts::{Facts, Now, Reference, Seen, Settings, Target, Wanted};
+pub use facts::{ConfigMap, Dependant, Facts, Now, Read, Reference, Seen, Settings, Target, Wanted};
 pub use failure::{Failure, FailureClass};
 pub use fields::Fields;
+pub use ignore::check_ignored;
 pub use memory::{Answer, Memory};
 pub use name::default_name;
 pub use planner::plan;
-pub use resource::{Found, Identity, KindInfo, Life, Mention, Scope};
+pub use resource::{Found, Identity, KindInfo, Life, Mention, Need, Scope};
 pub use step::{Event, Lookup, Plan, Step, Wake, Write};
 pub use verdict::shorten;

@@ -5,9 +5,10 @@ use std::ops::ControlFlow::{self, Break, Continue};
 use serde_json::Value;
 
 use super::{
-    Answer, Event, Facts, Found, Lookup, Plan, Scope, Step, Wake, Wanted, fields::hash, verdict::Reason,
+    Answer, Event, Facts, Found, Grant, Lookup, Plan, Scope, Step, Wake, Wanted, fields::hash,
+    verdict::Reason,
 };
-use crate::api::{CommonSpec, DeletionPolicy, Operation, PendingOperation, Status};
+use crate::api::{CommonSpec, DeletionPolicy, Management, Operation, PendingOperation, Stage, Status};
 
 /// A phase either lets the next one run or ends the plan with a step.
 pub(super) type Flow<T = ()> = ControlFlow<Step, T>;
@@ -40,20 +41,31 @@ impl<'a> Planner<'a> {
             (true, _) => {}
         }
         self.record_answer()?;
-        if let Some(failure) = &self.facts.seen.failure {
-            return Break(self.fail(failure));
+        if self.facts.common.is_ok_and(|common| common.suspend) {
+            return Break(self.suspended());
         }
-        if object.deleting && !self.status.holds_resource() && !self.status.holds_token() {
-            return Break(Step::RemoveFinalizer);
-        }
+        self.let_go_if_free()?;
+        self.report_failure()?;
         let scope = self.scope()?;
         self.settle_pending_create(&scope)?;
         self.settle_stray_delete()?;
+        if object.deleting {
+            return self.finalize(&scope);
+        }
+        self.undo_replacement_if_unwanted()?;
         match self.status.id.clone() {
-            _ if object.deleting => self.finalize(&scope),
             Some(id) => self.converge(&scope, &id),
             None => self.find_or_create(&scope),
         }
+    }
+
+    fn report_failure(&mut self) -> Flow {
+        let Some(failure) = &self.facts.seen.failure else { return Continue(()) };
+        // A failure to sign in counts as lasting, whatever its kind.
+        if !failure.is_passing() || self.facts.seen.sign_in_failed {
+            self.let_go_if_retained(&failure.to_string())?;
+        }
+        Break(self.fail(failure))
     }
 
     /// Takes in what AWS answered to the pending operation, if this process sent it.
@@ -68,6 +80,9 @@ impl<'a> Planner<'a> {
             {
                 self.status.pending_operation = None;
                 self.forget_unused_names();
+                if pending.id.is_some() && pending.id.as_ref() == self.status.previous_id() {
+                    self.status.set_stage(Stage::Superseded);
+                }
             }
             // Whatever became of an update, the next read shows what is left to do.
             (Operation::Update, _) => self.status.pending_operation = None,
@@ -76,28 +91,77 @@ impl<'a> Planner<'a> {
         Continue(())
     }
 
-    /// Where the resource is, or is to be.
+    /// Where the resource is, or is to be. No call is made before this has allowed it.
     fn scope(&mut self) -> Flow<Scope> {
-        let wanted_region = self.wanted_region()?;
-        let account = need(self.facts.seen.account.as_ref(), || Lookup::Account)?;
-        let is_pinned = self.status.holds_resource() || self.status.holds_token();
-        if let Some(pinned) = self.status.account_id.as_ref().filter(|&pinned| is_pinned && pinned != account)
-        {
+        let grant = self.grant()?;
+        let role = grant.terms.role();
+        let account = need(self.facts.seen.account.as_ref(), || Lookup::Account(role.clone()))?;
+        let pinned = self.status.account_id.as_ref().filter(|_| self.status.is_pinned());
+        if let Some(pinned) = pinned.filter(|&pinned| pinned != account) {
             let message =
                 format!("the resource is in account {pinned}, but the credentials are for account {account}");
+            self.let_go_if_retained(&message)?;
             return Break(self.stall(Reason::AccountMismatch, message));
         }
-        let stays = self.status.holds_resource() || self.facts.object.deleting;
-        let region = self.status.region.clone().filter(|_| stays).unwrap_or(wanted_region);
-        Continue(Scope { account: account.clone(), region })
+        if self.status.is_pinned() {
+            self.status.account = grant.name.clone();
+        }
+        let is_creating = self.status.pending(Operation::Create).is_some();
+        let stays = self.status.id.is_some() || is_creating || self.facts.object.deleting;
+        let region = self.status.region.clone().filter(|_| stays).unwrap_or(self.wanted_region()?);
+        Continue(Scope { account: account.clone(), region, role })
+    }
+
+    pub(super) fn grant(&mut self) -> Flow<&'a Grant> {
+        self.common()?;
+        let refusal = match self.facts.access {
+            Some(Ok(grant)) => return Continue(grant),
+            Some(Err(refusal)) => refusal,
+            None => return Break(Step::Wait(Wake::Idle)),
+        };
+        self.let_go_if_retained(&refusal.message)?;
+        if refusal.reason == Reason::WaitingForAccount {
+            self.progress(refusal.reason, format!("{}{}", refusal.message, self.way_out()));
+        } else {
+            self.stall(refusal.reason, refusal.message.clone());
+        }
+        Break(Step::Wait(Wake::Idle))
+    }
+
+    /// Nothing new is bound through an Account that could vanish.
+    pub(super) fn await_open_account(&mut self) -> Flow {
+        let grant = self.grant()?;
+        if grant.open || self.status.holds_resource() {
+            return Continue(());
+        }
+        let name = grant.name.as_deref().unwrap_or_default();
+        self.progress(
+            Reason::WaitingForAccount,
+            format!("Account/{name} is being deleted, or has no finalizer yet"),
+        );
+        Break(Step::Wait(Wake::Idle))
     }
 
     /// A new default region moves nothing that has been pinned.
     pub(super) fn wanted_region(&mut self) -> Flow<String> {
-        let pinned =
-            self.status.region.clone().filter(|_| self.status.holds_resource() || self.status.holds_token());
-        let region = self.common()?.region.clone().or(pinned);
-        Continue(region.unwrap_or_else(|| self.facts.settings.default_region.clone()))
+        let pinned = self.status.region.clone().filter(|_| self.status.is_pinned());
+        let written = self.common()?.region.clone();
+        let region = if self.facts.kind.global { pinned.or(written) } else { written.or(pinned) };
+        let default = self.grant()?.terms.region.as_ref().unwrap_or(&self.facts.settings.default_region);
+        Continue(region.unwrap_or_else(|| default.clone()))
+    }
+
+    pub(super) fn management(&self) -> Management {
+        self.facts.common.ok().and_then(|common| common.management).unwrap_or_default()
+    }
+
+    pub(super) fn is_observing(&self) -> bool {
+        self.management() == Management::Observe
+    }
+
+    /// Whether nothing at all may be written to AWS.
+    pub(super) fn is_hands_off(&self) -> bool {
+        self.is_observing() || self.facts.settings.read_only
     }
 
     pub(super) fn common(&mut self) -> Flow<&'a CommonSpec> {

@@ -27,21 +27,22 @@ pub(super) enum Claim {
 impl<'a> Planner<'a> {
     /// The bound resource, or `None` once it is certainly gone.
     pub(super) fn bound_resource(&mut self, scope: &Scope, id: &str) -> Flow<Option<&'a Found>> {
-        let seen = self.facts.seen;
-        let read = || Break(Step::Look(Lookup::Bound(scope.clone(), id.to_owned())));
-        match &seen.bound {
+        let seen = self.facts.seen.reads.get(id);
+        let misses = seen.map_or(0, |seen| seen.misses);
+        let read = || Break(Step::Look(Lookup::Resource(scope.clone(), id.to_owned())));
+        match seen.and_then(|seen| seen.found.as_ref()) {
             Some(found) if found.life == Life::Ending => {
                 Break(self.poll(Reason::Deleting, format!("AWS is deleting {id}")))
             }
             Some(found) => Continue(Some(found).filter(|found| found.is_alive())),
-            None if seen.misses == 0 => read(),
-            None if self.is_young() && !self.delete_was_accepted() => {
+            None if misses == 0 => read(),
+            None if self.is_young() && !self.delete_was_accepted(id) => {
                 if !self.is_still_ready() {
                     self.progress(Reason::NotVisibleYet, format!("AWS does not show {id} yet"));
                 }
                 Break(Step::Wait(Wake::Poll))
             }
-            None if seen.misses == 1 => read(),
+            None if misses == 1 => read(),
             None => Continue(None),
         }
     }
@@ -64,6 +65,10 @@ impl<'a> Planner<'a> {
         if token.is_some_and(|token| token != ownership::ADOPTED) && found.token() == token {
             return true;
         }
+        // An adopted resource has no token of its own; the binding is as much ours alone.
+        if token == Some(ownership::ADOPTED) && found.token() == token && self.is_bound_to_us(found) {
+            return true;
+        }
         match &self.status.birthmark {
             Some(birthmark) => found.birthmark.as_ref() == Some(birthmark),
             // The name was free, this process has just created it, and the tags do not show yet.
@@ -72,6 +77,10 @@ impl<'a> Planner<'a> {
                 matches!(answer, Some(Answer::Created(_))) && found.tags.is_empty() && !found.foreign
             }
         }
+    }
+
+    pub(super) fn is_bound_to_us(&self, found: &Found) -> bool {
+        found.binding() == Binding::To { uid: &self.facts.object.uid }
     }
 
     fn is_importing_over(&self, found: &Found) -> bool {
@@ -84,10 +93,14 @@ impl<'a> Planner<'a> {
             && found.tag(ownership::OWNER) == Some(&ownership::owner(&self.facts.object.key))
     }
 
-    /// Live resources under our owner tag, copies included.
+    /// Live resources under our owner tag that status does not hold, copies included.
     pub(super) fn live_with_our_tag(&self, owned: &'a [Found]) -> Vec<&'a Found> {
         let is_live = |found: &Found| found.is_alive() && !self.facts.memory.has_deleted(found);
-        owned.iter().filter(|found| is_live(found) && self.has_our_owner_tag(found)).collect()
+        let is_other = |found: &Found| self.status.ids().all(|id| *id != found.id);
+        owned
+            .iter()
+            .filter(|found| is_live(found) && is_other(found) && self.has_our_owner_tag(found))
+            .collect()
     }
 
     /// The ownership tags that go in a create call.

@@ -1,9 +1,10 @@
 //! What the planner knows of a kind, and of a resource in AWS.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, fmt};
 
 use crate::api::{
-    IfMissing, Tags,
+    IfMissing, Key, Tags,
+    account::Role,
     ownership::{self, Binding},
 };
 
@@ -35,11 +36,13 @@ pub enum Identity {
     Name,
 }
 
-/// One account in one region.
+/// One account in one region, and the way into it.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Scope {
     pub account: String,
     pub region: String,
+    /// `None` for the controller's own credentials.
+    pub role: Option<Role>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -96,11 +99,37 @@ impl Found {
     }
 }
 
-/// A reference by name to another object in the same namespace.
+/// A reference by name to another object.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Mention {
     pub kind: &'static str,
     pub name: String,
-    /// Whether the create call needs its ID.
+    pub namespace: Option<String>,
+    pub need: Need,
+    /// Whether the create call has to wait for it.
     pub at_create: bool,
+}
+
+/// What is wanted of the other object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Need {
+    Id,
+    Arn,
+    Ready,
+}
+
+impl Mention {
+    pub fn key(&self, from: &Key) -> Key {
+        let namespace = self.namespace.as_ref().unwrap_or(&from.namespace);
+        Key { kind: self.kind, namespace: namespace.clone(), name: self.name.clone() }
+    }
+}
+
+impl fmt::Display for Mention {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.namespace {
+            Some(namespace) => write!(formatter, "{}/{namespace}/{}", self.kind, self.name),
+            None => write!(formatter, "{}/{}", self.kind, self.name),
+        }
+    }
 }

@@ -1,9 +1,11 @@
 //! What the planner decides.
 
+use std::collections::BTreeMap;
+
 use serde_json::Value;
 
 use super::{Change, Scope};
-use crate::api::{Status, Tags};
+use crate::api::{Status, Tags, account::Role};
 
 /// Unless the step is a `Look`, the engine stores `status`, publishes `events`, and then takes `step`.
 #[derive(Debug, PartialEq)]
@@ -21,6 +23,12 @@ pub enum Step {
     Send(Scope, Write),
     /// Nothing beyond storing the status; then start over.
     Save,
+    /// Create, replace or (without `data`) delete the ConfigMap of outputs, if it is still at `version`.
+    WriteOutputs {
+        name: String,
+        version: Option<String>,
+        data: Option<BTreeMap<String, String>>,
+    },
     AddFinalizer,
     RemoveFinalizer,
     Wait(Wake),
@@ -29,11 +37,17 @@ pub enum Step {
 #[derive(Debug, PartialEq)]
 pub enum Lookup {
     /// The account that the credentials belong to.
-    Account,
-    /// The bound resource, by its ID.
-    Bound(Scope, String),
-    /// The bound resource's settings.
-    Settings(Scope),
+    Account(Option<Role>),
+    /// One resource, by its ID.
+    Resource(Scope, String),
+    /// The settings of a resource that has been read.
+    Settings(Scope, String),
+    /// Any other object that has claimed this ID, or that this owner tag names.
+    Rival {
+        id: String,
+        owner: Option<String>,
+    },
+    ConfigMap(String),
     /// Whatever carries the object's owner tag or holds one of these names.
     Owned(Scope, Vec<String>),
     /// The spec as a create call would send it.
@@ -43,7 +57,7 @@ pub enum Lookup {
 #[derive(Debug, PartialEq)]
 pub enum Write {
     Create { spec: Value, name: String, tags: Tags },
-    Update(Vec<Change>),
+    Update { id: String, changes: Vec<Change> },
     Delete { id: String, token: Option<String> },
 }
 

@@ -20,10 +20,9 @@ impl Planner<'_> {
             return Continue(());
         }
         let mut others = self.live_with_our_tag(self.owned(scope)?);
-        others.retain(|found| Some(&found.id) != self.status.id.as_ref());
         others.sort_by_key(|found| &found.id);
 
-        let may_delete = self.deletion_policy()? == DeletionPolicy::Delete;
+        let may_delete = self.deletion_policy()? == DeletionPolicy::Delete && !self.is_hands_off();
         let (late, duplicates): (Vec<&Found>, Vec<&Found>) =
             others.into_iter().partition(|found| may_delete && self.was_abandoned(found));
         self.report_duplicates(&duplicates);
@@ -54,7 +53,11 @@ impl Planner<'_> {
     }
 
     pub(super) fn settle_stray_delete(&mut self) -> Flow {
-        if self.status.pending(Operation::Delete).is_none_or(|pending| pending.id == self.status.id) {
+        if self
+            .status
+            .pending(Operation::Delete)
+            .is_none_or(|pending| self.status.ids().any(|id| pending.id.as_ref() == Some(id)))
+        {
             return Continue(());
         }
         self.await_unanswered_delete()?;

@@ -1,13 +1,10 @@
 //! The one place that turns an outcome into conditions, and into the time of the next look.
 
-use super::{Event, Failure, FailureClass, Step, Wake, planner::Planner};
+use super::{Event, Failure, FailureClass, Step, Wake, conditions::Conditions, planner::Planner};
 use crate::api::{
-    Condition,
-    ConditionStatus::{self, False, True, Unknown},
+    ConditionStatus::{True, Unknown},
     ConditionType::{self, Drifted, Ready, Reconciling, Stalled},
 };
-
-const MAX_MESSAGE: usize = 2048;
 
 /// The `reason` of a condition. Users match on these names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,6 +21,10 @@ pub(super) enum Reason {
     Deleting,
     WaitingForReference,
     WaitingForDependants,
+    WaitingForDependency,
+    WaitingForAccount,
+    Replacing,
+    Suspended,
     Retrying,
 
     InvalidSpec,
@@ -36,16 +37,26 @@ pub(super) enum Reason {
     OwnedElsewhere,
     ReplacementRequired,
     RestartRequired,
+    ReplacementConflict,
     ResourceMissing,
+    AccountForbidden,
+    AccountRequired,
+    AdoptionRefused,
+    DependencyCycle,
+    NothingToObserve,
+    OutputsConflict,
+    ReadOnly,
 
     InSync,
     DriftDetected,
+    Held,
+    Contested,
     CorrectionFailed,
     RefreshFailed,
 }
 
 impl Reason {
-    fn name(self) -> String {
+    pub(super) fn name(self) -> String {
         format!("{self:?}")
     }
 }
@@ -53,6 +64,15 @@ impl Reason {
 impl Planner<'_> {
     pub(super) fn ready(&mut self) {
         self.judge(None, Reason::Available, "the resource is usable".to_owned());
+    }
+
+    /// What was usable is taken to stay so; whether it drifts is no longer known.
+    pub(super) fn suspended(&mut self) -> Step {
+        let message = "spec.suspend is set, so nothing is read, changed or deleted".to_owned();
+        let is_usable = self.status.is_ready() && !self.facts.object.deleting;
+        self.judge((!is_usable).then_some(Reconciling), Reason::Suspended, message.clone());
+        self.conditions().set(Drifted, Unknown, Reason::Suspended, &message);
+        Step::Wait(Wake::Idle)
     }
 
     pub(super) fn progress(&mut self, reason: Reason, message: String) {
@@ -80,6 +100,7 @@ impl Planner<'_> {
     }
 
     pub(super) fn stall(&mut self, reason: Reason, message: String) -> Step {
+        let message = message + &self.way_out();
         if self.judge(Some(Stalled), reason, message.clone()) {
             self.events.push(Event::warning(&reason.name(), message));
         }
@@ -103,13 +124,14 @@ impl Planner<'_> {
         }
         // A passing failure makes a usable resource no less so.
         if !self.is_still_ready() {
+            let message = message + &self.way_out();
             if self.judge(Some(Reconciling), Reason::Retrying, message.clone()) {
                 self.events.push(Event::warning(&Reason::Retrying.name(), message));
             }
         } else if self.status.drift.is_empty() {
-            self.set_condition(Drifted, Unknown, Reason::RefreshFailed, message);
+            self.conditions().set(Drifted, Unknown, Reason::RefreshFailed, &message);
         } else {
-            self.set_condition(Drifted, True, Reason::CorrectionFailed, message);
+            self.conditions().set(Drifted, True, Reason::CorrectionFailed, &message);
         }
         Step::Wait(Wake::Retry)
     }
@@ -125,49 +147,16 @@ impl Planner<'_> {
             || targets.any(|target| self.facts.now.is_within(self.facts.settings.window, target.bound_at))
     }
 
-    /// Sets `Ready`, and at most one of `Reconciling` and `Stalled`. Returns whether that is news.
     fn judge(&mut self, unready: Option<ConditionType>, reason: Reason, message: String) -> bool {
-        self.status.observed_generation = self.facts.object.generation;
-        self.status
-            .conditions
-            .retain(|old| matches!(old.r#type, Ready | Drifted) || Some(old.r#type) == unready);
-        if let Some(unready) = unready {
-            self.set_condition(unready, True, reason, message.clone());
-        }
-        self.set_condition(Ready, if unready.is_some() { False } else { True }, reason, message)
+        self.conditions().judge(unready, reason, &message)
     }
 
-    /// Returns whether anything changed. The same error under a new request ID is no change.
-    pub(super) fn set_condition(
-        &mut self,
-        r#type: ConditionType,
-        status: ConditionStatus,
-        reason: Reason,
-        message: String,
-    ) -> bool {
-        let message = shorten(&message, MAX_MESSAGE);
-        let generation = self.facts.object.generation;
-        let old = self.status.condition(r#type).filter(|old| old.status == status);
-        if old.is_some_and(|old| {
-            old.reason == reason.name()
-                && old.observed_generation == generation
-                && Failure::without_request_id(&old.message) == Failure::without_request_id(&message)
-        }) {
-            return false;
+    pub(super) fn conditions(&mut self) -> Conditions<'_> {
+        Conditions {
+            status: &mut self.status,
+            generation: self.facts.object.generation,
+            now: self.facts.now.wall,
         }
-        let last_transition_time = old.map_or(self.facts.now.wall, |old| old.last_transition_time);
-        let conditions = &mut self.status.conditions;
-        conditions.retain(|old| old.r#type != r#type);
-        conditions.push(Condition {
-            r#type,
-            status,
-            reason: reason.name(),
-            message,
-            observed_generation: generation,
-            last_transition_time,
-        });
-        conditions.sort_by_key(|condition| condition.r#type);
-        true
     }
 }
 

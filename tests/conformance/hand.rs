@@ -33,7 +33,11 @@ pub type Settings = BTreeMap<String, Value>;
 impl<'a> Hand<'a> {
     pub fn new(world: &'a World, kind: &'static dyn Driver) -> Self {
         let config = world.aws_config();
-        let scope = Scope { account: world.account.clone(), region: config.region().unwrap().to_string() };
+        let scope = Scope {
+            account: world.account.clone(),
+            region: config.region().unwrap().to_string(),
+            role: None,
+        };
         let sessions = Sessions::new(&config, NonZeroU32::MAX, CallMetrics::default());
         Self { world, kind, aws: block_on(sessions.clients(&scope)).unwrap() }
     }

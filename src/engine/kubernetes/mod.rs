@@ -1,25 +1,32 @@
-//! The `Cluster` port, and the watch, on a real API server.
+//! The `Cluster` port on a real API server.
 
-use std::{collections::BTreeSet, time::Duration};
+mod outputs;
+mod watch;
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    time::Duration,
+};
 
 use async_trait::async_trait;
-use futures::{Stream, StreamExt, stream};
 use k8s_openapi::{
-    api::{core::v1::ObjectReference, events::v1::Event as KubeEvent},
+    api::{
+        core::v1::{ObjectReference, Secret},
+        events::v1::Event as KubeEvent,
+    },
     apimachinery::pkg::apis::meta::v1::MicroTime,
 };
 use kube::{
     Api, Client,
     api::{ApiResource, DynamicObject, ListParams, ObjectMeta, Patch, PatchParams, PostParams},
-    runtime::{WatchStreamExt, watcher},
 };
 use serde_json::{Value, json};
 
-use super::ports::{Cluster, ClusterError, Watched};
+use super::ports::{Cluster, ClusterError};
 use crate::{
-    api::{GROUP, Key, Object, Status, VERSION},
+    api::{GROUP, Key, Object, SecretKey, Status, VERSION, account},
     kinds,
-    plan::{Event, KindInfo, shorten},
+    plan::{ConfigMap, Event, Failure, shorten},
 };
 
 const CALL_DEADLINE: Duration = Duration::from_secs(10);
@@ -42,64 +49,26 @@ impl Kubernetes {
         Self { client, instance, namespaces }
     }
 
-    /// Fails as a watch of this kind would, but at once.
-    pub async fn probe(&self, kind: KindInfo) -> Result<(), kube::Error> {
-        for namespace in &self.namespaces {
-            self.api(kind, namespace.as_deref()).list_metadata(&ListParams::default().limit(1)).await?;
+    /// The kinds whose CRD is missing. Fails as a watch would, but at once.
+    pub async fn missing_kinds(&self) -> Result<BTreeSet<&'static str>, kube::Error> {
+        let mut missing = BTreeSet::new();
+        for (kind, namespace) in self.watched() {
+            match self.api(kind, namespace.as_deref()).list_metadata(&ListParams::default().limit(1)).await {
+                Err(kube::Error::Api(status)) if status.code == 404 => drop(missing.insert(kind.kind)),
+                listed => drop(listed?),
+            }
         }
-        Ok(())
+        Ok(missing)
     }
 
-    pub fn watch(&self) -> impl Stream<Item = Watched> + Unpin + use<> {
-        let mut watches = Vec::new();
-        for kind in kinds::ALL {
-            watches.extend(
-                self.namespaces
-                    .iter()
-                    .map(|namespace| self.watch_one(kind.info(), namespace.clone()).boxed()),
-            );
-        }
-        let (expected, mut listed) = (watches.len(), BTreeSet::new());
-        stream::select_all(watches).flat_map(move |event| {
-            let completes = matches!(&event, Watched::Listed { kind, namespace, .. }
-                if listed.insert((*kind, namespace.clone())) && listed.len() == expected);
-            stream::iter([Some(event), completes.then_some(Watched::Synced)].into_iter().flatten())
-        })
+    /// Each kind with each namespace that it is watched in.
+    fn watched(&self) -> impl Iterator<Item = (Names, Option<String>)> {
+        let namespaced = Names::namespaced()
+            .flat_map(|kind| self.namespaces.iter().map(move |namespace| (kind, namespace.clone())));
+        namespaced.chain([(Names::ACCOUNT, None)])
     }
 
-    fn watch_one(&self, kind: KindInfo, namespace: Option<String>) -> impl Stream<Item = Watched> + use<> {
-        let mut uids = BTreeSet::new();
-        let events =
-            watcher(self.api(kind, namespace.as_deref()), watcher::Config::default()).default_backoff();
-        events.filter_map(move |event| {
-            std::future::ready(match event {
-                Ok(watcher::Event::Init) => {
-                    uids.clear();
-                    None
-                }
-                Ok(watcher::Event::InitApply(raw)) => {
-                    uids.extend(raw.metadata.uid.clone());
-                    Some(Watched::Applied(Box::new(object(kind.name, raw))))
-                }
-                Ok(watcher::Event::InitDone) => Some(Watched::Listed {
-                    kind: kind.name,
-                    namespace: namespace.clone(),
-                    uids: std::mem::take(&mut uids),
-                }),
-                Ok(watcher::Event::Apply(raw)) => Some(Watched::Applied(Box::new(object(kind.name, raw)))),
-                Ok(watcher::Event::Delete(raw)) => {
-                    let Object { key, uid, .. } = object(kind.name, raw);
-                    Some(Watched::Deleted { key, uid })
-                }
-                Err(error) => {
-                    tracing::warn!(kind = kind.name, %error, "the watch failed, and will resume");
-                    None
-                }
-            })
-        })
-    }
-
-    fn api(&self, kind: KindInfo, namespace: Option<&str>) -> Api<DynamicObject> {
+    fn api(&self, kind: Names, namespace: Option<&str>) -> Api<DynamicObject> {
         match namespace {
             Some(namespace) => Api::namespaced_with(self.client.clone(), namespace, &api_resource(kind)),
             None => Api::all_with(self.client.clone(), &api_resource(kind)),
@@ -107,7 +76,7 @@ impl Kubernetes {
     }
 
     fn api_of(&self, key: &Key) -> Result<Api<DynamicObject>, ClusterError> {
-        Ok(self.api(info(key)?, Some(&key.namespace)))
+        Ok(self.api(Names::of(key)?, Some(key.namespace.as_str()).filter(|namespace| !namespace.is_empty())))
     }
 }
 
@@ -119,7 +88,7 @@ impl Cluster for Kubernetes {
 
     async fn write_status(&self, current: &Object, status: &Status) -> Result<Object, ClusterError> {
         let key = &current.key;
-        let mut body = DynamicObject::new(&key.name, &api_resource(info(key)?))
+        let mut body = DynamicObject::new(&key.name, &api_resource(Names::of(key)?))
             .data(json!({"status": without_nulls(json!(status))}));
         body.metadata.uid = Some(current.uid.clone());
         body.metadata.resource_version = Some(current.resource_version.clone());
@@ -145,6 +114,36 @@ impl Cluster for Kubernetes {
         }}));
         let params = PatchParams { field_manager: Some(MANAGER.to_owned()), ..PatchParams::default() };
         Ok(object(key.kind, call(self.api_of(key)?.patch(&key.name, &params, &patch)).await?))
+    }
+
+    async fn read_secret(&self, namespace: &str, source: &SecretKey) -> Result<String, String> {
+        let secrets: Api<Secret> = Api::namespaced(self.client.clone(), namespace);
+        let secret =
+            call(secrets.get_opt(&source.name)).await.map_err(|error| format!("cannot be read: {error}"))?;
+        let value = secret.ok_or("does not exist")?.data.unwrap_or_default().remove(&source.key);
+        let value = value.ok_or_else(|| format!("has no key {}", source.key))?;
+        String::from_utf8(value.0).map_err(|_| format!("does not hold UTF-8 text under {}", source.key))
+    }
+
+    async fn read_outputs(&self, object: &Object, name: &str) -> Result<ConfigMap, Failure> {
+        outputs::read(&Api::namespaced(self.client.clone(), &object.key.namespace), object, name).await
+    }
+
+    async fn write_outputs(
+        &self,
+        object: &Object,
+        name: &str,
+        version: Option<String>,
+        data: Option<BTreeMap<String, String>>,
+    ) -> Result<(), Failure> {
+        outputs::write(
+            &Api::namespaced(self.client.clone(), &object.key.namespace),
+            object,
+            name,
+            version,
+            data,
+        )
+        .await
     }
 
     /// Each Event stands alone: kube's `Recorder` folds repeats of a reason into the first note.
@@ -192,17 +191,31 @@ fn post_params() -> PostParams {
     PostParams { field_manager: Some(MANAGER.to_owned()), ..PostParams::default() }
 }
 
-fn info(key: &Key) -> Result<KindInfo, ClusterError> {
-    let unknown = || ClusterError::Unavailable(format!("there is no kind {}", key.kind));
-    kinds::by_name(key.kind).map(|kind| kind.info()).ok_or_else(unknown)
+#[derive(Clone, Copy)]
+struct Names {
+    kind: &'static str,
+    plural: &'static str,
 }
 
-fn api_resource(kind: KindInfo) -> ApiResource {
+impl Names {
+    const ACCOUNT: Self = Self { kind: account::KIND, plural: account::PLURAL };
+
+    fn namespaced() -> impl Iterator<Item = Self> {
+        kinds::ALL.iter().map(|kind| Self { kind: kind.info().name, plural: kind.info().plural })
+    }
+
+    fn of(key: &Key) -> Result<Self, ClusterError> {
+        let found = Self::namespaced().chain([Self::ACCOUNT]).find(|names| names.kind == key.kind);
+        found.ok_or_else(|| ClusterError::Unavailable(format!("there is no kind {}", key.kind)))
+    }
+}
+
+fn api_resource(kind: Names) -> ApiResource {
     ApiResource {
         group: GROUP.to_owned(),
         version: VERSION.to_owned(),
         api_version: format!("{GROUP}/{VERSION}"),
-        kind: kind.name.to_owned(),
+        kind: kind.kind.to_owned(),
         plural: kind.plural.to_owned(),
     }
 }

@@ -1,0 +1,54 @@
+//! One task per Account: it shows whether the credentials work, and keeps an Account in use alive.
+
+use std::sync::Arc;
+
+use tokio::time::Instant;
+
+use super::{Engine, mailbox::Mailbox, ports::ClusterError};
+use crate::{
+    api::{self, Object, account::AccountSpec},
+    plan::{self, AccountFacts},
+};
+
+pub(super) async fn run(engine: Arc<Engine>, mailbox: Arc<Mailbox>) {
+    let work = async {
+        let mut is_ours = false;
+        loop {
+            let Some(object) = engine.store.lock().get(&mailbox.key, &mailbox.uid) else { return };
+            let spec: Result<AccountSpec, String> = api::parse_spec(&object.spec);
+            // With --watch-namespaces, an Account for other namespaces is another controller's.
+            let watched = &engine.config.namespaces;
+            is_ours |= watched.is_empty()
+                || spec.as_ref().is_ok_and(|spec| watched.iter().any(|namespace| spec.allows(namespace)))
+                || !engine.store.lock().users_of_account(&object.key.name).is_empty();
+            if is_ours && let Err(error) = reconcile(&engine, &object, spec).await {
+                tracing::warn!(account = object.key.name, %error, "cannot write to Kubernetes");
+            }
+            mailbox.wait(Some(Instant::now() + engine.config.refresh_interval)).await;
+        }
+    };
+    engine.stopping.run_until_cancelled(work).await;
+}
+
+async fn reconcile(
+    engine: &Engine,
+    object: &Object,
+    spec: Result<AccountSpec, String>,
+) -> Result<(), ClusterError> {
+    let users = engine.store.lock().users_of_account(&object.key.name);
+    let needs_finalizer = !object.deleting || (object.has_finalizer() && !users.is_empty());
+    if needs_finalizer != object.has_finalizer() {
+        return engine.set_finalizer(object, needs_finalizer).await.map(drop);
+    }
+    let sign_in = match spec {
+        Ok(spec) => Ok(engine.ports.cloud.account(spec.role().as_ref()).await),
+        Err(why) => Err(why),
+    };
+    let status =
+        plan::account_status(&AccountFacts { object, users: &users, sign_in, now: engine.now().wall });
+    if status != object.status {
+        let written = engine.ports.cluster.write_status(object, &status).await?;
+        engine.store.lock().update(written);
+    }
+    Ok(())
+}

@@ -1,0 +1,54 @@
+//! One stream of all that happens to the objects of every kind.
+
+use std::collections::BTreeSet;
+
+use futures::{Stream, StreamExt, stream};
+use kube::runtime::{WatchStreamExt, watcher};
+
+use super::{Kubernetes, Names, object};
+use crate::{api::Object, engine::ports::Watched};
+
+impl Kubernetes {
+    pub fn watch(&self) -> impl Stream<Item = Watched> + Unpin + use<> {
+        let watches: Vec<_> =
+            self.watched().map(|(kind, namespace)| self.watch_one(kind, namespace).boxed()).collect();
+        let (expected, mut listed) = (watches.len(), BTreeSet::new());
+        stream::select_all(watches).flat_map(move |event| {
+            let completes = matches!(&event, Watched::Listed { kind, namespace, .. }
+                if listed.insert((*kind, namespace.clone())) && listed.len() == expected);
+            stream::iter([Some(event), completes.then_some(Watched::Synced)].into_iter().flatten())
+        })
+    }
+
+    fn watch_one(&self, kind: Names, namespace: Option<String>) -> impl Stream<Item = Watched> + use<> {
+        let mut uids = BTreeSet::new();
+        let events =
+            watcher(self.api(kind, namespace.as_deref()), watcher::Config::default()).default_backoff();
+        events.filter_map(move |event| {
+            std::future::ready(match event {
+                Ok(watcher::Event::Init) => {
+                    uids.clear();
+                    None
+                }
+                Ok(watcher::Event::InitApply(raw)) => {
+                    uids.extend(raw.metadata.uid.clone());
+                    Some(Watched::Applied(Box::new(object(kind.kind, raw))))
+                }
+                Ok(watcher::Event::InitDone) => Some(Watched::Listed {
+                    kind: kind.kind,
+                    namespace: namespace.clone(),
+                    uids: std::mem::take(&mut uids),
+                }),
+                Ok(watcher::Event::Apply(raw)) => Some(Watched::Applied(Box::new(object(kind.kind, raw)))),
+                Ok(watcher::Event::Delete(raw)) => {
+                    let Object { key, uid, .. } = object(kind.kind, raw);
+                    Some(Watched::Deleted { key, uid })
+                }
+                Err(error) => {
+                    tracing::warn!(kind = kind.kind, %error, "the watch failed, and will resume");
+                    None
+                }
+            })
+        })
+    }
+}

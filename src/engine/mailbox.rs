@@ -1,0 +1,56 @@
+//! How an object's worker is told that there may be something to do.
+
+use parking_lot::Mutex;
+use tokio::{
+    sync::Notify,
+    time::{Instant, sleep_until},
+};
+
+use super::sweep::Hint;
+use crate::api::Key;
+
+pub(super) struct Mailbox {
+    pub key: Key,
+    pub uid: String,
+    mail: Mutex<Mail>,
+    bell: Notify,
+}
+
+#[derive(Default)]
+pub(super) struct Mail {
+    pub neighbour_changed: bool,
+    pub hint: Option<Box<Hint>>,
+}
+
+impl Mailbox {
+    pub fn new(key: Key, uid: String) -> Self {
+        Self { key, uid, mail: Mutex::default(), bell: Notify::new() }
+    }
+
+    pub fn object_changed(&self) {
+        self.bell.notify_one();
+    }
+
+    pub fn neighbour_changed(&self) {
+        self.mail.lock().neighbour_changed = true;
+        self.bell.notify_one();
+    }
+
+    pub fn refresh(&self, hint: Hint) {
+        self.mail.lock().hint = Some(Box::new(hint));
+        self.bell.notify_one();
+    }
+
+    pub fn take(&self) -> Mail {
+        std::mem::take(&mut *self.mail.lock())
+    }
+
+    /// Returns when the bell has rung, or `due` has come.
+    pub async fn wait(&self, due: Option<Instant>) {
+        tokio::select! {
+            biased;
+            () = self.bell.notified() => {}
+            () = sleep_until(due.unwrap_or_else(Instant::now)), if due.is_some() => {}
+        }
+    }
+}

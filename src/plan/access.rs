@@ -1,0 +1,73 @@
+//! Which credentials an object may use. Whatever is in doubt is refused.
+
+use std::sync::Arc;
+
+use super::{Settings, verdict::Reason};
+use crate::api::{
+    CommonSpec, Object,
+    account::{self, AccountSpec},
+};
+
+/// An Account object as it stands.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Account {
+    /// An error says why it cannot be parsed.
+    pub spec: Result<Arc<AccountSpec>, String>,
+    /// Whether its finalizer guarantees that it will outlast a resource made through it now.
+    pub open: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Grant {
+    /// `None` when no Account governs the object.
+    pub name: Option<String>,
+    pub terms: Arc<AccountSpec>,
+    pub open: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Refusal {
+    pub(super) reason: Reason,
+    pub(super) message: String,
+}
+
+/// The Account that an object asks for. One that it has used stays, so that losing the Account or
+/// the field never falls back on the controller's own credentials.
+pub fn named_account<'a>(object: &'a Object, common: &'a CommonSpec) -> Option<&'a str> {
+    let pinned = object.status.account.as_deref().filter(|_| object.status.is_pinned());
+    common.account.as_deref().or(pinned)
+}
+
+pub fn access<'a>(
+    settings: &Settings,
+    object: &Object,
+    common: &CommonSpec,
+    find: impl Fn(&str) -> Option<&'a Account>,
+) -> Result<Grant, Refusal> {
+    let refuse = |reason, message| Err(Refusal { reason, message });
+    let named = named_account(object, common);
+    let name = named.unwrap_or(account::DEFAULT);
+    let namespace = &object.key.namespace;
+    match find(name) {
+        None if named.is_some() => {
+            refuse(Reason::WaitingForAccount, format!("Account/{name} does not exist"))
+        }
+        None if settings.require_account => {
+            refuse(Reason::AccountRequired, "set spec.account, or create an Account named default".to_owned())
+        }
+        None => {
+            let terms = Arc::new(AccountSpec { allow_adopt: true, ..AccountSpec::default() });
+            Ok(Grant { name: None, terms, open: true })
+        }
+        Some(Account { spec: Err(why), .. }) => {
+            refuse(Reason::AccountForbidden, format!("Account/{name} cannot be read: {why}"))
+        }
+        Some(Account { spec: Ok(terms), open }) if terms.allows(namespace) => {
+            Ok(Grant { name: Some(name.to_owned()), terms: Arc::clone(terms), open: *open })
+        }
+        Some(_) => refuse(
+            Reason::AccountForbidden,
+            format!("the allowedNamespaces of Account/{name} do not include {namespace}"),
+        ),
+    }
+}

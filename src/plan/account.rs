@@ -1,0 +1,43 @@
+//! The status of an Account.
+
+use jiff::Timestamp;
+
+use super::{
+    Failure,
+    conditions::Conditions,
+    verdict::{Reason, some_of},
+};
+use crate::api::{
+    ConditionType::{Reconciling, Stalled},
+    Key, Object, Status,
+};
+
+pub struct AccountFacts<'a> {
+    pub object: &'a Object,
+    pub users: &'a [Key],
+    /// The AWS account that its credentials lead to. The outer error is a spec that cannot be parsed.
+    pub sign_in: Result<Result<String, Failure>, String>,
+    pub now: Timestamp,
+}
+
+pub fn account_status(facts: &AccountFacts<'_>) -> Status {
+    let mut status = facts.object.status.clone();
+    if let Ok(Ok(account)) = &facts.sign_in {
+        status.account_id = Some(account.clone());
+    }
+    let (unready, reason, message) = match &facts.sign_in {
+        _ if facts.object.deleting => {
+            let message = format!("still used by {}; delete those objects first", some_of(facts.users));
+            (Some(Reconciling), Reason::WaitingForDependants, message)
+        }
+        Ok(Ok(_)) => (None, Reason::Available, "the credentials work".to_owned()),
+        Ok(Err(failure)) if failure.is_passing() => {
+            (Some(Reconciling), Reason::Retrying, failure.to_string())
+        }
+        Ok(Err(failure)) => (Some(Stalled), Reason::AccessDenied, failure.to_string()),
+        Err(why) => (Some(Stalled), Reason::InvalidSpec, why.clone()),
+    };
+    Conditions { status: &mut status, generation: facts.object.generation, now: facts.now }
+        .judge(unready, reason, &message);
+    status
+}

@@ -1,0 +1,134 @@
+//! Binding a resource that this status did not see being made.
+
+use std::ops::ControlFlow::{Break, Continue};
+
+use super::{
+    Event, Found, Lookup, Scope, Step,
+    diff::assume_applied,
+    planner::{Flow, Planner, need},
+    proof::import_request,
+    verdict::Reason,
+};
+use crate::api::{
+    Adopt, Operation,
+    ownership::{self, Binding},
+};
+
+impl<'a> Planner<'a> {
+    /// The `adopt` that has not been honoured yet.
+    pub(super) fn due_adoption(&mut self) -> Flow<Option<&'a Adopt>> {
+        let adopt = self.common()?.adopt.as_ref();
+        Continue(adopt.filter(|adopt| self.status.adopted_id.as_ref() != Some(&adopt.id)))
+    }
+
+    /// Never creates. `ours` is what carries this object's owner tag.
+    pub(super) fn adopt(&mut self, scope: &Scope, adopt: &Adopt, ours: &[&Found]) -> Flow<Step> {
+        self.require_leave_to_adopt()?;
+        let read =
+            need(self.facts.seen.reads.get(&adopt.id), || Lookup::Resource(scope.clone(), adopt.id.clone()))?;
+        match (read.found.as_ref().filter(|found| found.is_alive() && !found.foreign), ours) {
+            (Some(found), _) => self.take(scope, found),
+            // A rebuilt cluster finds what has long since taken the adopted resource's place.
+            (None, [successor]) if successor.binding() != Binding::Released => {
+                self.status.adopted_id = Some(adopt.id.clone());
+                self.take(scope, successor)
+            }
+            (None, _) => {
+                let Scope { account, region, .. } = scope;
+                let message = format!(
+                    "there is no {} {} in account {account}, {region}",
+                    self.facts.kind.name, adopt.id
+                );
+                Break(self.stall(Reason::AdoptionRefused, message))
+            }
+        }
+    }
+
+    /// Binds the resource and, unless the object only observes, announces the claim on it.
+    pub(super) fn take(&mut self, scope: &Scope, found: &Found) -> Flow<Step> {
+        let adopt = self.common()?.adopt.as_ref().filter(|adopt| adopt.id == found.id);
+        let is_marked_ours = self.has_our_owner_tag(found) && found.binding() != Binding::Released;
+        if !is_marked_ours {
+            self.require_leave_to_adopt()?;
+        }
+        if !self.has_our_owner_tag(found) || found.binding() == Binding::Copied {
+            self.require_adoptable(found, adopt)?;
+        }
+        self.await_open_account()?;
+
+        let token = found.token().filter(|_| is_marked_ours).unwrap_or(ownership::ADOPTED);
+        self.pin(scope);
+        self.bind(&found.id, token.to_owned());
+        self.status.birthmark = found.birthmark.clone();
+        self.status.adopted = token == ownership::ADOPTED || adopt.is_some();
+        self.status.applied = assume_applied(&self.desired_fields()?);
+        self.status.unclaimed = self.is_hands_off();
+        self.note_uses();
+        if !self.status.unclaimed {
+            self.intend(Operation::Import, &import_request(found));
+        }
+        let (reason, verb) = match (self.status.unclaimed, self.status.adopted) {
+            (true, _) => ("Observing", "observing"),
+            (false, true) => ("Adopted", "adopting"),
+            (false, false) => ("Bound", "binding"),
+        };
+        let message = format!("{verb} the existing {}", found.id);
+        self.events.push(Event::normal(reason, message.clone()));
+        self.progress(Reason::Importing, message);
+        Continue(Step::Save)
+    }
+
+    fn require_leave_to_adopt(&mut self) -> Flow {
+        let grant = self.grant()?;
+        if grant.terms.allow_adopt {
+            return Continue(());
+        }
+        let account = grant.name.as_deref().unwrap_or_default();
+        let message =
+            format!("binding an existing or released resource needs allowAdopt: true on Account/{account}");
+        Break(self.stall(Reason::AdoptionRefused, message))
+    }
+
+    fn require_adoptable(&mut self, found: &Found, adopt: Option<&Adopt>) -> Flow {
+        let id = &found.id;
+        let cluster = found.tag(ownership::CLUSTER);
+        let is_this_cluster = cluster == Some(&self.facts.settings.cluster);
+        let owner =
+            found.tag(ownership::OWNER).filter(|_| is_this_cluster && found.binding() != Binding::Released);
+        let rival = need(self.facts.seen.rival.as_ref(), || Lookup::Rival {
+            id: id.clone(),
+            owner: owner.map(str::to_owned),
+        })?;
+        let message = match (adopt, rival, cluster) {
+            (None, ..) => format!("{id} no longer carries this object's tags; name it in spec.adopt"),
+            _ if found.binding() == Binding::Copied => {
+                format!(
+                    "{id} carries tags that were copied from another resource; remove its stayput: tags first"
+                )
+            }
+            (_, Some(rival), _) => {
+                format!("{id} belongs to {rival}; delete that with deletionPolicy: Retain first")
+            }
+            (Some(adopt), None, Some(other)) if !is_this_cluster && !adopt.take_over => {
+                format!(
+                    "{id} is tagged by the cluster {other}; set adopt.takeOver: true to take it from there"
+                )
+            }
+            _ => return Continue(()),
+        };
+        Break(self.stall(Reason::AdoptionRefused, message))
+    }
+
+    /// For a bound object: `adopt` cannot move it to another resource.
+    pub(super) fn check_adoption(&mut self, id: &str) -> Flow {
+        match self.due_adoption()? {
+            Some(adopt) if adopt.id != id => {
+                let message = format!("this object is bound to {id}; adopt {} with a new object", adopt.id);
+                return Break(self.stall(Reason::AdoptionRefused, message));
+            }
+            Some(adopt) => self.status.adopted_id = Some(adopt.id.clone()),
+            None => {}
+        }
+        Continue(())
+    }
+}

@@ -1,0 +1,114 @@
+//! Reading a bound resource against its spec, and recording what that shows.
+
+use std::ops::ControlFlow::Continue;
+
+use serde_json::Value;
+
+use super::{
+    Cause, Change, Event, Fields, Found, Lookup, Scope,
+    diff::{APPLYING, Actual, Diff, diff},
+    fields::hash,
+    ignore::{is_ignored, remove_ignored},
+    planner::{Flow, Planner, need},
+    verdict::some_of,
+};
+
+impl<'a> Planner<'a> {
+    /// The spec's fields with the user's tags.
+    pub(super) fn desired_fields(&mut self) -> Flow<Fields> {
+        let mut desired = self.wanted()?.fields.clone();
+        desired.add_tags(&self.common()?.tags);
+        Continue(desired)
+    }
+
+    pub(super) fn settings_of(&self, scope: &Scope, id: &str) -> Flow<&'a Actual> {
+        let settings = self.facts.seen.reads.get(id).and_then(|read| read.settings.as_ref());
+        need(settings, || Lookup::Settings(scope.clone(), id.to_owned()))
+    }
+
+    /// Returns what differs.
+    pub(super) fn compare(&mut self, scope: &Scope, found: &Found) -> Flow<Vec<Change>> {
+        let ignored = &self.common()?.ignore_fields;
+        let mut desired = self.desired_fields()?;
+        let read = self.settings_of(scope, &found.id)?;
+        let mut actual = read.clone();
+        remove_ignored(ignored, self.status.setting_up, &mut desired, &mut actual.fields);
+        if !self.status.unclaimed {
+            desired.add_tags(&self.ownership_tags(&found.id));
+        }
+        for (path, value) in &self.status.resume {
+            if !desired.values.contains_key(path) {
+                desired.set(path, serde_json::from_str::<Value>(value).ok());
+                actual.fields.set(path, read.fields.value(path));
+            }
+        }
+
+        let mut diff = diff(&desired, &actual, &self.status.applied);
+        self.keep_what_is_unsettled(&mut diff, &found.id);
+        diff.released.retain(|path| !is_ignored(ignored, path));
+        if !diff.released.is_empty() {
+            let note = format!("no longer managed, and left as it is: {}", some_of(&diff.released));
+            self.events.push(Event::normal("FieldReleased", note));
+        }
+        if self.is_hands_off() {
+            self.show_edits_as_drift(&mut diff);
+        }
+        self.note_hold(found);
+        self.record_drift(&diff.changes, &diff.applied);
+        self.status.applied = diff.applied;
+        self.status.outputs = found.outputs.clone();
+        self.end_interruptions(&diff.changes, &found.id);
+        Continue(diff.changes)
+    }
+
+    /// A lagging read, or a Secret that cannot be read, says nothing about what has been applied.
+    fn keep_what_is_unsettled(&self, diff: &mut Diff, id: &str) {
+        let lagging = self.facts.memory.lagging_paths(id).map(str::to_owned);
+        let mut unsettled: Vec<String> = lagging.filter(|path| !diff.released.contains(path)).collect();
+        if !self.facts.missing_secrets.is_empty() {
+            unsettled.append(&mut diff.released);
+        }
+        for path in unsettled {
+            if let Some(last) = self.status.applied.get(&path) {
+                diff.applied.insert(path, last.clone());
+            }
+        }
+    }
+
+    /// Under `Observe` no edit will be made, so a later `Report` must not take it up. Edits that only
+    /// `--read-only` holds back are still owed.
+    fn show_edits_as_drift(&self, diff: &mut Diff) {
+        for change in &mut diff.changes {
+            change.cause = Cause::Drift;
+            match &change.desired {
+                _ if !self.is_observing() => {}
+                Some(desired) => drop(diff.applied.insert(change.path.clone(), hash(desired))),
+                None => drop(diff.applied.remove(&change.path)),
+            }
+        }
+    }
+
+    /// Stores the value that each of these changes is about to disturb.
+    pub(super) fn begin_interruptions(&mut self, changes: &[Change], actual: &Fields) {
+        for path in changes.iter().filter_map(|change| change.interrupts) {
+            if let Some(value) = actual.value(path) {
+                self.status.resume.entry(path.to_owned()).or_insert_with(|| value.to_string());
+                self.status.applied.insert(path.to_owned(), APPLYING.to_owned());
+            }
+        }
+    }
+
+    fn end_interruptions(&mut self, changes: &[Change], id: &str) {
+        let is_open = |path: &str| {
+            self.facts.memory.is_lagging(id, path)
+                || changes.iter().any(|change| change.path == path || change.interrupts == Some(path))
+        };
+        let ended: Vec<String> = self.status.resume.keys().filter(|path| !is_open(path)).cloned().collect();
+        for path in ended {
+            self.status.resume.remove(&path);
+            if self.facts.wanted.is_ok_and(|wanted| wanted.fields.value(&path).is_none()) {
+                self.status.applied.remove(&path);
+            }
+        }
+    }
+}

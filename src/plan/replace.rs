@@ -1,0 +1,154 @@
+//! Replacing a resource whose edit AWS cannot make in place.
+//!
+//! The old resource moves to `status.previous`, and the new one is created like any other. Each
+//! stage is in status before anything is done on account of it, so a crash only repeats a step.
+
+use std::ops::ControlFlow::{Break, Continue};
+
+use super::{
+    Event, Found, Identity, Need, Scope, Step, Wake,
+    fields::hash,
+    ignore::is_ignored,
+    planner::{Flow, Planner},
+    references::Purpose,
+    verdict::{Reason, some_of},
+};
+use crate::api::{DeletionPolicy, ReplacePolicy, Stage};
+
+impl Planner<'_> {
+    /// Sets the bound resource aside, once nothing is known to stand in the way of a new one.
+    pub(super) fn begin_replacement(&mut self, scope: &Scope, found: &Found, edits: &[String]) -> Flow<Step> {
+        let delete_first = self.common()?.replace_policy == Some(ReplacePolicy::DeleteBeforeCreate);
+        let retains = self.deletion_policy()? == DeletionPolicy::Retain;
+        let new_scope = Scope { region: self.wanted_region()?, ..scope.clone() };
+        let users = self.users_of(&found.id);
+        let obstacle = match self.clash(scope, &new_scope, found)? {
+            Some(clash) if retains => Some(format!("{clash}, and the old one is to be retained")),
+            Some(clash) if !delete_first => Some(format!("{clash}; change that, or use DeleteBeforeCreate")),
+            _ if delete_first && !retains && !users.is_empty() => {
+                Some(format!("{} cannot go first while it is used by {}", found.id, some_of(users)))
+            }
+            _ => None,
+        };
+        if let Some(obstacle) = obstacle {
+            return Break(self.stall(Reason::ReplacementConflict, obstacle));
+        }
+        self.await_references(&new_scope, Purpose::Create)?;
+        self.await_open_account()?;
+        self.require_free_name(&new_scope)?;
+        self.prepared(&new_scope)?;
+
+        // Rules that name other groups are stripped in the end, so they keep nothing alive.
+        let built_on = self
+            .facts
+            .references
+            .iter()
+            .filter(|reference| reference.mention.at_create && reference.mention.need == Need::Id);
+        let targets = built_on.filter_map(|reference| reference.target.as_ref());
+        let built_on: Vec<&String> =
+            targets.flat_map(|target| target.id.iter().chain(&target.previous_id)).collect();
+        self.status.uses.retain(|id| built_on.contains(&id));
+
+        // The token stays, so that the owner tag does not lead back to the old resource.
+        let token = self.status.client_token.clone();
+        self.status.swap_with_previous();
+        (self.status.client_token, self.status.region) = (token, Some(new_scope.region));
+        self.status.set_stage(if delete_first && !retains { Stage::Superseded } else { Stage::InUse });
+        self.forget_settings();
+        self.status.drift.clear();
+        let message = format!("replacing {} to change {}", found.id, some_of(edits));
+        self.events.push(Event::normal("Replacing", message.clone()));
+        self.progress(Reason::Replacing, message);
+        Continue(Step::Save)
+    }
+
+    /// Why the two resources cannot exist at once.
+    fn clash(&mut self, old: &Scope, new: &Scope, found: &Found) -> Flow<Option<String>> {
+        let (wanted, actual) = (self.wanted()?, self.settings_of(old, &found.id)?);
+        let mut parents =
+            wanted.fields.values.iter().filter(|(_, field)| field.fixed && !field.refs.is_empty());
+        let same_place =
+            old == new && parents.all(|(path, field)| actual.fields.value(path) == Some(&field.value));
+        let shares_names = same_place || self.facts.kind.identity == Identity::Name;
+        Continue(
+            match wanted.name.as_ref().filter(|&name| shares_names && found.name.as_ref() == Some(name)) {
+                Some(name) => Some(format!("the old and the new resource cannot both be named {name}")),
+                None => actual.clash.clone().filter(|_| old == new),
+            },
+        )
+    }
+
+    /// Goes back to the previous resource if the spec has, and it is still untouched.
+    pub(super) fn undo_replacement_if_unwanted(&mut self) -> Flow {
+        let Some(previous) = self.status.previous.clone() else { return Continue(()) };
+        let Ok(wanted) = self.facts.wanted else { return Continue(()) };
+        let (common, region) = (self.common()?, self.wanted_region()?);
+        let fixed = wanted
+            .fields
+            .values
+            .iter()
+            .filter(|(path, field)| field.fixed && !is_ignored(&common.ignore_fields, path));
+        let fixed: Vec<(&String, String)> = fixed.map(|(path, field)| (path, hash(&field.value))).collect();
+        let fits = common.region.as_ref().is_none_or(|region| previous.region.as_ref() == Some(region))
+            && fixed.iter().all(|(path, value)| previous.applied.get(*path) == Some(value));
+        // Where the new one fits as well, going back would gain nothing.
+        let new_fits = self.status.id.is_some()
+            && self.status.region == Some(region)
+            && fixed
+                .iter()
+                .all(|(path, value)| self.status.applied.get(*path).is_none_or(|last| last == value));
+        if fits && !new_fits && previous.stage != Stage::Going && self.status.pending_operation.is_none() {
+            return Break(self.go_back());
+        }
+        Continue(())
+    }
+
+    pub(super) fn go_back(&mut self) -> Step {
+        self.status.swap_with_previous();
+        self.status.set_stage(Stage::Superseded);
+        self.status.previous.take_if(|previous| previous.id.is_none());
+        self.forget_settings();
+        let message = format!("the spec has changed again; going back to {}", some_of(&self.status.id));
+        self.events.push(Event::normal("ReplacementUndone", message.clone()));
+        self.progress(Reason::Replacing, message);
+        Step::Save
+    }
+
+    /// For when the new resource is usable, or the old one has to go first.
+    pub(super) fn retire_previous(&mut self, scope: &Scope) -> Flow {
+        let Some(id) = self.status.previous_id().cloned() else { return Continue(()) };
+        if self.status.stage() == Some(Stage::InUse) && !self.facts.object.deleting {
+            self.status.set_stage(Stage::Superseded);
+            self.progress(Reason::Replacing, format!("{} takes over from {id}", some_of(&self.status.id)));
+            return Break(Step::Save);
+        }
+        let users = self.users_of(&id);
+        self.status.swap_with_previous();
+        let outcome = self.dispose_of_previous(scope, &id, users);
+        self.status.swap_with_previous();
+        if matches!(outcome, Break(Step::Send(..))) {
+            self.status.set_stage(Stage::Going);
+        }
+        self.events.push(outcome?);
+        self.status.previous = None;
+        self.status.pending_operation.take_if(|pending| pending.id.as_ref() == Some(&id));
+        Break(Step::Save)
+    }
+
+    /// Runs with the previous resource swapped into the bound one's place.
+    fn dispose_of_previous(&mut self, scope: &Scope, id: &str, users: Vec<String>) -> Flow<Event> {
+        // On deletion, whatever is built on either resource has been waited for already.
+        if !users.is_empty() && !self.facts.object.deleting {
+            self.progress(Reason::WaitingForDependants, format!("{id} is still used by {}", some_of(users)));
+            return Break(Step::Wait(Wake::Idle));
+        }
+        let region = self.status.region.clone().unwrap_or_else(|| scope.region.clone());
+        self.dispose(&Scope { region, ..scope.clone() }, id)
+    }
+
+    pub(super) fn users_of(&self, id: &str) -> Vec<String> {
+        let users =
+            self.facts.dependants.iter().filter(|dependant| dependant.uses.iter().any(|used| used == id));
+        users.map(|dependant| dependant.key.seen_from(&self.facts.object.key)).collect()
+    }
+}
