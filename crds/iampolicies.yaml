@@ -41,12 +41,57 @@ spec:
           spec:
             description: What the resource should be. A field left out is not managed.
             properties:
+              account:
+                description: "The Account to act through. Default: the one named default if it exists, otherwise the controller's own credentials."
+                maxLength: 253
+                minLength: 1
+                type: string
+              adopt:
+                description: Manage a resource that already exists, instead of creating one.
+                properties:
+                  id:
+                    description: Its ID in AWS, or its name where it has no ID.
+                    maxLength: 255
+                    minLength: 1
+                    type: string
+                  takeOver:
+                    description: Take it even though another cluster has tagged it.
+                    type: boolean
+                required:
+                - id
+                type: object
               deletionPolicy:
                 description: "Whether deleting this object deletes the resource. Default: Retain for kinds that hold data and for anything adopted, otherwise the controller's --default-deletion-policy."
                 enum:
                 - Delete
                 - Retain
                 type: string
+              dependsOn:
+                description: Objects that must be Ready before each generation of this spec is applied.
+                items:
+                  description: An object of any kind.
+                  properties:
+                    kind:
+                      description: Its kind, such as Bucket.
+                      maxLength: 63
+                      minLength: 1
+                      type: string
+                    name:
+                      description: Its name.
+                      maxLength: 253
+                      minLength: 1
+                      type: string
+                    namespace:
+                      description: Its namespace, if it is another. Its shareWith must list this one.
+                      maxLength: 63
+                      minLength: 1
+                      type: string
+                  required:
+                  - kind
+                  - name
+                  type: object
+                maxItems: 100
+                type: array
               description:
                 description: What the policy is for. Fixed.
                 maxLength: 1000
@@ -56,6 +101,25 @@ spec:
                 enum:
                 - Recreate
                 - Stall
+                type: string
+              ignoreFields:
+                description: >-
+                  Paths that are set at create and not compared afterwards, such as instanceType,
+                  tags[owner] or ingress[a rule's description]. In brackets, * and ? are wildcards.
+                items:
+                  maxLength: 512
+                  minLength: 1
+                  type: string
+                maxItems: 200
+                type: array
+              management:
+                description: >-
+                  Enforce (the default) corrects drift. Report shows it, and writes only what is
+                  edited here. Observe never writes to AWS.
+                enum:
+                - Enforce
+                - Report
+                - Observe
                 type: string
               name:
                 description: "The name in AWS. Default: the object's name and a short hash. Fixed."
@@ -74,10 +138,27 @@ spec:
                   becomes the new default version; at AWS's limit of five, the oldest is deleted.
                 x-kubernetes-preserve-unknown-fields: true
               region:
-                description: "The AWS region. Default: the controller's own. Fixed once the resource exists."
+                description: "The AWS region. Default: the Account's, or the controller's own. Fixed once the resource exists."
                 maxLength: 40
                 pattern: ^[a-z]+(-[a-z]+)+-[0-9]+$
                 type: string
+              replacePolicy:
+                description: "What to do about an edit that AWS cannot make in place. Default: Never, which stalls."
+                enum:
+                - Never
+                - CreateBeforeDelete
+                - DeleteBeforeCreate
+                type: string
+              shareWith:
+                description: Other namespaces whose objects may refer to this one, or "*" for all.
+                items:
+                  pattern: ^(\*|[a-z0-9]([-a-z0-9]*[a-z0-9])?)$
+                  type: string
+                maxItems: 1000
+                type: array
+              suspend:
+                description: Stop acting on this object. Its deletion waits too.
+                type: boolean
               tags:
                 additionalProperties:
                   maxLength: 256
@@ -94,6 +175,17 @@ spec:
                     !key.lowerAscii().startsWith('stayput:'))
                 - message: tag keys must have 1 to 128 characters
                   rule: self.all(key, size(key) >= 1 && size(key) <= 128)
+              writeOutputsTo:
+                description: Keep the ID, the ARN and the outputs in a ConfigMap that this object owns.
+                properties:
+                  name:
+                    description: The ConfigMap's name, in this object's namespace.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                    type: string
+                required:
+                - name
+                type: object
             required:
             - policyDocument
             type: object
@@ -109,12 +201,22 @@ spec:
                 items:
                   type: string
                 type: array
+              account:
+                description: The Account through which the resource is reached.
+                type: string
               accountId:
                 description: The AWS account, pinned before the first write.
                 type: string
+              admittedGeneration:
+                description: The latest generation for which everything in dependsOn was Ready.
+                format: int64
+                type: integer
               adopted:
-                description: True when the resource had been released before this object bound it.
+                description: True when this object did not create the resource.
                 type: boolean
+              adoptedId:
+                description: The value of spec.adopt.id that has been honoured, and is not acted on again.
+                type: string
               applied:
                 additionalProperties:
                   type: string
@@ -208,6 +310,25 @@ spec:
                 items:
                   type: string
                 type: array
+              hold:
+                description: The stayput:hold tag on the resource.
+                properties:
+                  since:
+                    description: When Stayput first saw that value.
+                    format: date-time
+                    type: string
+                  until:
+                    description: "When correction resumes: the time in the tag, but no later than --max-hold after it was first seen."
+                    format: date-time
+                    type: string
+                  value:
+                    description: The tag's value.
+                    type: string
+                required:
+                - since
+                - until
+                - value
+                type: object
               id:
                 description: The resource's ID in AWS, or its name where it has no ID.
                 type: string
@@ -254,6 +375,9 @@ spec:
                   type: string
                 description: "What AWS assigned: addresses, versions, zone."
                 type: object
+              outputsConfigMap:
+                description: The ConfigMap that the outputs were last written to.
+                type: string
               pendingOperation:
                 description: The write to AWS that is about to be sent, or whose outcome is not yet known.
                 properties:
@@ -289,9 +413,77 @@ spec:
                 - token
                 - type
                 type: object
+              previous:
+                description: The old resource, while it is being replaced.
+                properties:
+                  adopted:
+                    description: Whether it was adopted.
+                    type: boolean
+                  applied:
+                    additionalProperties:
+                      type: string
+                    description: The hashes of what was applied to it, by which an undone edit is recognised.
+                    type: object
+                  arn:
+                    description: Its ARN.
+                    type: string
+                  birthmark:
+                    description: What tells it from a later resource of the same name.
+                    type: string
+                  boundAt:
+                    description: When it was bound.
+                    format: date-time
+                    type: string
+                  clientToken:
+                    description: The token of the create that made it.
+                    type: string
+                  id:
+                    description: Its ID.
+                    type: string
+                  outputs:
+                    additionalProperties:
+                      type: string
+                    description: What AWS assigned to it.
+                    type: object
+                  region:
+                    description: Its region.
+                    type: string
+                  stage:
+                    description: >-
+                      InUse until the new resource is usable, then Superseded, and Going once it is
+                      being deleted or released.
+                    enum:
+                    - InUse
+                    - Superseded
+                    - Going
+                    type: string
+                  uses:
+                    description: The IDs of the resources that it is built on.
+                    items:
+                      type: string
+                    type: array
+                type: object
               region:
                 description: The AWS region, pinned before the first write.
                 type: string
+              resume:
+                additionalProperties:
+                  type: string
+                description: Values, as JSON by path, to put back after a change that disturbs them.
+                type: object
+              settingUp:
+                description: True from the create until all of the spec has been applied once.
+                type: boolean
+              unclaimed:
+                description: >-
+                  True while the resource has only been observed, so that it carries no claim of
+                  this object.
+                type: boolean
+              uses:
+                description: The IDs of other objects' resources that this one refers to.
+                items:
+                  type: string
+                type: array
             type: object
         required:
         - spec
