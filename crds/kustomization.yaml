@@ -5,7 +5,12 @@ resources:
 - accounts.yaml
 - vpcs.yaml
 - subnets.yaml
+- internetgateways.yaml
+- elasticips.yaml
+- natgateways.yaml
+- routetables.yaml
 - securitygroups.yaml
+- vpcendpoints.yaml
 - instances.yaml
 - launchtemplates.yaml
 - buckets.yaml

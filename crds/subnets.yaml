@@ -60,13 +60,25 @@ spec:
                 required:
                 - id
                 type: object
+              assignIpv6AddressOnCreation:
+                description: Whether network interfaces made here get an IPv6 address.
+                type: boolean
               availabilityZone:
                 description: "The zone's name, such as eu-west-1a. Default: AWS chooses. Fixed."
                 maxLength: 64
                 minLength: 1
                 type: string
+              availabilityZoneId:
+                description: >-
+                  The zone's ID, such as euw1-az1, which means the same place in every account.
+                  Fixed.
+                maxLength: 64
+                minLength: 1
+                type: string
               cidrBlock:
-                description: The IPv4 range, from /16 to /28 and within the VPC's. Fixed.
+                description: >-
+                  The IPv4 range, from /16 to /28 and within one of the VPC's. Required unless
+                  ipv6Native is true. Fixed.
                 maxLength: 49
                 type: string
                 x-kubernetes-validations:
@@ -104,6 +116,17 @@ spec:
                   type: object
                 maxItems: 100
                 type: array
+              enableDns64:
+                description: >-
+                  Whether the VPC's resolver makes up IPv6 addresses for destinations that have
+                  only IPv4.
+                type: boolean
+              enableResourceNameDnsAAAARecordOnLaunch:
+                description: Whether those instances' ID-based names get an AAAA record.
+                type: boolean
+              enableResourceNameDnsARecordOnLaunch:
+                description: Whether those instances' ID-based names get an A record.
+                type: boolean
               ifMissing:
                 description: "What to do when the resource was deleted behind Stayput's back. Default: Recreate, but Stall for anything adopted."
                 enum:
@@ -120,6 +143,24 @@ spec:
                   type: string
                 maxItems: 200
                 type: array
+              ipv6CidrBlock:
+                description: >-
+                  The IPv6 range, within the VPC's, or "" for none. AWS lets go of a range only
+                  while assignIpv6AddressOnCreation is false.
+                maxLength: 49
+                type: string
+                x-kubernetes-validations:
+                - message: must be empty, or an IPv6 CIDR block such as 2001:db8::/64
+                  rule: self == '' || (isCIDR(self) && cidr(self).ip().family() == 6)
+              ipv6CidrBlockIndex:
+                description: "In place of ipv6CidrBlock: which /64 of the VPC's Amazon-provided /56 to take, from 0 to 255."
+                format: uint8
+                maximum: 255
+                minimum: 0
+                type: integer
+              ipv6Native:
+                description: Whether the subnet has IPv6 addresses only. Fixed.
+                type: boolean
               management:
                 description: >-
                   Enforce (the default) corrects drift. Report shows it, and writes only what is
@@ -132,6 +173,12 @@ spec:
               mapPublicIpOnLaunch:
                 description: Whether instances launched here get a public IPv4 address.
                 type: boolean
+              privateDnsHostnameTypeOnLaunch:
+                description: Whether instances launched here are named after their IPv4 address or their ID.
+                enum:
+                - ip-name
+                - resource-name
+                type: string
               region:
                 description: "The AWS region. Default: the Account's, or the controller's own. Fixed once the resource exists."
                 maxLength: 40
@@ -206,9 +253,19 @@ spec:
                 - name
                 type: object
             required:
-            - cidrBlock
             - vpc
             type: object
+            x-kubernetes-validations:
+            - message: "give either cidrBlock or ipv6Native: true"
+              rule: has(self.cidrBlock) != (has(self.ipv6Native) && self.ipv6Native)
+            - message: a subnet without cidrBlock needs ipv6CidrBlock or ipv6CidrBlockIndex
+              rule: >-
+                has(self.cidrBlock) || has(self.ipv6CidrBlockIndex) || (has(self.ipv6CidrBlock)
+                && self.ipv6CidrBlock != '')
+            - message: give at most one of ipv6CidrBlock and ipv6CidrBlockIndex
+              rule: "!has(self.ipv6CidrBlock) || !has(self.ipv6CidrBlockIndex)"
+            - message: give at most one of availabilityZone and availabilityZoneId
+              rule: "!has(self.availabilityZone) || !has(self.availabilityZoneId)"
           status:
             default:
               observedGeneration: -1

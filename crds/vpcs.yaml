@@ -60,6 +60,11 @@ spec:
                 required:
                 - id
                 type: object
+              amazonProvidedIpv6CidrBlock:
+                description: >-
+                  Whether the VPC has an IPv6 /56 from Amazon's pool. It shows as the output
+                  ipv6CidrBlock.
+                type: boolean
               cidrBlock:
                 description: The primary IPv4 range, from /16 to /28. Fixed.
                 maxLength: 49
@@ -121,6 +126,14 @@ spec:
                   type: string
                 maxItems: 200
                 type: array
+              instanceTenancy:
+                description: >-
+                  With dedicated, every instance runs on hardware of its own. It changes in place
+                  only to default.
+                enum:
+                - default
+                - dedicated
+                type: string
               management:
                 description: >-
                   Enforce (the default) corrects drift. Report shows it, and writes only what is
@@ -142,6 +155,18 @@ spec:
                 - CreateBeforeDelete
                 - DeleteBeforeCreate
                 type: string
+              secondaryCidrBlocks:
+                description: >-
+                  Further IPv4 ranges. Any other is removed, which AWS refuses while a subnet
+                  lies in it.
+                items:
+                  maxLength: 49
+                  type: string
+                  x-kubernetes-validations:
+                  - message: must be an IPv4 CIDR block such as 10.0.0.0/16
+                    rule: isCIDR(self) && cidr(self).ip().family() == 4
+                maxItems: 50
+                type: array
               shareWith:
                 description: Other namespaces whose objects may refer to this one, or "*" for all.
                 items:

@@ -4,6 +4,9 @@ kind: Vpc
 metadata: {name: network}
 spec:
   cidrBlock: 10.30.0.0/16
+  secondaryCidrBlocks: [100.64.0.0/16]
+  amazonProvidedIpv6CidrBlock: true
+  instanceTenancy: default
   enableDnsSupport: true
   enableDnsHostnames: true
   tags: {team: web, stage: trial}

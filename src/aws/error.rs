@@ -14,11 +14,14 @@ const NOT_NOW: &[&str] = &[
     "ConcurrentModification",
     "DeleteConflict",
     "DependencyViolation",
+    "Gateway.NotAttached",
     "IncorrectInstanceState",
     "IncorrectState",
     "InsufficientInstanceCapacity",
     "InvalidGroup.InUse",
+    "InvalidIPAddress.InUse",
     "OperationAborted",
+    "RouteAlreadyExists",
 ];
 const DENIED: &[&str] = &[
     "AccessDenied",

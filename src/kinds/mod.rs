@@ -16,7 +16,12 @@ pub use model::{Known, Model, Typed};
 pub const ALL: &[&dyn Driver] = &[
     &Typed(ec2::Vpc),
     &Typed(ec2::Subnet),
+    &Typed(ec2::InternetGateway),
+    &Typed(ec2::ElasticIp),
+    &Typed(ec2::NatGateway),
+    &Typed(ec2::RouteTable),
     &Typed(ec2::SecurityGroup),
+    &Typed(ec2::VpcEndpoint),
     &Typed(ec2::Instance),
     &Typed(ec2::LaunchTemplate),
     &Typed(s3::Bucket),

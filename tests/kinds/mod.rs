@@ -1,3 +1,4 @@
 //! What is particular to each kind. Results are asked of AWS, not taken from status.
 
 mod iam;
+mod network;

@@ -1,4 +1,9 @@
 # A merge patch for the last object in ../subnet.yaml. All of it changes in place.
 spec:
   mapPublicIpOnLaunch: false
+  assignIpv6AddressOnCreation: false
+  enableDns64: true
+  privateDnsHostnameTypeOnLaunch: resource-name
+  enableResourceNameDnsARecordOnLaunch: true
+  enableResourceNameDnsAAAARecordOnLaunch: true
   tags: {team: platform, stage: null, tier: gold}

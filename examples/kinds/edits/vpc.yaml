@@ -1,5 +1,7 @@
 # A merge patch for the last object in ../vpc.yaml. All of it changes in place.
 spec:
+  secondaryCidrBlocks: [100.65.0.0/16, 100.66.0.0/16]
+  amazonProvidedIpv6CidrBlock: false
   enableDnsSupport: false
   enableDnsHostnames: false
   tags: {team: platform, stage: null, tier: gold}

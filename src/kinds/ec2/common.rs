@@ -1,14 +1,14 @@
-//! What the EC2 kinds do alike: filters, tags, ARNs and lists of security groups.
+//! What the EC2 kinds do alike: filters, tags, ARNs and lists of references.
 
 use std::collections::BTreeSet;
 
-use aws_sdk_ec2::types::{Filter, ResourceType, Tag, TagSpecification};
+use aws_sdk_ec2::types::{AttributeBooleanValue, Filter, ResourceType, Tag, TagSpecification};
 
 use crate::{
     api::{Ref, Tags},
     aws::{Aws, required},
-    kinds::{Link, Query, TagEdit},
-    plan::{Failure, Found},
+    kinds::{Link, Query, TagEdit, Update},
+    plan::{Change, Failure, Fields, Found, fields::top_level},
 };
 
 pub const PAGE_SIZE: i32 = 1000;
@@ -66,6 +66,34 @@ pub fn group_links(groups: &mut Option<Vec<Ref>>) -> impl Iterator<Item = Link<'
 pub fn ids(targets: &[Ref]) -> Vec<String> {
     let distinct: BTreeSet<_> = targets.iter().map(Ref::as_str).collect();
     distinct.into_iter().map(str::to_owned).collect()
+}
+
+/// Stands for a target in an entry's key. Until it is resolved, namesakes in two namespaces differ.
+pub fn key_of(target: &Ref) -> String {
+    match (&target.id, &target.namespace) {
+        (None, Some(namespace)) => format!("{namespace}/{}", target.as_str()),
+        _ => target.as_str().to_owned(),
+    }
+}
+
+/// Lays out a list whose members AWS adds and removes one by one.
+pub fn lay_out_members(list: &str, members: Option<&[Ref]>, fields: &mut Fields) {
+    let Some(members) = members else { return };
+    fields.list(list);
+    for member in members {
+        fields.entry(list, &key_of(member), true).refers_to([member]);
+    }
+}
+
+/// The changes to one list's entries, each with its key: those to set, and those to remove.
+pub fn entry_changes<'a, Spec>(update: &Update<'a, Spec>, list: &str) -> [Vec<(&'a str, &'a Change)>; 2] {
+    let changes = update.changes.iter().filter(|change| top_level(&change.path) == list);
+    let keyed = changes.filter_map(|change| Some((change.key()?, change)));
+    keyed.partition(|(_, change)| change.desired.is_some()).into()
+}
+
+pub fn flag(value: bool) -> AttributeBooleanValue {
+    AttributeBooleanValue::builder().value(value).build()
 }
 
 fn sdk_tags(tags: &Tags) -> Vec<Tag> {

@@ -46,5 +46,17 @@ def live_instances(backend: Any) -> list[Any]:
     return [item for item in instances(backend).values() if item.state != "terminated"]
 
 
+def live_nat_gateways(backend: Any) -> list[Any]:
+    return [item for item in backend.nat_gateways.values() if item.state == "available"]
+
+
+def live_endpoints(backend: Any) -> list[Any]:
+    return [item for item in backend.vpc_end_points.values() if item.state != "deleted"]
+
+
+def has_internet_gateway(backend: Any, vpc_id: str) -> bool:
+    return any(item.vpc and item.vpc.id == vpc_id for item in backend.internet_gateways.values())
+
+
 def security_groups(backend: Any) -> list[Any]:
     return [group for in_vpc in backend.groups.values() for group in in_vpc.values()]

@@ -25,6 +25,11 @@ EC2_KINDS: dict[str, Callable[[Any], Iterable[Any]]] = {
         for subnet in in_zone.values()
         if not subnet.default_for_az
     ),
+    "InternetGateway": lambda ec2: ec2.internet_gateways.values(),
+    "ElasticIp": lambda ec2: ec2.addresses,
+    "NatGateway": backends.live_nat_gateways,
+    "RouteTable": lambda ec2: (t for t in ec2.route_tables.values() if not t.main_association_id),
+    "VpcEndpoint": backends.live_endpoints,
     "SecurityGroup": lambda ec2: (
         group for group in backends.security_groups(ec2) if group.name != "default"
     ),

@@ -23,6 +23,15 @@ TEMPLATE_PAGE_SIZES = range(1, 201)
 LISTINGS = {
     "DescribeVpcs": Listing("vpcSet", "vpcId", "VpcId"),
     "DescribeSubnets": Listing("subnetSet", "subnetId", "SubnetId"),
+    "DescribeInternetGateways": Listing(
+        "internetGatewaySet", "internetGatewayId", "InternetGatewayId"
+    ),
+    "DescribeAddresses": Listing("addressesSet", "allocationId", "AllocationId"),
+    "DescribeNatGateways": Listing("natGatewaySet", "natGatewayId", "NatGatewayId"),
+    "DescribeRouteTables": Listing(
+        "routeTableSet", "routeTableId", "RouteTableId", None, range(5, 101)
+    ),
+    "DescribeVpcEndpoints": Listing("vpcEndpointSet", "vpcEndpointId", "VpcEndpointId"),
     "DescribeSecurityGroups": Listing("securityGroupInfo", "groupId", "GroupId"),
     "DescribeSecurityGroupRules": Listing(
         "securityGroupRuleSet", "groupId", "SecurityGroupRuleId", "securityGroupRuleId"

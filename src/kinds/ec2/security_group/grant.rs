@@ -6,7 +6,10 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::api::{Ipv4Cidr, Ipv6Cidr, Ref};
+use crate::{
+    api::{Ipv4Cidr, Ipv6Cidr, Ref},
+    kinds::ec2::common,
+};
 
 /// AWS's word for every protocol, every ICMP type and every ICMP code.
 const ANY: i32 = -1;
@@ -139,7 +142,7 @@ impl Grant {
             Peer::Ipv4(cidr) => cidr.to_string(),
             Peer::Ipv6(cidr) => cidr.to_string(),
             Peer::PrefixList(id) => id.clone(),
-            Peer::Group(group) => group.as_str().to_owned(),
+            Peer::Group(group) => common::key_of(group),
         };
         format!("{}{ports} {peer}", self.protocol)
     }

@@ -13,7 +13,7 @@ use self::{
     calls::{Direction, GroupRules},
     rule::Rule,
 };
-use super::common;
+use super::{blockers, common, describe};
 use crate::{
     api::{IfMissing, Ref},
     aws::{Aws, required},
@@ -62,7 +62,7 @@ impl Kind for SecurityGroup {
     };
 
     const PERMISSIONS: Permissions = Permissions {
-        read: &["ec2:DescribeSecurityGroups"],
+        read: &["ec2:DescribeSecurityGroups", "ec2:DescribeNetworkInterfaces"],
         write: &[
             "ec2:CreateSecurityGroup",
             "ec2:AuthorizeSecurityGroupIngress",
@@ -92,11 +92,7 @@ impl Kind for SecurityGroup {
     }
 
     async fn list(aws: &Aws, query: Query<'_>) -> Result<Vec<Resource<SecurityGroupSpec>>, Failure> {
-        let call = aws.ec2.describe_security_groups().set_filters(common::filters(query, "group-id"));
-        let page = |token| call.clone().max_results(common::PAGE_SIZE).set_next_token(token).send();
-        let groups = aws
-            .read_pages("ec2:DescribeSecurityGroups", page, |page| (page.security_groups, page.next_token))
-            .await?;
+        let groups = describe::security_groups(aws, common::filters(query, "group-id")).await?;
         groups.iter().map(|group| resource(aws, group)).collect()
     }
 
@@ -128,7 +124,8 @@ impl Kind for SecurityGroup {
 
     async fn delete(aws: &Aws, id: &str, _: Option<&SecurityGroupSpec>) -> Result<(), Failure> {
         let call = aws.ec2.delete_security_group().group_id(id);
-        aws.write("ec2:DeleteSecurityGroup", call.send()).await.map(drop)
+        let outcome = aws.write("ec2:DeleteSecurityGroup", call.send()).await;
+        blockers::explain(outcome, blockers::of_security_group(aws, id)).await
     }
 }
 

@@ -193,6 +193,13 @@ mod tests {
     }
 
     #[test]
+    fn namesakes_in_two_namespaces_are_two_peers() {
+        let peers = json!([{"name": "web"}, {"name": "web", "namespace": "shop"}]);
+        let fields = laid_out(&parsed(json!([{"protocol": "all", "securityGroups": peers}])));
+        assert_eq!(Vec::from_iter(fields.values.keys()), ["ingress[all shop/web]", "ingress[all web]"]);
+    }
+
+    #[test]
     fn only_a_list_that_is_given_is_managed() {
         let mut fields = Fields::default();
         lay_out("egress", None, &mut fields);

@@ -5,13 +5,17 @@ from sandbox.aws.rules.bucket_owners import bucket_owners
 from sandbox.aws.rules.bucket_tags import bucket_tags
 from sandbox.aws.rules.cidrs import canonical_cidrs
 from sandbox.aws.rules.dependencies import dependencies
+from sandbox.aws.rules.endpoints import endpoints
 from sandbox.aws.rules.instance_states import instance_states
 from sandbox.aws.rules.launch_templates import launch_templates
+from sandbox.aws.rules.nat_gateways import nat_gateways
 from sandbox.aws.rules.paging import bucket_paging, ec2_paging
 from sandbox.aws.rules.quotas import filter_quota, rule_quota
 from sandbox.aws.rules.read_lag import ReadLag
+from sandbox.aws.rules.routes import routes
 from sandbox.aws.rules.rule import Forward, Rule
 from sandbox.aws.rules.slow_instances import SlowInstances
+from sandbox.aws.rules.subnet_attributes import subnet_attributes
 from sandbox.aws.rules.throttling import Throttling
 from sandbox.aws.rules.tokens import ClientTokens
 from sandbox.aws.rules.visibility import Visibility
@@ -31,6 +35,10 @@ def honest_aws(emulator: Forward) -> Forward:
         instance_states,
         dependencies,
         canonical_cidrs,
+        subnet_attributes,
+        nat_gateways,
+        routes,
+        endpoints,
         rule_quota,
         launch_templates,
         bucket_owners,

@@ -11,11 +11,22 @@ from sandbox.web import Reply
 
 
 def _vpc_is_used(ec2: Any, vpc_id: str) -> bool:
-    return any(group.name != "default" for group in ec2.groups.get(vpc_id, {}).values())
+    return (
+        any(group.name != "default" for group in ec2.groups.get(vpc_id, {}).values())
+        or any(endpoint.vpc_id == vpc_id for endpoint in backends.live_endpoints(ec2))
+        or backends.has_internet_gateway(ec2, vpc_id)
+    )
+
+
+def _has_public_addresses(ec2: Any, vpc_id: str) -> bool:
+    return any(address.eni and address.eni.subnet.vpc_id == vpc_id for address in ec2.addresses)
 
 
 def _subnet_is_used(ec2: Any, subnet_id: str) -> bool:
-    return any(instance.subnet_id == subnet_id for instance in backends.live_instances(ec2))
+    users = backends.live_instances(ec2) + backends.live_nat_gateways(ec2)
+    return any(user.subnet_id == subnet_id for user in users) or any(
+        subnet_id in endpoint.subnet_ids for endpoint in backends.live_endpoints(ec2)
+    )
 
 
 def _group_is_used(ec2: Any, group_id: str) -> bool:
@@ -31,11 +42,15 @@ def _group_is_used(ec2: Any, group_id: str) -> bool:
         if group.id != group_id
         for rule in group.ingress_rules + group.egress_rules
     )
-    return group_id in attached or group_id in referenced
+    on_endpoints = (
+        group for endpoint in backends.live_endpoints(ec2) for group in endpoint.security_group_ids
+    )
+    return group_id in attached or group_id in referenced or group_id in on_endpoints
 
 
 DELETES: dict[str, tuple[str, Callable[[Any, str], bool]]] = {
     "DeleteVpc": ("VpcId", _vpc_is_used),
+    "DetachInternetGateway": ("VpcId", _has_public_addresses),
     "DeleteSubnet": ("SubnetId", _subnet_is_used),
     "DeleteSecurityGroup": ("GroupId", _group_is_used),
 }

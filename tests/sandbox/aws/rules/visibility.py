@@ -15,6 +15,11 @@ from sandbox.web import Reply
 NOT_FOUND = {
     "Vpc": "InvalidVpcID.NotFound",
     "Subnet": "InvalidSubnetID.NotFound",
+    "InternetGateway": "InvalidInternetGatewayID.NotFound",
+    "ElasticIp": "InvalidAllocationID.NotFound",
+    "NatGateway": "NatGatewayNotFound",
+    "RouteTable": "InvalidRouteTableID.NotFound",
+    "VpcEndpoint": "InvalidVpcEndpointId.NotFound",
     "SecurityGroup": "InvalidGroup.NotFound",
     "Instance": "InvalidInstanceID.NotFound",
     "LaunchTemplate": "InvalidLaunchTemplateId.NotFound",

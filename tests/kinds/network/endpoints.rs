@@ -1,0 +1,61 @@
+use aws_sdk_ec2::types::VpcEndpoint;
+use serde_json::json;
+
+use super::{routes::routes, *};
+
+fn read(world: &World, id: &str) -> VpcEndpoint {
+    block_on(world.ec2().describe_vpc_endpoints().vpc_endpoint_ids(id).send()).unwrap().vpc_endpoints()[0]
+        .clone()
+}
+
+#[test]
+fn gateway_endpoint_is_born_with_its_policy_and_its_table_leaves_its_route_alone() {
+    let world = World::new();
+    let _controller = world.start();
+    vpc(&world);
+    let table = ready(&world, "RouteTable/main", json!({"vpc": named("main"), "routes": []}));
+    let objects = json!({"arnOf": {"kind": "Bucket", "name": "data"}, "suffix": "/*"});
+    let statement =
+        json!({"Effect": "Allow", "Principal": "*", "Action": "s3:GetObject", "Resource": objects});
+    let spec = json!({
+        "vpc": named("main"), "serviceName": "com.amazonaws.us-east-1.s3", "routeTables": [named("main")],
+        "policyDocument": {"Version": "2012-10-17", "Statement": [statement]},
+    });
+    world.apply("VpcEndpoint/s3", spec);
+    world.await_reconciling("VpcEndpoint/s3", "WaitingForReference");
+    let bucket = ready(&world, "Bucket/data", json!({"deletionPolicy": "Delete"}));
+    let id = world.await_ready("VpcEndpoint/s3");
+    assert!(world.calls_to("CreateVpcEndpoint")[0].mentions(&format!("arn:aws:s3:::{bucket}/*")));
+
+    edit(&world, "VpcEndpoint/s3", json!({"policyDocument": ""}));
+    assert!(!read(&world, &id).policy_document.unwrap().contains(&bucket));
+    world.assert_quiet();
+    assert!(routes(&world, &table)[1].ends_with(&id));
+}
+
+#[test]
+fn interface_endpoint_changes_subnets_groups_and_dns_in_one_call() {
+    let world = World::new();
+    let _controller = world.start();
+    vpc(&world);
+    let [_, subnet] = [("old", 0), ("new", 1)].map(|(name, number)| subnet(&world, name, number));
+    let [_, group] = ["SecurityGroup/old", "SecurityGroup/new"]
+        .map(|object| ready(&world, object, json!({"vpc": named("main")})));
+    let spec = json!({
+        "vpc": named("main"), "serviceName": "com.amazonaws.us-east-1.sqs", "vpcEndpointType": "Interface",
+        "subnets": [named("old")], "securityGroups": [named("old")], "privateDnsEnabled": true,
+    });
+    let id = ready(&world, "VpcEndpoint/sqs", spec);
+    assert_eq!(read(&world, &id).private_dns_enabled, Some(true));
+
+    let moved =
+        json!({"subnets": [named("new")], "securityGroups": [named("new")], "privateDnsEnabled": false});
+    edit(&world, "VpcEndpoint/sqs", moved);
+    let endpoint = read(&world, &id);
+    assert_eq!(endpoint.subnet_ids(), [subnet]);
+    assert_eq!(Vec::from_iter(endpoint.groups().iter().filter_map(|group| group.group_id())), [group]);
+    assert_eq!(endpoint.private_dns_enabled, Some(false));
+    assert_eq!(world.calls_to("ModifyVpcEndpoint").len(), 1);
+    world.delete_all();
+    assert_eq!(world.inventory(), []);
+}
