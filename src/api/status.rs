@@ -42,6 +42,8 @@ pub struct Status {
     /// True from the create until all of the spec has been applied once.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub setting_up: bool,
+    /// The generation at which an existing resource was bound, until all of its references have resolved.
+    pub assumed_generation: Option<i64>,
     /// The latest generation for which everything in dependsOn was Ready.
     pub admitted_generation: Option<i64>,
     /// The IDs of other objects' resources that this one refers to.

@@ -51,10 +51,8 @@ pub(super) async fn resolve(
             (known.secrets, resolved.missing_secrets) = read_secrets(engine, model, object).await;
         }
     }
-    resolved.wanted = resolved
-        .common
-        .clone()
-        .and_then(|common| wanted(&engine.config.settings.cluster, model, object, &common, &known));
+    resolved.wanted =
+        resolved.common.clone().and_then(|common| wanted(engine, model, object, &common, &known));
     Some(resolved)
 }
 
@@ -74,7 +72,7 @@ async fn read_secrets(
 }
 
 fn wanted(
-    cluster: &str,
+    engine: &Engine,
     model: &dyn Model,
     object: &Object,
     common: &CommonSpec,
@@ -84,6 +82,11 @@ fn wanted(
     if !common.ignore_fields.is_empty() {
         plan::check_ignored(&common.ignore_fields, &model.schema(), &fields)?;
     }
+    for (index, other) in common.depends_on.iter().enumerate() {
+        if engine.store.lock().model(&other.kind).is_none() {
+            return Err(format!("spec.dependsOn[{index}].kind: there is no kind {:?}", other.kind));
+        }
+    }
     if common.tags.len() > MAX_TAGS {
         return Err(format!("spec.tags: with the Account's defaultTags there are more than {MAX_TAGS}"));
     }
@@ -92,7 +95,12 @@ fn wanted(
         Some(name) => Some(name.to_owned()),
         None => {
             let (_, written) = model.resolve(&object.spec, &Known::default())?;
-            Some(plan::default_name(cluster, &object.key, common.region.as_deref(), &written))
+            Some(plan::default_name(
+                &engine.config.settings.cluster,
+                &object.key,
+                common.region.as_deref(),
+                &written,
+            ))
         }
     };
     Ok(Wanted { spec, fields, name })

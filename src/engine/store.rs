@@ -145,15 +145,11 @@ impl Store {
     }
 
     fn insert(&mut self, object: Object, mailbox: Arc<Mailbox>) {
-        let mut common = api::parse_spec::<CommonSpec>(&object.spec);
+        let common = api::parse_spec::<CommonSpec>(&object.spec);
         let (mut mentions, mut neighbours) = (Vec::new(), BTreeSet::new());
         if let Some(model) = self.model(object.key.kind) {
             mentions = model.mentions(&object.spec).unwrap_or_default();
-            match common.as_ref().map(|common| self.dependencies(common)) {
-                Ok(Ok(dependencies)) => mentions.extend(dependencies),
-                Ok(Err(why)) => common = Err(why),
-                Err(_) => {}
-            }
+            mentions.extend(common.iter().flat_map(|common| self.dependencies(common)));
             let named = common.as_ref().ok().and_then(|common| plan::named_account(&object, common));
             let accounts =
                 [named.unwrap_or(account::DEFAULT)].into_iter().chain(object.status.account.as_deref());
@@ -175,19 +171,17 @@ impl Store {
         self.entries.insert(entry.object.key.clone(), entry);
     }
 
-    fn dependencies(&self, common: &CommonSpec) -> Result<Vec<Mention>, String> {
-        let mention = |(index, other): (usize, &api::ObjectRef)| {
-            let unknown = || format!("spec.dependsOn[{index}].kind: there is no kind {:?}", other.kind);
-            let kind = self.model(&other.kind).ok_or_else(unknown)?.info().name;
-            Ok(Mention {
-                kind,
-                name: other.name.clone(),
-                namespace: other.namespace.clone(),
+    fn dependencies(&self, common: &CommonSpec) -> impl Iterator<Item = Mention> {
+        common.depends_on.iter().filter_map(|other| {
+            let (name, namespace) = (other.name.clone(), other.namespace.clone());
+            Some(Mention {
+                kind: self.model(&other.kind)?.info().name,
+                name,
+                namespace,
                 need: Need::Ready,
                 at_create: true,
             })
-        };
-        common.depends_on.iter().enumerate().map(mention).collect()
+        })
     }
 
     /// Takes an entry out, and wakes whatever may have been waiting for it to go or move.

@@ -4,10 +4,13 @@ use std::ops::ControlFlow::{Break, Continue};
 
 use super::{
     Event, Found, Lookup, Scope, Step,
-    diff::assume_applied,
+    diff::{Applied, assume_applied, diff},
+    drift::describe_edit,
+    ignore::remove_ignored,
     planner::{Flow, Planner, need},
     proof::import_request,
-    verdict::Reason,
+    references::Purpose,
+    verdict::{Reason, some_of},
 };
 use crate::api::{
     Adopt, Operation,
@@ -26,13 +29,18 @@ impl<'a> Planner<'a> {
         self.require_leave_to_adopt()?;
         let read =
             need(self.facts.seen.reads.get(&adopt.id), || Lookup::Resource(scope.clone(), adopt.id.clone()))?;
-        match (read.found.as_ref().filter(|found| found.is_alive() && !found.foreign), ours) {
-            (Some(found), _) => self.take(scope, found),
+        let found = read.found.as_ref().filter(|found| found.is_alive() && !found.foreign);
+        let was_replaced =
+            |found: &Found| found.binding() == Binding::Released && found.tag(ownership::OWNER).is_none();
+        match (found, ours) {
             // A rebuilt cluster finds what has long since taken the adopted resource's place.
-            (None, [successor]) if successor.binding() != Binding::Released => {
+            (_, [successor])
+                if found.is_none_or(was_replaced) && successor.binding() != Binding::Released =>
+            {
                 self.status.adopted_id = Some(adopt.id.clone());
                 self.take(scope, successor)
             }
+            (Some(found), _) => self.take(scope, found),
             (None, _) => {
                 let Scope { account, region, .. } = scope;
                 let message = format!(
@@ -54,6 +62,9 @@ impl<'a> Planner<'a> {
         if !self.has_our_owner_tag(found) || found.binding() == Binding::Copied {
             self.require_adoptable(found, adopt)?;
         }
+        if adopt.is_some() && !is_marked_ours && !self.is_hands_off() {
+            self.require_likeness(scope, found)?;
+        }
         self.await_open_account()?;
 
         let token = found.token().filter(|_| is_marked_ours).unwrap_or(ownership::ADOPTED);
@@ -62,6 +73,7 @@ impl<'a> Planner<'a> {
         self.status.birthmark = found.birthmark.clone();
         self.status.adopted = token == ownership::ADOPTED || adopt.is_some();
         self.status.applied = assume_applied(&self.desired_fields()?);
+        self.status.assumed_generation = Some(self.facts.object.generation);
         self.status.unclaimed = self.is_hands_off();
         self.note_uses();
         if !self.status.unclaimed {
@@ -116,6 +128,25 @@ impl<'a> Planner<'a> {
             }
             _ => return Continue(()),
         };
+        Break(self.stall(Reason::AdoptionRefused, message))
+    }
+
+    /// A mistyped ID must not have somebody else's resource tagged and its rules stripped.
+    fn require_likeness(&mut self, scope: &Scope, found: &Found) -> Flow {
+        let (mut desired, mut actual) = (self.desired_fields()?, self.settings_of(scope, &found.id)?.clone());
+        remove_ignored(&self.common()?.ignore_fields, false, &mut desired, &mut actual.fields);
+        let mut changes = diff(&desired, &actual, &Applied::new()).changes;
+        changes.retain(|change| change.fixed);
+        if changes.is_empty() {
+            // A parent that is not known yet may be another than the resource stands in.
+            let is_open = desired.values.values().any(|field| field.fixed && !field.is_resolved());
+            return if is_open { self.await_references(scope, Purpose::Create) } else { Continue(()) };
+        }
+        let message = format!(
+            "{} is not what the spec describes: it would have to change {}",
+            found.id,
+            some_of(changes.iter().map(describe_edit))
+        );
         Break(self.stall(Reason::AdoptionRefused, message))
     }
 

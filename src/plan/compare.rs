@@ -6,10 +6,11 @@ use serde_json::Value;
 
 use super::{
     Cause, Change, Event, Fields, Found, Lookup, Scope,
-    diff::{APPLYING, Actual, Diff, diff},
-    fields::hash,
+    diff::{APPLYING, Actual, Diff, assume_applied, diff},
+    fields::{hash, split_entry},
     ignore::{is_ignored, remove_ignored},
     planner::{Flow, Planner, need},
+    references::Purpose,
     verdict::some_of,
 };
 
@@ -33,6 +34,7 @@ impl<'a> Planner<'a> {
         let read = self.settings_of(scope, &found.id)?;
         let mut actual = read.clone();
         remove_ignored(ignored, self.status.setting_up, &mut desired, &mut actual.fields);
+        self.assume_late_references(&desired);
         if !self.status.unclaimed {
             desired.add_tags(&self.ownership_tags(&found.id));
         }
@@ -61,12 +63,36 @@ impl<'a> Planner<'a> {
         Continue(diff.changes)
     }
 
+    /// A reference that resolves only after an existing resource was bound is no edit by the user.
+    fn assume_late_references(&mut self, desired: &Fields) {
+        let Some(generation) = self.status.assumed_generation else { return };
+        for (path, value) in assume_applied(desired) {
+            if generation == self.facts.object.generation
+                || desired.values.get(&path).is_some_and(|field| field.fixed)
+            {
+                self.status.applied.entry(path).or_insert(value);
+            }
+        }
+        if self.obstacles(Purpose::Update).is_empty() {
+            self.status.assumed_generation = None;
+        }
+    }
+
     /// A lagging read, or a Secret that cannot be read, says nothing about what has been applied.
     fn keep_what_is_unsettled(&self, diff: &mut Diff, id: &str) {
         let lagging = self.facts.memory.lagging_paths(id).map(str::to_owned);
         let mut unsettled: Vec<String> = lagging.filter(|path| !diff.released.contains(path)).collect();
         if !self.facts.missing_secrets.is_empty() {
             unsettled.append(&mut diff.released);
+        }
+        // A map entry that left the spec before it was seen may yet turn up, and is then ours to remove.
+        if self.facts.memory.calm_for(self.facts.now.uptime) < self.facts.settings.window {
+            let applied = &self.status.applied;
+            let is_in_map = |path: &str| split_entry(path).is_some_and(|(map, _)| !applied.contains_key(map));
+            let unseen = applied.iter().filter(|(path, last)| {
+                *last == APPLYING && is_in_map(path) && !diff.applied.contains_key(*path)
+            });
+            unsettled.extend(unseen.map(|(path, _)| path.clone()));
         }
         for path in unsettled {
             if let Some(last) = self.status.applied.get(&path) {

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::{
     Cause, Change, Event, Found, Life, Scope, Step, Wake, Write,
-    diff::APPLYING,
+    diff::{APPLYING, REMOVING},
     drift::{describe_edit, missing_resource},
     fields::{TAGS, top_level},
     planner::{Flow, Planner},
@@ -144,6 +144,10 @@ impl Planner<'_> {
         if only_tags && top_level(&change.path) != TAGS {
             return false;
         }
+        // What an Account imposes comes first, whatever the object says about when to write.
+        if work.changes.iter().any(|change| change.imposed) && !ownership::is_own_path(&change.path) {
+            return change.imposed;
+        }
         match change.cause {
             Cause::Drift => self.corrects_drift() && !self.facts.memory.is_contested(&change.path),
             // Other edits may be meant for the resource that is to replace this one.
@@ -213,7 +217,8 @@ impl Planner<'_> {
 
     pub(super) fn send_update(&mut self, scope: &Scope, id: &str, changes: Vec<Change>) -> Step {
         for edit in changes.iter().filter(|change| change.cause == Cause::Edit) {
-            self.status.applied.insert(edit.path.clone(), APPLYING.to_owned());
+            let mark = if edit.desired.is_some() { APPLYING } else { REMOVING };
+            self.status.applied.insert(edit.path.clone(), mark.to_owned());
         }
         match &mut self.status.pending_operation {
             // An import stays pending until its binding tag has been seen.
@@ -284,6 +289,7 @@ impl Planner<'_> {
     /// Drops what status holds about the settings of a resource that is no longer the bound one.
     pub(super) fn forget_settings(&mut self) {
         self.status.setting_up = false;
+        self.status.assumed_generation = None;
         self.status.hold = None;
         self.status.resume.clear();
     }

@@ -79,7 +79,12 @@ impl Planner<'_> {
         match (self.claim(found), self.deletion_policy()?) {
             (Claim::Ours, DeletionPolicy::Delete) => return Break(self.delete(scope, found)?),
             (Claim::Ours, DeletionPolicy::Retain) => self.release(scope, found)?,
-            (Claim::Elsewhere, DeletionPolicy::Retain) if found.binding() == Binding::Released => {}
+            (Claim::Elsewhere, DeletionPolicy::Retain) if found.binding() == Binding::Released => {
+                // Setting and removing tags are two calls, and only one may have landed.
+                if self.has_successor() && self.has_our_owner_tag(found) {
+                    self.release(scope, found)?;
+                }
+            }
             _ if self.is_young() && !self.delete_was_accepted(id) => {
                 let message =
                     format!("{id} does not read as this object's; waiting in case that is read lag");
@@ -139,21 +144,28 @@ impl Planner<'_> {
         Step::Send(scope.clone(), Write::Delete { id: found.id.clone(), token })
     }
 
-    /// The first of two resources to be released loses its owner tag too, or a rebuilt cluster would find two.
+    /// The ownership tags go along, since a stripped resource could not be found again.
     fn release(&mut self, scope: &Scope, found: &Found) -> Flow {
         self.await_unanswered_delete()?;
-        let change = |key, desired| Change {
-            desired,
+        let binding = entry_path(TAGS, ownership::BINDING);
+        if self.facts.memory.written(&found.id, &binding) == Some(&json!(ownership::RELEASED)) {
+            return Continue(());
+        }
+        let mut tags = self.ownership_tags(&found.id);
+        tags.insert(ownership::BINDING.to_owned(), ownership::RELEASED.to_owned());
+        let change = |(key, value): (&String, &String)| Change {
+            desired: (key != ownership::OWNER || !self.has_successor()).then(|| json!(value)),
             actual: found.tag(key).map(|value| json!(value)),
             ..Change::new(&entry_path(TAGS, key), None, None, Cause::Edit)
         };
-        let released = change(ownership::BINDING, Some(json!(ownership::RELEASED)));
-        if self.facts.memory.written(&found.id, &released.path) == released.desired.as_ref() {
-            return Continue(());
-        }
-        let disowned = self.status.previous_id().map(|_| change(ownership::OWNER, None));
+        let changes = tags.iter().map(change).collect();
         self.announce(Reason::Deleting, format!("letting go of {}", found.id));
-        Break(self.send_update(scope, &found.id, [released].into_iter().chain(disowned).collect()))
+        Break(self.send_update(scope, &found.id, changes))
+    }
+
+    /// A resource that another follows loses its owner tag, or a rebuilt cluster would find two.
+    fn has_successor(&self) -> bool {
+        !self.facts.object.deleting || self.status.previous_id().is_some()
     }
 
     /// While a delete may yet land, nothing is bound, created or let go.

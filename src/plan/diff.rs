@@ -10,6 +10,8 @@ pub type Applied = BTreeMap<String, String>;
 
 /// In `applied`: a write was announced for this path, and its value has not been seen yet.
 pub const APPLYING: &str = "applying";
+/// In `applied`: this entry is to go, and has not been seen gone yet.
+pub const REMOVING: &str = "removing";
 /// In `applied`: this list has been managed whole, so an extra entry is drift.
 const WHOLE_LIST: &str = "list";
 
@@ -30,6 +32,7 @@ pub struct Change {
     pub cause: Cause,
     pub fixed: bool,
     pub secret: bool,
+    pub imposed: bool,
     pub interrupts: Option<&'static str>,
 }
 
@@ -43,6 +46,7 @@ impl Change {
             cause,
             fixed: either().any(|field| field.fixed),
             secret: either().any(|field| field.secret),
+            imposed: desired.is_some_and(|field| field.imposed),
             interrupts: desired.and_then(|field| field.interrupts),
         }
     }
@@ -101,7 +105,7 @@ impl Diff {
             if taken_on_trust || present.is_some_and(|field| field.value == wanted.value) {
                 self.applied.insert(path.clone(), wanted_hash);
             } else {
-                let cause = if unmoved { Cause::Drift } else { Cause::Edit };
+                let cause = if unmoved && !wanted.imposed { Cause::Drift } else { Cause::Edit };
                 self.changes.push(Change::new(path, Some(wanted), present, cause));
             }
         }
@@ -134,7 +138,7 @@ impl Diff {
             }
             let is_edit = applied.contains_key(path) || !applied.contains_key(list);
             if is_edit {
-                self.applied.entry(path.clone()).or_insert_with(|| APPLYING.to_owned());
+                self.applied.entry(path.clone()).or_insert_with(|| REMOVING.to_owned());
             }
             let cause = if is_edit { Cause::Edit } else { Cause::Drift };
             self.changes.push(Change::new(path, None, Some(present), cause));

@@ -24,6 +24,8 @@ pub struct Memory {
     /// AWS's answer to this process's latest intent, by token.
     answer: Option<(String, Answer)>,
     pending: Option<FirstSeen>,
+    /// When this process last saw an operation pending, or else first saw the object.
+    busy_at: Option<Duration>,
     /// Writes that reads have yet to show, by resource ID and path.
     unseen: BTreeMap<(String, String), Unseen>,
     /// When each path's drift was lately corrected.
@@ -52,6 +54,9 @@ impl Memory {
         let intent = pending.map(|pending| (pending.token.clone(), pending.started_at));
         if self.pending.as_ref().map(|seen| &seen.intent) != intent.as_ref() {
             self.pending = intent.map(|intent| FirstSeen { intent, at: uptime });
+        }
+        if pending.is_some() || self.busy_at.is_none() {
+            self.busy_at = Some(uptime);
         }
         self.unseen.retain(|_, write| uptime.saturating_sub(write.at) < window);
         self.deleted.retain(|_, at| uptime.saturating_sub(*at) < window);
@@ -97,6 +102,11 @@ impl Memory {
     /// How long this process has known of the pending operation.
     pub(super) fn pending_for(&self, uptime: Duration) -> Duration {
         self.pending.as_ref().map_or(Duration::ZERO, |seen| uptime.saturating_sub(seen.at))
+    }
+
+    /// For how long no write can have been sent, as far as this process can tell.
+    pub(super) fn calm_for(&self, uptime: Duration) -> Duration {
+        self.busy_at.map_or(Duration::ZERO, |at| uptime.saturating_sub(at))
     }
 
     pub(super) fn is_lagging(&self, id: &str, path: &str) -> bool {

@@ -1,0 +1,228 @@
+//! AWS in memory: reads that lag and flicker, requests that land late, tokens and names.
+
+use std::time::Duration;
+
+use async_trait::async_trait;
+use serde_json::{Value, json};
+use stayput::{
+    api::{Key, account::Role, ownership},
+    engine::ports::{Cloud, Place},
+    kinds::{Create, Listed, Survey, Update},
+    plan::{Change, Failure, FailureClass, Found, diff::Actual},
+};
+use tokio::time::{Instant, sleep};
+
+use super::{
+    kinds::{self, STORE},
+    process::Process,
+    world::{MAX_DELAY, MAX_LAG, Origin, Safeguard, State, WINDOW, World},
+};
+
+fn refuse<T>(class: FailureClass) -> Result<T, Failure> {
+    Err(Failure::new(class, format!("{class:?}")))
+}
+
+impl Process {
+    /// Each read draws its own lag, so a resource can be found, missing and found again.
+    async fn list(&self, kind: &str, matches: impl Fn(&str, &State) -> bool) -> Result<Vec<Listed>, Failure> {
+        let (listing, pause) = {
+            let mut world = self.world.lock();
+            let lag = if world.strikes(3.0) { world.up_to(MAX_LAG) } else { Duration::ZERO };
+            let listing = if world.strikes(0.3) {
+                refuse(FailureClass::Unknown)
+            } else {
+                Ok(world.list(kind, lag, matches))
+            };
+            (listing, world.up_to(Duration::from_millis(40)))
+        };
+        sleep(pause).await;
+        listing
+    }
+
+    async fn call<T: Send + 'static>(
+        &self,
+        longest: Duration,
+        effect: impl FnOnce(&mut World) -> Result<T, Failure> + Send + 'static,
+    ) -> Result<T, Failure> {
+        if self.world.lock().strikes(0.3) {
+            return refuse(FailureClass::Busy);
+        }
+        let delay = self.world.lock().delay(3.0, longest);
+        self.send(delay, effect).await.unwrap_or_else(|| refuse(FailureClass::Unknown))
+    }
+}
+
+#[async_trait]
+impl Cloud for Process {
+    async fn account(&self, _: Option<&Role>) -> Result<String, Failure> {
+        Ok("1".to_owned())
+    }
+
+    async fn survey(&self, at: Place<'_>, cluster: &str) -> Result<Survey, Failure> {
+        if at.kind == STORE {
+            return Ok(Survey::Names(
+                self.list(STORE, |_, _| true).await?.into_iter().map(|listed| listed.found.id).collect(),
+            ));
+        }
+        let is_tagged =
+            |_: &str, state: &State| state.tags.get(ownership::CLUSTER).is_some_and(|tag| tag == cluster);
+        self.list(at.kind, is_tagged).await.map(Survey::Resources)
+    }
+
+    async fn read(&self, at: Place<'_>, ids: &[String]) -> Result<Vec<Listed>, Failure> {
+        if ids.is_empty() {
+            return Ok(Vec::new());
+        }
+        self.list(at.kind, |id, _| ids.iter().any(|wanted| wanted == id)).await
+    }
+
+    async fn find(&self, at: Place<'_>, owner: &str, names: &[String]) -> Result<Vec<Listed>, Failure> {
+        if self.world.lock().without == Some(Safeguard::TagLookup) {
+            Ok(Vec::new())
+        } else if at.kind == STORE {
+            self.read(at, names).await
+        } else {
+            self.list(at.kind, |_, state| state.tags.get(ownership::OWNER).is_some_and(|tag| tag == owner))
+                .await
+        }
+    }
+
+    async fn inspect(&self, _: Place<'_>, listed: &Listed, _: &Value) -> Result<(Listed, Actual), Failure> {
+        let mut fields = kinds::fields(&listed.spec);
+        fields.add_tags(&listed.found.tags);
+        Ok((listed.clone(), Actual { fields, ..Actual::default() }))
+    }
+
+    async fn prepare(&self, _: Place<'_>, spec: &Value) -> Result<Value, Failure> {
+        Ok(spec.clone())
+    }
+
+    async fn create(&self, at: Place<'_>, create: Create<'_, Value>) -> Result<String, Failure> {
+        let (kind, name, token) = (at.kind, create.name.to_owned(), create.token.to_owned());
+        let state = State { spec: create.spec.clone(), tags: create.tags.clone() };
+        let longest = {
+            let mut world = self.world.lock();
+            world.check_request(kind, &token, json!([state.spec, state.tags, name]));
+            if world.beyond_limits { WINDOW * 3 } else { MAX_DELAY }
+        };
+        self.call(longest, move |world| world.create(kind, &name, token, state)).await
+    }
+
+    async fn update(&self, _: Place<'_>, update: Update<'_, Value>) -> Result<(), Failure> {
+        let (id, changes) = (update.id().to_owned(), update.changes.to_vec());
+        self.call(MAX_DELAY, move |world| world.update(&id, &changes)).await
+    }
+
+    async fn delete(&self, _: Place<'_>, id: &str, _: &Value) -> Result<(), Failure> {
+        let id = id.to_owned();
+        self.call(MAX_DELAY, move |world| world.delete(&id)).await
+    }
+}
+
+impl World {
+    fn list(&self, kind: &str, lag: Duration, matches: impl Fn(&str, &State) -> bool) -> Vec<Listed> {
+        let now = Instant::now();
+        let resources = self.resources.iter().enumerate().filter(|(_, resource)| resource.kind == kind);
+        let listed = resources.filter_map(|(index, resource)| {
+            let (_, state) = resource.history.iter().rfind(|(at, _)| *at + lag <= now)?;
+            let state = state.as_ref().filter(|state| matches(&resource.id, state))?;
+            let found = Found {
+                id: resource.id.clone(),
+                name: resource.name.clone(),
+                birthmark: (kind == STORE).then(|| index.to_string()),
+                tags: state.tags.clone(),
+                ..Found::default()
+            };
+            Some(Listed::new(found, state.spec.clone()))
+        });
+        listed.collect()
+    }
+
+    fn create(
+        &mut self,
+        kind: &'static str,
+        name: &str,
+        token: String,
+        mut state: State,
+    ) -> Result<String, Failure> {
+        if let Some(first) =
+            self.resources.iter().find(|made| kinds::info(kind).takes_token && made.token == token)
+        {
+            return if first.state().is_some() {
+                Ok(first.id.clone())
+            } else {
+                refuse(FailureClass::SpentToken)
+            };
+        }
+        let name = Some(name).filter(|name| !name.is_empty());
+        let holds_name = |other: &&super::world::Resource| {
+            name.is_some() && other.name.as_deref() == name && other.state().is_some()
+        };
+        if let Some(holder) = self.resources.iter().filter(|other| other.kind == kind).find(holds_name) {
+            // As S3 in us-east-1, which answers for a bucket that the account already has.
+            return if kind == STORE { Ok(holder.id.clone()) } else { refuse(FailureClass::NameTaken) };
+        }
+        if state.spec["netId"].as_str().is_some_and(|net| self.live(net).is_none()) {
+            return refuse(FailureClass::NotFound);
+        }
+        let owner: Key = self
+            .manifests
+            .keys()
+            .find(|key| ownership::owner(key) == state.tags[ownership::OWNER])
+            .unwrap()
+            .clone();
+        self.check_create(&owner);
+        // As with rules and attributes, the create cannot carry everything.
+        state.spec["size"] = json!(0);
+        let resource = self.add(kind, name, Origin::Controller, state);
+        (resource.owner, resource.token) = (Some(owner), token.clone());
+        let id = resource.id.clone();
+        self.log(|| format!("AWS creates {id} with token {token}"));
+        Ok(id)
+    }
+
+    fn update(&mut self, id: &str, changes: &[Change]) -> Result<(), Failure> {
+        let Some(index) = self.live(id) else { return refuse(FailureClass::NotFound) };
+        self.log(|| {
+            format!(
+                "AWS updates {id}: {:?}",
+                Vec::from_iter(changes.iter().map(|change| (&change.path, &change.desired)))
+            )
+        });
+        self.check_touch(index);
+        self.resources[index].change(|state| {
+            for change in changes {
+                match (change.key(), &change.desired) {
+                    (Some(key), Some(value)) => {
+                        drop(state.tags.insert(key.to_owned(), value.as_str().unwrap().to_owned()))
+                    }
+                    (Some(key), None) => drop(state.tags.remove(key)),
+                    (None, value) => state.spec[&change.path] = json!(value),
+                }
+            }
+        });
+        Ok(())
+    }
+
+    fn delete(&mut self, id: &str) -> Result<(), Failure> {
+        let Some(index) = self.live(id) else { return refuse(FailureClass::NotFound) };
+        if self.is_in_use(id) {
+            return refuse(FailureClass::Busy);
+        }
+        self.log(|| format!("AWS deletes {id}"));
+        self.check_delete(index);
+        self.resources[index].delete();
+        Ok(())
+    }
+
+    /// Orphans are left out: in real life a person would remove them once they are reported.
+    pub fn is_in_use(&self, net: &str) -> bool {
+        let standing = self
+            .resources
+            .iter()
+            .filter(|server| server.state().is_some_and(|state| state.spec["netId"] == net));
+        standing
+            .into_iter()
+            .any(|server| self.objects.values().any(|object| object.status.ids().any(|id| *id == server.id)))
+    }
+}

@@ -1,0 +1,225 @@
+//! What people do meanwhile, with kubectl and in the console.
+
+use serde_json::{Value, json};
+use stayput::api::{Key, Object, Operation, Tags, ownership};
+
+use super::{
+    kinds::{NET, SERVER, STORE, TEMPLATE},
+    world::{MAX_LAG, Origin, Resource, State, WINDOW, World},
+};
+
+fn key(kind: &'static str, name: &str) -> Key {
+    Key { kind, namespace: "shop".to_owned(), name: name.to_owned() }
+}
+
+impl World {
+    /// A few manifests of the many possible, so that each schedule gives them many faults.
+    pub fn write_manifests(&mut self) {
+        let keys = match self.random.u8(..6) {
+            0 => vec![key(NET, "alone")],
+            1 => vec![key(TEMPLATE, "alone")],
+            2 => vec![key(STORE, "alone")],
+            3 => vec![key(NET, "legacy"), key(STORE, "alone")],
+            _ => vec![key(NET, "net"), key(SERVER, "server")],
+        };
+        for key in keys {
+            let is_alone = key.name == "alone";
+            let delete_first = key.name != "net" && self.random.bool();
+            let mut spec = json!({
+                "shape": 0, "size": 1, "ifMissing": "Recreate",
+                "replacePolicy": if delete_first { "DeleteBeforeCreate" } else { "CreateBeforeDelete" },
+                "deletionPolicy": if is_alone && self.random.u8(..4) == 0 { "Retain" } else { "Delete" },
+            });
+            if key.kind == SERVER {
+                spec["net"] = json!("net");
+            }
+            if key.name == "legacy" {
+                let legacy = self.add(
+                    NET,
+                    None,
+                    Origin::Legacy,
+                    State { spec: json!({"shape": 0, "size": 9}), tags: Tags::new() },
+                );
+                legacy.owner = Some(key.clone());
+                spec = json!({"shape": 0, "size": 1, "adopt": {"id": legacy.id}});
+            }
+            self.manifests.insert(key.clone(), spec.clone());
+            self.create_object(&key, spec);
+        }
+    }
+
+    pub fn do_something(&mut self) {
+        let key = self.random.choice(self.manifests.keys()).unwrap().clone();
+        let (number, is_legacy) = (self.random.u8(..3), key.name == "legacy");
+        let bound = self.objects.get(&key).and_then(|object| self.live(object.status.id.as_ref()?));
+        let bound = bound.filter(|&index| self.resources[index].origin != Origin::Stranger);
+        let action = match (self.random.u8(..12), bound) {
+            _ if !self.objects.contains_key(&key) => self.apply_again(&key),
+            (0, _) => self.edit(&key, "size", json!(number)),
+            (1, _) => self.edit(
+                &key,
+                "tags",
+                if number == 0 { json!({}) } else { json!({"team": number.to_string()}) },
+            ),
+            (2 | 3, _) if !is_legacy && self.may_reshape(&key) => self.edit(&key, "shape", json!(number % 2)),
+            (4 | 5, _) => self.delete_object(&key),
+            (6, Some(index)) => self.by_hand(index, "resizes", |state| state.spec["size"] = json!(7)),
+            (7, Some(index)) if self.is_known(index) => {
+                self.by_hand(index, "strips the tags of", |state| state.tags.clear())
+            }
+            (8, Some(index)) if !is_legacy && !self.is_in_use(&self.resources[index].id) => {
+                self.delete_by_hand(index)
+            }
+            (9, Some(index)) if key.kind == NET => self.copy(index),
+            (9 | 10, _) if key.kind == STORE => self.reuse_a_name(),
+            (10, _) => self.strip_finalizer(&key),
+            (11, Some(index)) => self.restore_without_status(&key, index),
+            _ => None,
+        };
+        if let Some(action) = action {
+            self.log(|| format!("someone {action} ({key})"));
+        }
+    }
+
+    /// Leaves the manifests in a state that can be met.
+    pub fn tidy_up(&mut self) {
+        for resource in self
+            .resources
+            .iter_mut()
+            .filter(|resource| resource.origin == Origin::Stranger && resource.state().is_some())
+        {
+            resource.delete();
+        }
+        if self.objects.get(&key(NET, "net")).is_none_or(|net| net.deleting) {
+            self.delete_object(&key(SERVER, "server"));
+        }
+    }
+
+    pub fn delete_object(&mut self, key: &Key) -> Option<String> {
+        // Without its finalizer an object goes at once: the limit of an orphan that is only reported.
+        let object = self
+            .objects
+            .get(key)
+            .filter(|object| object.has_finalizer() || !object.status.holds_resource())?;
+        // What an object has not finished binding, it rightly leaves behind.
+        let is_yet_to_bind =
+            !object.status.is_pinned() && self.made_for(key).any(|resource| resource.state().is_some());
+        let is_importing = object.status.pending(Operation::Import).is_some();
+        if is_yet_to_bind || is_importing || object.deleting {
+            return None;
+        }
+        self.store(Object { deleting: true, generation: object.generation + 1, ..object.clone() });
+        Some("deletes the object".to_owned())
+    }
+
+    fn edit(&mut self, key: &Key, field: &str, value: Value) -> Option<String> {
+        let mut object = self.objects[key].clone();
+        let action = format!("sets {field} to {value}");
+        object.spec[field] = value;
+        object.generation += 1;
+        self.manifests.insert(key.clone(), object.spec.clone());
+        self.store(object);
+        Some(action)
+    }
+
+    /// Where the edit could meet a retained, late or not yet bound resource of the other shape, the
+    /// object would rightly stall for a person.
+    fn may_reshape(&self, key: &Key) -> bool {
+        let object = &self.objects[key];
+        if self.manifests[key]["deletionPolicy"] == "Retain" {
+            return key.kind == NET && object.is_ready() && !object.deleting;
+        }
+        !self.beyond_limits && (object.status.is_pinned() || self.made_for(key).next().is_none())
+    }
+
+    /// Tags are all that a new object can go by, so they must show, and lead to one fitting resource.
+    fn apply_again(&mut self, key: &Key) -> Option<String> {
+        let spec = self.manifests[key].clone();
+        let is_fresh = self
+            .made_for(key)
+            .any(|resource| resource.state().is_some() && resource.unchanged_for() < MAX_LAG);
+        let states = self.made_for(key).filter_map(Resource::state);
+        let tagged: Vec<&State> = states.filter(|state| state.tags.contains_key(ownership::OWNER)).collect();
+        let is_clear = tagged.len() + self.in_flight * usize::from(self.beyond_limits) <= 1;
+        if is_fresh || !is_clear || tagged.iter().any(|state| state.spec["shape"] != spec["shape"]) {
+            return None;
+        }
+        self.create_object(key, spec);
+        Some("applies the manifest again".to_owned())
+    }
+
+    fn made_for(&self, key: &Key) -> impl Iterator<Item = &Resource> {
+        self.resources.iter().filter(move |resource| resource.owner.as_ref() == Some(key))
+    }
+
+    /// Whether status has what it takes to recognise the resource without its tags.
+    fn is_known(&self, index: usize) -> bool {
+        self.resources[index].state().unwrap().tags.contains_key(ownership::BINDING)
+    }
+
+    fn by_hand(&mut self, index: usize, verb: &str, change: impl FnOnce(&mut State)) -> Option<String> {
+        self.resources[index].change(change);
+        Some(format!("{verb} {}", self.resources[index].id))
+    }
+
+    fn delete_by_hand(&mut self, index: usize) -> Option<String> {
+        self.resources[index].delete();
+        Some(format!("deletes {} by hand", self.resources[index].id))
+    }
+
+    /// A copy from before the binding tag cannot be told from the original, so none is made.
+    fn copy(&mut self, index: usize) -> Option<String> {
+        let state = self.resources[index].state().cloned().filter(|state| {
+            state.tags.get(ownership::BINDING).is_some_and(|tag| tag != ownership::RELEASED)
+        })?;
+        Some(format!("makes the copy {}", self.add(NET, None, Origin::Copy, state).id))
+    }
+
+    /// AWS has no conditional write, so the name is only taken once reads show it free and no
+    /// request for it is under way.
+    fn reuse_a_name(&mut self) -> Option<String> {
+        let last = self.resources.iter().rfind(|resource| resource.kind == STORE)?;
+        let needed = if self.is_at_rest() { MAX_LAG + WINDOW / 10 } else { WINDOW };
+        let is_long_free = last.state().is_none() && last.unchanged_for() > needed;
+        let name = Some(last.id.clone()).filter(|name| is_long_free && self.live(name).is_none())?;
+        let state = State {
+            spec: json!({"shape": 5, "size": 5}),
+            tags: Tags::from([("team".to_owned(), "theirs".to_owned())]),
+        };
+        self.add(STORE, Some(&name), Origin::Stranger, state);
+        Some(format!("takes the name {name}"))
+    }
+
+    fn is_at_rest(&self) -> bool {
+        self.in_flight == 0 && self.objects.values().all(|object| object.status.pending_operation.is_none())
+    }
+
+    /// As `kubectl replace` does.
+    fn strip_finalizer(&mut self, key: &Key) -> Option<String> {
+        let object = self.objects.get(key).filter(|object| !object.deleting)?;
+        self.store(Object { finalizers: Vec::new(), ..object.clone() });
+        Some("strips the finalizer".to_owned())
+    }
+
+    /// A rebuild from Git, or a restore from backup. In the middle of a write it is past the limits.
+    fn restore_without_status(&mut self, key: &Key, index: usize) -> Option<String> {
+        let object = self.objects[key].clone();
+        let is_calm = self.made_for(key).all(|resource| resource.unchanged_for() > MAX_LAG)
+            && self.is_known(index)
+            && self.is_at_rest();
+        if !is_calm
+            || !self.objects.values().all(|object| object.is_ready() && !object.deleting)
+            || self.beyond_limits
+        {
+            return None;
+        }
+        self.store(Object {
+            deleting: true,
+            finalizers: Vec::new(),
+            status: Default::default(),
+            ..object.clone()
+        });
+        self.create_object(key, object.spec);
+        Some("restores the object without its status".to_owned())
+    }
+}

@@ -1,0 +1,184 @@
+//! All the state of one schedule.
+
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
+
+use parking_lot::Mutex;
+use serde_json::Value;
+use stayput::{
+    api::{Key, Object, Tags},
+    engine::ports::Watched,
+};
+use tokio::{sync::mpsc::UnboundedSender, time::Instant};
+
+pub const CLUSTER: &str = "simulated";
+pub const WINDOW: Duration = Duration::from_secs(12);
+pub const REFRESH_INTERVAL: Duration = Duration::from_secs(8);
+/// A request leaves within half the window. With these two, it has landed and shows within the whole.
+pub const MAX_DELAY: Duration = Duration::from_millis(2_900);
+pub const MAX_LAG: Duration = Duration::from_millis(2_900);
+
+/// Each is taken out by breaking the port that it relies on; the product has no switch for it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Safeguard {
+    ConditionalWrite,
+    TagLookup,
+    Window,
+    StoredToken,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Origin {
+    Controller,
+    /// There before, and named in `adopt`.
+    Legacy,
+    Stranger,
+    Copy,
+}
+
+#[derive(Clone, Debug)]
+pub struct State {
+    pub spec: Value,
+    pub tags: Tags,
+}
+
+pub struct Resource {
+    pub kind: &'static str,
+    pub id: String,
+    pub name: Option<String>,
+    pub origin: Origin,
+    /// The object and the token that it was made for, whatever its tags say now.
+    pub owner: Option<Key>,
+    pub token: String,
+    /// Every state that it has had, for reads that lag. `None` is deleted.
+    pub history: Vec<(Instant, Option<State>)>,
+    pub was_bound: bool,
+    pub was_replaced: bool,
+    pub was_reported: bool,
+    /// Whether an object that held it was deleted.
+    pub was_given_up: bool,
+}
+
+impl Resource {
+    pub fn state(&self) -> Option<&State> {
+        self.history.last().and_then(|(_, state)| state.as_ref())
+    }
+
+    pub fn change(&mut self, change: impl FnOnce(&mut State)) {
+        let mut state = self.state().unwrap().clone();
+        change(&mut state);
+        self.history.push((Instant::now(), Some(state)));
+    }
+
+    pub fn delete(&mut self) {
+        self.history.push((Instant::now(), None));
+    }
+
+    pub fn unchanged_for(&self) -> Duration {
+        self.history.last().unwrap().0.elapsed()
+    }
+}
+
+pub struct World {
+    pub random: fastrand::Rng,
+    pub started: Instant,
+    /// The chance of each kind of fault at each call.
+    pub fault_rate: f64,
+    /// Whether a create may land long after the window, which is past what Stayput promises.
+    pub beyond_limits: bool,
+    pub without: Option<Safeguard>,
+
+    pub objects: BTreeMap<Key, Object>,
+    pub version: u64,
+    pub watches: Vec<UnboundedSender<Watched>>,
+    /// What each object's manifest says, whether or not it is applied.
+    pub manifests: BTreeMap<Key, Value>,
+
+    pub resources: Vec<Resource>,
+    /// The request that each token was first sent with.
+    pub requests: BTreeMap<String, Value>,
+    pub in_flight: usize,
+
+    pub writes: u64,
+    pub violation: Option<String>,
+    pub trace: Option<Vec<String>>,
+}
+
+pub type Shared = Arc<Mutex<World>>;
+
+impl World {
+    pub fn new(seed: u64, without: Option<Safeguard>, traced: bool) -> Self {
+        let mut random = fastrand::Rng::with_seed(seed);
+        Self {
+            fault_rate: [0.02, 0.06, 0.15][random.usize(..3)],
+            beyond_limits: random.u8(..4) == 0,
+            random,
+            started: Instant::now(),
+            without,
+            objects: BTreeMap::new(),
+            version: 0,
+            watches: Vec::new(),
+            manifests: BTreeMap::new(),
+            resources: Vec::new(),
+            requests: BTreeMap::new(),
+            in_flight: 0,
+            writes: 0,
+            violation: None,
+            trace: traced.then(Vec::new),
+        }
+    }
+
+    /// Whether a fault strikes that is `weight` times as likely as the usual one.
+    pub fn strikes(&mut self, weight: f64) -> bool {
+        self.random.f64() < self.fault_rate * weight
+    }
+
+    pub fn up_to(&mut self, longest: Duration) -> Duration {
+        longest.mul_f64(self.random.f64())
+    }
+
+    /// A few milliseconds or, when the fault strikes, up to `longest`.
+    pub fn delay(&mut self, weight: f64, longest: Duration) -> Duration {
+        let longest = if self.strikes(weight) { longest } else { Duration::from_millis(30) };
+        self.up_to(longest)
+    }
+
+    pub fn log(&mut self, line: impl FnOnce() -> String) {
+        if let Some(trace) = &mut self.trace {
+            trace.push(format!("{:8.3} {}", self.started.elapsed().as_secs_f64(), line()));
+        }
+    }
+
+    pub fn violate(&mut self, violation: String) {
+        self.log(|| format!("VIOLATION {violation}"));
+        self.violation.get_or_insert(violation);
+    }
+
+    /// The index of the live resource with this ID.
+    pub fn live(&self, id: &str) -> Option<usize> {
+        self.resources.iter().position(|resource| resource.id == id && resource.state().is_some())
+    }
+
+    pub fn add(
+        &mut self,
+        kind: &'static str,
+        name: Option<&str>,
+        origin: Origin,
+        state: State,
+    ) -> &mut Resource {
+        let generated = format!("{}-{}", kind.to_lowercase(), self.resources.len());
+        self.resources.push(Resource {
+            kind,
+            id: name.filter(|_| kind == super::kinds::STORE).map_or(generated, str::to_owned),
+            name: name.map(str::to_owned),
+            origin,
+            owner: None,
+            token: String::new(),
+            history: vec![(Instant::now(), Some(state))],
+            was_bound: false,
+            was_replaced: false,
+            was_reported: false,
+            was_given_up: false,
+        });
+        self.resources.last_mut().unwrap()
+    }
+}
