@@ -104,8 +104,9 @@ pub async fn run(
             Watched::Synced => {
                 synced = true;
                 tracing::info!("watching");
-                for model in kinds {
-                    tasks.spawn(sweep::run(Arc::clone(&engine), model.info().name));
+                for (position, model) in kinds.iter().enumerate() {
+                    let rota = sweep::Rota::new(position, kinds.len());
+                    tasks.spawn(sweep::run(Arc::clone(&engine), model.info().name, rota));
                 }
             }
         }

@@ -24,6 +24,10 @@ pub(super) struct Orphans {
 }
 
 impl Orphans {
+    pub fn has_suspects(&self) -> bool {
+        !self.suspected.is_subset(&self.reported)
+    }
+
     pub async fn report(&mut self, engine: &Engine, at: Place<'_>, tagged: impl Iterator<Item = &Found>) {
         let objects = engine.store.lock().of_kind(at.kind);
         let owners: BTreeSet<String> = objects.iter().map(|object| ownership::owner(&object.key)).collect();

@@ -132,9 +132,16 @@ impl Store {
     }
 
     pub fn of_kind(&self, kind: &'static str) -> Vec<Arc<Object>> {
+        self.entries_of(kind).map(|entry| Arc::clone(&entry.object)).collect()
+    }
+
+    pub fn has_any(&self, kind: &'static str) -> bool {
+        self.entries_of(kind).next().is_some()
+    }
+
+    fn entries_of(&self, kind: &'static str) -> impl Iterator<Item = &Entry> {
         let first = Key { kind, namespace: String::new(), name: String::new() };
-        let entries = self.entries.range(first..).take_while(|(key, _)| key.kind == kind);
-        entries.map(|(_, entry)| Arc::clone(&entry.object)).collect()
+        self.entries.range(first..).take_while(move |(key, _)| key.kind == kind).map(|(_, entry)| entry)
     }
 
     /// The other objects that refer to this one.

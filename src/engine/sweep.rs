@@ -55,8 +55,29 @@ struct Region {
 type Site = (Option<Role>, String);
 type BySite = BTreeMap<Site, Vec<Arc<Object>>>;
 
+/// A kind without objects can only have orphans, so such kinds take turns: one in each interval.
+pub(super) struct Rota {
+    kinds: usize,
+    until_turn: usize,
+    /// The intervals for which the kind still counts as in use, as a create may yet land.
+    lingering: usize,
+}
+
+impl Rota {
+    pub fn new(position: usize, kinds: usize) -> Self {
+        Self { kinds, until_turn: position, lingering: 0 }
+    }
+
+    fn is_due(&mut self, has_objects: bool) -> bool {
+        let is_turn = self.until_turn == 0;
+        self.until_turn = if is_turn { self.kinds } else { self.until_turn }.saturating_sub(1);
+        self.lingering = if has_objects { self.kinds } else { self.lingering.saturating_sub(1) };
+        is_turn || self.lingering > 0
+    }
+}
+
 /// Each site is swept on its own, so a slow one only misses its own turns.
-pub(super) async fn run(engine: Arc<Engine>, kind: &'static str) {
+pub(super) async fn run(engine: Arc<Engine>, kind: &'static str, mut rota: Rota) {
     let sweeps = async {
         // A site is kept after its last object has gone, since orphans may yet turn up there.
         // Its state is `None` while it is being swept.
@@ -74,9 +95,11 @@ pub(super) async fn run(engine: Arc<Engine>, kind: &'static str) {
                         sites.entry(site.clone()).or_insert_with(|| Some(Region::default()));
                     }
                     sites.retain(|(role, _), region| roles.contains(role) || region.is_none());
+                    let is_due = rota.is_due(engine.store.lock().has_any(kind));
                     for (site, region) in &mut sites {
                         let objects = objects.remove(site).unwrap_or_default();
-                        running.extend(region.take().map(|region| region.sweep(&engine, kind, site.clone(), objects)));
+                        let region = region.take_if(|region| is_due || region.orphans.has_suspects());
+                        running.extend(region.map(|region| region.sweep(&engine, kind, site.clone(), objects)));
                     }
                 }
             }

@@ -4,18 +4,20 @@ use std::{collections::BTreeMap, fmt};
 
 use serde::Deserialize;
 use serde_json::Value;
+use stayput::kinds;
 
 use super::{World, sandbox};
 
-/// The calls with which a sweep starts, one for each kind.
-const LISTINGS: [&str; 6] = [
-    "DescribeVpcs",
-    "DescribeSubnets",
-    "DescribeSecurityGroups",
-    "DescribeInstances",
-    "DescribeLaunchTemplates",
-    "ListBuckets",
-];
+/// The call with which a kind's sweep starts.
+fn listing_of(kind: &str) -> String {
+    match kind {
+        "ElasticIp" => "DescribeAddresses".to_owned(),
+        "IamPolicy" => "ListPolicies".to_owned(),
+        "IamRole" => "ListRoles".to_owned(),
+        "Bucket" | "InstanceProfile" => format!("List{kind}s"),
+        _ => format!("Describe{kind}s"),
+    }
+}
 
 /// `docs/sandbox.md` explains the fields.
 #[derive(Clone, Debug, Deserialize)]
@@ -71,10 +73,12 @@ impl Call {
 
     /// Whether this asks for the first page of a sweep's listing.
     pub fn starts_sweep(&self) -> bool {
-        let narrowed =
-            ["NextToken", "continuation-token", "prefix"].iter().any(|&key| self.params.contains_key(key));
+        let narrowed = ["NextToken", "Marker", "continuation-token", "prefix"]
+            .iter()
+            .any(|&key| self.params.contains_key(key));
         let whole_cluster = self.mentions("stayput:cluster") && !self.mentions("stayput:owner");
-        LISTINGS.contains(&self.action.as_str()) && !narrowed && (self.service == "s3" || whole_cluster)
+        let is_listing = || kinds::ALL.iter().any(|kind| listing_of(kind.info().name) == self.action);
+        !narrowed && (self.action.starts_with("List") || whole_cluster) && is_listing()
     }
 }
 
@@ -140,15 +144,20 @@ impl World {
         self.record.lock().keys().next_back().copied().unwrap_or_default()
     }
 
-    /// Waits until every kind has been listed `count` more times, and returns the calls made meanwhile.
+    /// Waits until every kind that has an object has been listed `count` more times, and returns the
+    /// calls made meanwhile.
     #[track_caller]
     pub fn await_sweeps(&self, count: usize) -> Vec<Call> {
         let mark = self.mark();
+        let objects = self.objects();
+        let listings =
+            Vec::from_iter(objects.iter().map(|object| listing_of(object["kind"].as_str().unwrap())));
         self.eventually_some(&format!("{count} more sweeps"), || {
             let calls = self.calls_since(mark);
             let sweeps =
-                |action| calls.iter().filter(|call| call.action == action && call.starts_sweep()).count();
-            LISTINGS.into_iter().all(|action| sweeps(action) >= count).then_some(calls)
+                Vec::from_iter(calls.iter().filter(|call| call.starts_sweep()).map(|call| &call.action));
+            let is_done = |listing| sweeps.iter().filter(|&&action| action == listing).count() >= count;
+            (sweeps.len() >= count && listings.iter().all(is_done)).then_some(calls)
         })
     }
 
