@@ -50,7 +50,7 @@ fn undescribed(schema: &Value, path: &str, found: &mut Vec<String>) {
 fn every_field_has_a_description() {
     let printed = Command::new(binary()).arg("crds").output().unwrap().stdout;
     let definitions = documents(&String::from_utf8(printed).unwrap());
-    assert_eq!(definitions.len(), stayput::kinds::ALL.len());
+    assert_eq!(definitions.len(), stayput::kinds::ALL.len() + ["Account"].len());
     let mut found = Vec::new();
     for definition in &definitions {
         let schema = &definition["spec"]["versions"][0]["schema"]["openAPIV3Schema"];
