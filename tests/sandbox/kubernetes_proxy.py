@@ -7,7 +7,7 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass
 from http.client import HTTPException, HTTPResponse, HTTPSConnection
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from sandbox.accounts import Account, Accounts, Caller
 from sandbox.cluster import Cluster
@@ -21,6 +21,7 @@ RESOURCE_PATH = re.compile(
 )
 # The API server closes a connection that has been idle for 90 seconds.
 REUSE_SECONDS = 30
+PRIVATE_LABEL = "sandbox/private"
 
 
 @dataclass
@@ -49,7 +50,7 @@ class KubernetesProxy:
             account,
             exchange,
             call,
-            deliver=lambda: self._forward(exchange, f"/{rest}", call),
+            deliver=lambda: self._forward(exchange, _narrowed(account, call, f"/{rest}"), call),
             failure=lambda fault: _failure(fault.status, fault.code, fault.message),
             send=lambda reply: _send(account, exchange, call, reply),
         ).run()
@@ -84,6 +85,16 @@ class KubernetesProxy:
                     return connection
                 connection.close()
         return self._cluster.connect()
+
+
+def _narrowed(account: Account, call: Call, target: str) -> str:
+    """Account objects belong to no namespace, so one named default would govern every test."""
+    if call.resource != "accounts" or call.name or call.write:
+        return target
+    is_private = account.settings.private_accounts
+    selector = f"{PRIVATE_LABEL}={account.id}" if is_private else f"!{PRIVATE_LABEL}"
+    selectors = filter(None, [call.params.get("labelSelector"), selector])
+    return f"{call.path}?{urlencode(call.params | {'labelSelector': ','.join(selectors)})}"
 
 
 def _describe(caller: Caller, exchange: Exchange, target: str) -> Call:

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 class Settings:
     plain_moto: bool = False
     exempt_labels: list[str] = field(default_factory=lambda: ["hand"])
+    private_accounts: bool = False
+    session_seconds: float = 3600
 
     aws_outage: bool = False
     kubernetes_outage: bool = False

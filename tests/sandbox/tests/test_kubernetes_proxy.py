@@ -10,6 +10,7 @@ from urllib.request import Request, urlopen
 
 import pytest
 
+from sandbox.stack import REPOSITORY
 from sandbox.tests.support import (
     create_vpc,
 )
@@ -89,3 +90,20 @@ def test_an_outage_cuts_watches_and_drops_requests(account):
     assert spared.get(timeout=20) == name
     account.configure(kubernetesOutage=False)
     assert create(account)
+
+
+def test_private_account_objects_are_listed_only_for_their_own_account(account):
+    crd = next((REPOSITORY / "crds").glob("account*.yaml"))
+    subprocess.run(["kubectl", "apply", "--server-side", "-f", crd], check=True)
+    subprocess.run(["kubectl", "wait", "--for=condition=Established", "-f", crd], check=True)
+    collection = f"{url(account, 'controller')}/apis/aws.stayput.dev/v1alpha1/accounts"
+    for name, owner in [("public", None), ("mine", account.id), ("theirs", "other")]:
+        metadata = {"name": name, "labels": {"sandbox/private": owner} if owner else {}}
+        body = {"apiVersion": "aws.stayput.dev/v1alpha1", "kind": "Account", "spec": {}}
+        data = json.dumps(body | {"metadata": metadata}).encode()
+        urlopen(Request(collection, data, {"content-type": "application/json"})).close()
+
+    for is_private, expected in [(False, "public"), (True, "mine")]:
+        account.configure(privateAccounts=is_private)
+        with urlopen(f"{collection}?limit=500") as response:
+            assert [item["metadata"]["name"] for item in json.load(response)["items"]] == [expected]

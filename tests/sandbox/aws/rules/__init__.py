@@ -14,6 +14,7 @@ from sandbox.aws.rules.quotas import filter_quota, rule_quota
 from sandbox.aws.rules.read_lag import ReadLag
 from sandbox.aws.rules.routes import routes
 from sandbox.aws.rules.rule import Forward, Rule
+from sandbox.aws.rules.sessions import Sessions
 from sandbox.aws.rules.slow_instances import SlowInstances
 from sandbox.aws.rules.subnet_attributes import subnet_attributes
 from sandbox.aws.rules.throttling import Throttling
@@ -25,6 +26,7 @@ def honest_aws(emulator: Forward) -> Forward:
     """The rules of one account, outermost first, around the emulator."""
     rules: list[Rule] = [
         Throttling(),
+        Sessions(),
         filter_quota,
         ClientTokens(),
         ec2_paging,

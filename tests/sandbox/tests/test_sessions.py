@@ -1,0 +1,14 @@
+from datetime import datetime, timedelta, timezone
+
+from sandbox.client import SandboxAccount
+
+
+def test_an_assumed_role_is_a_new_caller_in_the_roles_account(account):
+    other, sts = SandboxAccount(), account.aws("sts", "controller")
+    account.configure(sessionSeconds=60)
+    role = {"RoleArn": f"arn:aws:iam::{other.id}:role/stayput", "RoleSessionName": "test"}
+    first, second = sts.assume_role(**role), sts.assume_role(**role)
+    assert first["AssumedRoleUser"]["Arn"].split(":")[4] == other.id
+    assert first["Credentials"]["AccessKeyId"] == f"session1-{other.id}"
+    assert second["Credentials"]["AccessKeyId"] == f"session2-{other.id}"
+    assert first["Credentials"]["Expiration"] <= datetime.now(timezone.utc) + timedelta(seconds=60)
