@@ -35,7 +35,12 @@ async fn reconcile(
     object: &Object,
     spec: Result<AccountSpec, String>,
 ) -> Result<(), ClusterError> {
-    let users = engine.store.lock().users_of_account(&object.key.name);
+    let users = || engine.store.lock().users_of_account(&object.key.name);
+    // A reconcile that saw the Account open may be about to announce a create.
+    if object.deleting && users().is_empty() {
+        engine.drain(&object.key.name).await;
+    }
+    let users = users();
     let needs_finalizer = !object.deleting || (object.has_finalizer() && !users.is_empty());
     if needs_finalizer != object.has_finalizer() {
         return engine.set_finalizer(object, needs_finalizer).await.map(drop);

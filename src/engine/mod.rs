@@ -143,9 +143,18 @@ impl Engine {
     fn lane(&self, key: &Key, routine: bool) -> Arc<Semaphore> {
         let account =
             self.store.lock().access(&self.config.settings, key).and_then(|access| access.ok()?.name);
-        let width = if routine { REFRESH_CONCURRENCY } else { self.config.concurrency };
-        let lane = Lane { account, refreshes: routine.then_some(key.kind) };
+        self.places_in(Lane { account, refreshes: routine.then_some(key.kind) })
+    }
+
+    fn places_in(&self, lane: Lane) -> Arc<Semaphore> {
+        let width = if lane.refreshes.is_some() { REFRESH_CONCURRENCY } else { self.config.concurrency };
         Arc::clone(self.lanes.lock().entry(lane).or_insert_with(|| Arc::new(Semaphore::new(width))))
+    }
+
+    /// Returns once the reconciles that are now under way through this Account have ended.
+    async fn drain(&self, account: &str) {
+        let places = self.places_in(Lane { account: Some(account.to_owned()), refreshes: None });
+        drop(places.acquire_many(self.config.concurrency.try_into().unwrap_or(u32::MAX)).await);
     }
 
     async fn set_finalizer(&self, object: &Object, present: bool) -> Result<Object, ClusterError> {
