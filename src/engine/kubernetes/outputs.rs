@@ -24,12 +24,13 @@ pub async fn read(api: &Api<KubeConfigMap>, object: &Object, name: &str) -> Resu
             && owner.kind == object.key.kind
             && owner.name == object.key.name
     };
-    if !present.metadata.owner_references.iter().flatten().any(is_us) {
+    let Some(owner) = present.metadata.owner_references.into_iter().flatten().find(is_us) else {
         return Ok(ConfigMap::Foreign);
-    }
+    };
     Ok(ConfigMap::Ours {
         version: present.metadata.resource_version.unwrap_or_default(),
-        data: present.data.unwrap_or_default(),
+        // What an earlier object wrote is written again, or it would be collected as garbage.
+        data: present.data.filter(|_| owner.uid == object.uid).unwrap_or_default(),
     })
 }
 
