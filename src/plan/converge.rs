@@ -251,9 +251,8 @@ impl Planner<'_> {
         self.show_drift(vec![missing_resource(id)]);
         let default = if self.status.adopted { IfMissing::Stall } else { self.facts.kind.if_missing };
         let remedy = match self.common()?.if_missing.unwrap_or(default) {
-            _ if self.is_hands_off() || !self.corrects_drift() => {
-                Some("only management: Enforce makes a new one")
-            }
+            _ if !self.corrects_drift() => Some("only management: Enforce makes a new one"),
+            _ if self.is_hands_off() => Some("the controller runs with --read-only"),
             IfMissing::Stall => Some("set ifMissing: Recreate to get a new one"),
             IfMissing::Recreate => None,
         };

@@ -198,6 +198,11 @@ impl Planner<'_> {
         if !self.facts.object.deleting {
             return String::new();
         }
+        if self.facts.common.is_ok_and(|common| self.deletion_policy_under(common) == DeletionPolicy::Retain)
+        {
+            return "; to let the object go without tagging the resource as released, set management: Observe"
+                .to_owned();
+        }
         let waited_for = self.facts.dependants.iter().any(|dependant| dependant.goes_first);
         let users =
             self.status.id.as_ref().filter(|_| !waited_for).map(|id| self.users_of(id)).unwrap_or_default();

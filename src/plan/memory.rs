@@ -130,3 +130,31 @@ impl Memory {
         self.deleted.contains_key(&(found.id.clone(), found.token().map(str::to_owned)))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Whether a path that was corrected in these minutes is contested in that one.
+    fn is_contested(corrected: &[u64], minute: u64) -> bool {
+        let mut memory = Memory::default();
+        for &at in corrected {
+            memory.advance(None, Duration::from_mins(at), Duration::ZERO);
+            memory.note_written(
+                "id",
+                &[Change::new("size", None, None, Cause::Drift)],
+                Duration::from_mins(at),
+            );
+        }
+        memory.advance(None, Duration::from_mins(minute), Duration::ZERO);
+        memory.is_contested("size")
+    }
+
+    #[test]
+    fn five_corrections_within_ten_minutes_contest_a_path_for_ten_more() {
+        assert!(!is_contested(&[0, 1, 2, 3], 4));
+        assert!(!is_contested(&[0, 3, 6, 9, 12], 12));
+        assert!(is_contested(&[0, 2, 4, 6, 8], 17));
+        assert!(!is_contested(&[0, 2, 4, 6, 8], 18));
+    }
+}

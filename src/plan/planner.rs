@@ -180,12 +180,17 @@ impl<'a> Planner<'a> {
     }
 
     pub(super) fn deletion_policy(&mut self) -> Flow<DeletionPolicy> {
+        let common = self.common()?;
+        Continue(self.deletion_policy_under(common))
+    }
+
+    pub(super) fn deletion_policy_under(&self, common: &CommonSpec) -> DeletionPolicy {
         let default = if self.facts.kind.holds_data || self.status.adopted {
             DeletionPolicy::Retain
         } else {
             self.facts.settings.default_deletion_policy
         };
-        Continue(self.common()?.deletion_policy.unwrap_or(default))
+        common.deletion_policy.unwrap_or(default)
     }
 
     /// Whatever carries the object's owner tag, or holds a name that it wants or has tried.
