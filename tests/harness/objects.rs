@@ -11,7 +11,7 @@ use axum::http::Request;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use stayput::{
-    api::{Condition, ConditionStatus, ConditionType, GROUP, Status, VERSION},
+    api::{Condition, ConditionStatus, ConditionType, GROUP, Status, VERSION, account},
     kinds,
 };
 
@@ -95,6 +95,9 @@ impl World {
     }
 
     fn collection(&self, kind: &str) -> String {
+        if kind == account::KIND {
+            return format!("/apis/{GROUP}/{VERSION}/{}", account::PLURAL);
+        }
         let plural = kinds::by_name(kind).expect("a registered kind").info().plural;
         format!("/apis/{GROUP}/{VERSION}/namespaces/{}/{plural}", self.namespace)
     }

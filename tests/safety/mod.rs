@@ -1,0 +1,20 @@
+//! What makes it safe to point Stayput at a production account. The record of calls is the witness.
+
+mod accounts;
+mod adoption;
+mod boundaries;
+mod credentials;
+mod depends_on;
+mod fights;
+mod hold;
+mod ignore_fields;
+mod management;
+mod outputs;
+mod read_only;
+mod replacement;
+mod sharing;
+mod stuck_deletions;
+mod support;
+mod suspend;
+mod tags;
+mod tenant;
