@@ -80,6 +80,31 @@ fn the_schedules_reach_the_hard_cases() {
     assert_eq!(missed, [""; 0]);
 }
 
+#[test]
+fn controllers_crash_at_each_stage_of_an_adoption_and_of_both_orders_of_replacement() {
+    let mut missed = vec![
+        ("importing", ["Net/shop/legacy", "pending=Some((Import"]),
+        ("creating beside the old", ["pending=Some((Create", "InUse"]),
+        ("moving dependants", ["id=Some", "Superseded"]),
+        ("deleting last", ["id=Some", "Going"]),
+        ("deleting first", ["id=None", "Going"]),
+    ];
+    for seed in 0..2_000 {
+        let mut last_write = String::new();
+        for line in schedule::run(seed, None, true).trace {
+            if line.contains("finalizers=") {
+                last_write = line;
+            } else if line.ends_with("crashes") {
+                missed.retain(|(_, signs)| !signs.iter().all(|sign| last_write.contains(sign)));
+            }
+        }
+        if missed.is_empty() {
+            return;
+        }
+    }
+    panic!("no controller crashed while {missed:?}");
+}
+
 fn finds_a_duplicate_without(safeguard: Safeguard) {
     let found = first_violation(2_000, Some(safeguard), |violation| violation.starts_with("duplicate"));
     let (seed, violation) = found.expect("the simulation found no duplicate");

@@ -4,27 +4,28 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use serde_json::{Value, json};
 
+use super::strangers;
 use crate::{
     conformance::{
         audit::made_a_resource,
         hand::{Settings, assert_alike},
-        registry::message_of,
+        registry::{Sweeps, announce, for_each_kind, message_of},
         stage::Stage,
     },
-    harness::Call,
+    harness::{Call, World},
 };
 
-pub struct Scenario {
+pub struct Scenario<'a> {
     pub name: &'static str,
     /// Gets from wherever the last run ended to where this one starts, and waits for that.
-    pub set_up: fn(&Stage),
+    pub set_up: &'a dyn Fn(&Stage),
     /// Gives the controller its work, without waiting.
-    pub act: fn(&Stage),
-    pub is_over: fn(&Stage) -> bool,
+    pub act: &'a dyn Fn(&Stage),
+    pub is_over: &'a dyn Fn(&Stage) -> bool,
     /// How many resources a run has to make, counting any that are deleted again.
     pub creates: usize,
     /// Asserts on the end. What it returns has to be the same for every run, crashed or not.
-    pub check: fn(&Stage) -> Settings,
+    pub check: &'a dyn Fn(&Stage) -> Settings,
 }
 
 #[derive(Clone, Copy)]
@@ -39,6 +40,34 @@ struct Progress {
     crashes: usize,
     is_exhausted: bool,
     first_end: Option<Settings>,
+}
+
+pub fn is_long_run() -> bool {
+    std::env::var("STAYPUT_TEST_LONG").is_ok_and(|value| value == "1")
+}
+
+/// Runs `crash` for each kind that `is_covered`, beside a stranger's twin, and announces the counts.
+pub fn crash_each_kind(
+    what: &str,
+    is_covered: impl Fn(&str) -> bool + Sync,
+    crash: impl Fn(&mut Stage) -> usize + Sync,
+) {
+    let counts = for_each_kind(Sweeps::Rare, |kind| {
+        let name = Some(kind.info().name).filter(|name| is_covered(name))?;
+        let world = World::new();
+        let twin = strangers::plant(&world, kind);
+        let mut stage = Stage::open(&world, kind, Sweeps::Rare);
+        let untouched = stage.hand.read(&twin);
+        let crashes = crash(&mut stage);
+        let changed = stage.hand.read(&twin).differences(&untouched);
+        assert!(changed.is_empty(), "the stranger {twin} changed in {changed:?}");
+        stage.close();
+        Some((name, crashes))
+    });
+    let counts = || counts.iter().flatten();
+    let total: usize = counts().map(|(_, crashes)| crashes).sum();
+    let by_kind: Vec<String> = counts().map(|(name, crashes)| format!("{name} {crashes}")).collect();
+    announce(&format!("{total} crash points in {what}: {}", by_kind.join(", ")));
 }
 
 /// Returns the number of crashes. The scenarios take turns, so that one can be the next one's set-up.

@@ -1,6 +1,8 @@
 //! No crash, lost reply or late request duplicates or leaks a resource, or touches a stranger's.
 
+mod adoptions;
 mod driver;
 mod kills;
 mod lost_creates;
+mod replacements;
 mod strangers;
