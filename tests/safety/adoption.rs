@@ -48,6 +48,8 @@ fn resource_that_is_missing_owned_copied_or_unlike_the_spec_is_refused_without_a
     let owned = ready(&world, VPC, vpc());
     let (unlike, copy) = (vpc_by_hand(&world), hand::create_vpc(&world, &world.resource_of(VPC).tags));
     let firewall = group_by_hand(&world, &unlike);
+    let marks = [(CLUSTER, world.cluster.as_str()), (OWNER, "Vpc/unwatched/main")];
+    let unwatched = hand::create_vpc(&world, &marks.map(|(key, value)| (key.into(), value.into())).into());
     let reckless =
         json!({"ifMissing": "Recreate", "replacePolicy": "DeleteBeforeCreate", "deletionPolicy": "Delete"});
     let cases = [
@@ -55,6 +57,7 @@ fn resource_that_is_missing_owned_copied_or_unlike_the_spec_is_refused_without_a
         ("Vpc/wildcard", "vpc-*", vpc(), "there is no Vpc"),
         (ROLE, "nobody", role(), "there is no IamRole nobody"),
         ("Vpc/owned", &owned, vpc(), &format!("belongs to Vpc/{}/main", world.namespace)),
+        ("Vpc/unwatched", &unwatched, vpc(), "belongs to Vpc/unwatched/main"),
         ("Vpc/copy", &copy, vpc(), "copied"),
         (
             "Vpc/unlike",

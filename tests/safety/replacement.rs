@@ -153,6 +153,20 @@ fn undoing_the_edit_halfway_goes_back_to_the_old_resource_and_deletes_the_new() 
 }
 
 #[test]
+fn old_resource_that_a_stranger_uses_is_named_and_retain_lets_go_of_it() {
+    let world = World::new();
+    let _controller = world.start();
+    let old = ready(&world, VPC, create_first(vpc()));
+    let stranger = group_by_hand(&world, &old);
+    world.edit(VPC, json!({"cidrBlock": NEW_RANGE}));
+    await_message(&world, VPC, &["DeleteVpc", &stranger]);
+
+    world.edit(VPC, json!({"deletionPolicy": "Retain"}));
+    assert_eq!(await_replaced(&world, VPC, &old), world.resource_of(VPC).id);
+    assert_eq!(tag_of(&world, &old, BINDING).as_deref(), Some(RELEASED));
+}
+
+#[test]
 fn deletion_halfway_takes_both_resources() {
     let world = World::new();
     let _controller = world.start();
