@@ -66,22 +66,31 @@ impl Reconciler<'_> {
     ) -> Result<(), Failure> {
         let mut batches: BTreeMap<(bool, String), Vec<Change>> = BTreeMap::new();
         for change in changes {
-            // Tags go first: they hold the proof of ownership.
-            let is_setting = top_level(&change.path) != TAGS;
-            let batch = if is_setting { self.model.batch(&change.path) } else { TAGS };
-            batches.entry((is_setting, batch.to_owned())).or_default().push(change);
+            batches.entry(self.batch_of(&change)).or_default().push(change);
         }
         let wanted = turn.resolved.wanted.as_ref().map_or(&self.object.spec, |wanted| &wanted.spec);
         let mut outcome = Ok(());
-        for changes in batches.values() {
+        for (batch, changes) in &batches {
+            let carried = self.memory.unseen_changes(id).filter(|unseen| {
+                self.model.is_carried_along(&unseen.path)
+                    && self.batch_of(unseen) == *batch
+                    && changes.iter().all(|change| change.path != unseen.path)
+            });
+            let sent: Vec<Change> = changes.iter().cloned().chain(carried).collect();
             let token = self.engine.ports.host.token();
-            let update = Update { wanted, present: turn.listed(id)?, changes, token: &token };
+            let update = Update { wanted, present: turn.listed(id)?, changes: &sent, token: &token };
             match before(deadline, self.engine.ports.cloud.update(at, update)).await {
                 Ok(()) => self.memory.note_written(id, changes, self.engine.now().uptime),
                 Err(failure) => outcome = outcome.and(Err(failure)),
             }
         }
         outcome
+    }
+
+    /// Tags sort first: they hold the proof of ownership.
+    fn batch_of(&self, change: &Change) -> (bool, String) {
+        let is_setting = top_level(&change.path) != TAGS;
+        (is_setting, if is_setting { self.model.batch(&change.path) } else { TAGS }.to_owned())
     }
 }
 

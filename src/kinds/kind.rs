@@ -84,6 +84,12 @@ pub trait Kind: Send + Sync + 'static {
         top_level(path)
     }
 
+    /// Whether a write to the rest of its batch also sends this path's value as it was read. A change
+    /// to it that reads have yet to show is then made again with that write, which would undo it.
+    fn is_carried_along(_path: &str) -> bool {
+        false
+    }
+
     /// Makes one batch of changes. Tags and fixed fields never arrive here.
     fn update(aws: &Aws, update: Update<'_, Self::Spec>) -> impl Future<Output = Result<(), Failure>> + Send;
 

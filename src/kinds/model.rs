@@ -48,6 +48,11 @@ pub trait Model: Send + Sync {
     fn batch<'a>(&self, path: &'a str) -> &'a str {
         top_level(path)
     }
+
+    /// See [`Kind::is_carried_along`].
+    fn is_carried_along(&self, _path: &str) -> bool {
+        false
+    }
 }
 
 impl<K: Kind> Model for Typed<K> {
@@ -99,6 +104,10 @@ impl<K: Kind> Model for Typed<K> {
 
     fn batch<'a>(&self, path: &'a str) -> &'a str {
         K::batch(path)
+    }
+
+    fn is_carried_along(&self, path: &str) -> bool {
+        K::is_carried_along(path)
     }
 }
 

@@ -122,6 +122,15 @@ impl Memory {
         self.unseen.get(&(id.to_owned(), path.to_owned()))?.written.as_ref()
     }
 
+    /// This process's writes that reads have yet to show.
+    pub fn unseen_changes(&self, id: &str) -> impl Iterator<Item = Change> {
+        self.unseen.iter().filter(move |((of, _), _)| of == id).map(|((_, path), write)| Change {
+            desired: write.written.clone(),
+            actual: write.before.clone(),
+            ..Change::new(path, None, None, Cause::Edit)
+        })
+    }
+
     pub(super) fn is_contested(&self, path: &str) -> bool {
         self.corrections.get(path).is_some_and(|times| times.len() >= CONTEST_CORRECTIONS)
     }

@@ -121,6 +121,10 @@ impl Kind for IamRole {
         }
     }
 
+    fn is_carried_along(path: &str) -> bool {
+        Self::batch(path) == "description"
+    }
+
     async fn update(aws: &Aws, update: Update<'_, IamRoleSpec>) -> Result<(), Failure> {
         let (role, wanted) = (update.id(), update.wanted);
         if update.touches(BOUNDARY) {
@@ -182,13 +186,15 @@ fn resource(name: &str, role: sdk::Role) -> Result<Resource<IamRoleSpec>, Failur
 
 /// What the call leaves out may be reset, so it carries both values.
 async fn update_details(aws: &Aws, update: &Update<'_, IamRoleSpec>) -> Result<(), Failure> {
-    let source = |field| if update.touches(field) { update.wanted } else { &update.present.spec };
+    let (wanted, present) = (update.wanted, &update.present.spec);
+    let description = wanted.description.as_ref().filter(|_| update.touches("description"));
+    let duration = wanted.max_session_duration.filter(|_| update.touches("maxSessionDuration"));
     let call = aws
         .iam
         .update_role()
         .role_name(update.id())
-        .set_description(source("description").description.clone())
-        .set_max_session_duration(source("maxSessionDuration").max_session_duration);
+        .set_description(description.or(present.description.as_ref()).cloned())
+        .set_max_session_duration(duration.or(present.max_session_duration));
     aws.write("iam:UpdateRole", call.send()).await.map(drop)
 }
 
