@@ -36,7 +36,7 @@ spec:
     name: v1alpha1
     schema:
       openAPIV3Schema:
-        description: A general purpose S3 bucket. Stayput never empties one.
+        description: A general purpose S3 bucket. Stayput never empties one without forceDestroy.
         properties:
           spec:
             description: What the resource should be. A field left out is not managed.
@@ -60,6 +60,55 @@ spec:
                 required:
                 - id
                 type: object
+              corsRules:
+                description: >-
+                  Which other sites a browser lets use the bucket. The first rule that matches
+                  applies.
+                items:
+                  properties:
+                    allowedHeaders:
+                      description: The headers that a request may have.
+                      items:
+                        type: string
+                      maxItems: 1000
+                      type: array
+                    allowedMethods:
+                      description: Any of GET, PUT, POST, DELETE and HEAD.
+                      items:
+                        pattern: ^(GET|PUT|POST|DELETE|HEAD)$
+                        type: string
+                      maxItems: 5
+                      minItems: 1
+                      type: array
+                    allowedOrigins:
+                      description: The origins, such as https://*.example.com.
+                      items:
+                        type: string
+                      maxItems: 1000
+                      minItems: 1
+                      type: array
+                    exposeHeaders:
+                      description: The headers of a response that a script may read.
+                      items:
+                        type: string
+                      maxItems: 1000
+                      type: array
+                    id:
+                      description: A name for the rule.
+                      maxLength: 255
+                      type: string
+                    maxAgeSeconds:
+                      description: How long a browser may remember the answer to a preflight request.
+                      format: int32
+                      maximum: 2147483647
+                      minimum: 0
+                      type: integer
+                  required:
+                  - allowedMethods
+                  - allowedOrigins
+                  type: object
+                maxItems: 100
+                type: array
               deletionPolicy:
                 description: "Whether deleting this object deletes the resource. Default: Retain for kinds that hold data and for anything adopted, otherwise the controller's --default-deletion-policy."
                 enum:
@@ -92,6 +141,36 @@ spec:
                   type: object
                 maxItems: 100
                 type: array
+              encryption:
+                description: How new objects are encrypted. A field that is left out keeps its value.
+                properties:
+                  blockedEncryptionTypes:
+                    description: "What uploads may not use: [SSE-C], as on a new bucket, or []."
+                    items:
+                      pattern: ^SSE-C$
+                      type: string
+                    maxItems: 1
+                    type: array
+                  bucketKeyEnabled:
+                    description: Whether S3 uses a bucket key, which saves calls to KMS.
+                    type: boolean
+                  kmsMasterKeyId:
+                    description: The KMS key's ARN, ID or alias, or "" for the key that AWS manages.
+                    maxLength: 2048
+                    type: string
+                  sseAlgorithm:
+                    description: >-
+                      AES256 for keys that S3 manages, aws:kms for a KMS key, aws:kms:dsse for two
+                      layers with one.
+                    enum:
+                    - AES256
+                    - aws:kms
+                    - aws:kms:dsse
+                    type: string
+                type: object
+              forceDestroy:
+                description: "Whether a bucket that is deleted or replaced under deletionPolicy: Delete first loses every object and version in it, for good. Locked objects are never forced."
+                type: boolean
               ifMissing:
                 description: "What to do when the resource was deleted behind Stayput's back. Default: Recreate, but Stall for anything adopted."
                 enum:
@@ -108,6 +187,211 @@ spec:
                   type: string
                 maxItems: 200
                 type: array
+              lifecycle:
+                description: "When objects move to other storage classes, and expire; {rules: []} for never."
+                properties:
+                  rules:
+                    description: The rules, in no order. Any other is removed.
+                    items:
+                      properties:
+                        abortIncompleteMultipartUpload:
+                          description: When unfinished uploads are removed.
+                          properties:
+                            daysAfterInitiation:
+                              description: This many days after an upload began.
+                              format: int32
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                          required:
+                          - daysAfterInitiation
+                          type: object
+                        expiration:
+                          description: When current versions expire.
+                          properties:
+                            date:
+                              description: From this date, such as 2030-01-31, in UTC.
+                              format: date
+                              type: string
+                            days:
+                              description: This many days after an object was made.
+                              format: int32
+                              maximum: 2147483647
+                              minimum: 1
+                              type: integer
+                            expiredObjectDeleteMarker:
+                              description: "Instead of either: whether to remove a delete marker that has no versions behind it."
+                              type: boolean
+                          type: object
+                        filter:
+                          description: "The objects that it applies to, which meet every condition. Default: all."
+                          properties:
+                            objectSizeGreaterThan:
+                              description: A size in bytes that an object is above.
+                              format: int64
+                              minimum: 0
+                              type: integer
+                            objectSizeLessThan:
+                              description: A size in bytes that an object is below.
+                              format: int64
+                              minimum: 1
+                              type: integer
+                            prefix:
+                              description: What an object's key starts with.
+                              maxLength: 1024
+                              type: string
+                            tags:
+                              additionalProperties:
+                                type: string
+                              description: Tags that an object has, all of them.
+                              maxProperties: 10
+                              type: object
+                          type: object
+                        id:
+                          description: A name that no other rule of the bucket has.
+                          maxLength: 255
+                          minLength: 1
+                          type: string
+                        noncurrentVersionExpiration:
+                          description: When old versions are deleted.
+                          properties:
+                            newerNoncurrentVersions:
+                              description: How many of the newest old versions to spare.
+                              format: int32
+                              maximum: 100
+                              minimum: 1
+                              type: integer
+                            noncurrentDays:
+                              description: This many days after a version was superseded.
+                              format: int32
+                              maximum: 2147483647
+                              minimum: 0
+                              type: integer
+                          required:
+                          - noncurrentDays
+                          type: object
+                        noncurrentVersionTransitions:
+                          description: When old versions move to other storage classes.
+                          items:
+                            properties:
+                              newerNoncurrentVersions:
+                                description: How many of the newest old versions to spare.
+                                format: int32
+                                maximum: 100
+                                minimum: 1
+                                type: integer
+                              noncurrentDays:
+                                description: This many days after a version was superseded.
+                                format: int32
+                                maximum: 2147483647
+                                minimum: 0
+                                type: integer
+                              storageClass:
+                                description: Where old versions go.
+                                enum:
+                                - STANDARD_IA
+                                - ONEZONE_IA
+                                - INTELLIGENT_TIERING
+                                - GLACIER_IR
+                                - GLACIER
+                                - DEEP_ARCHIVE
+                                type: string
+                            required:
+                            - noncurrentDays
+                            - storageClass
+                            type: object
+                          maxItems: 10
+                          type: array
+                        status:
+                          description: "Whether the rule applies. Default: Enabled."
+                          enum:
+                          - Enabled
+                          - Disabled
+                          type: string
+                        transitions:
+                          description: When current versions move to other storage classes.
+                          items:
+                            properties:
+                              date:
+                                description: From this date, such as 2030-01-31, in UTC.
+                                format: date
+                                type: string
+                              days:
+                                description: This many days after an object was made.
+                                format: int32
+                                maximum: 2147483647
+                                minimum: 0
+                                type: integer
+                              storageClass:
+                                description: Where objects go.
+                                enum:
+                                - STANDARD_IA
+                                - ONEZONE_IA
+                                - INTELLIGENT_TIERING
+                                - GLACIER_IR
+                                - GLACIER
+                                - DEEP_ARCHIVE
+                                type: string
+                            required:
+                            - storageClass
+                            type: object
+                          maxItems: 10
+                          type: array
+                      required:
+                      - id
+                      type: object
+                    maxItems: 1000
+                    type: array
+                  transitionDefaultMinimumObjectSize:
+                    description: Which small objects no transition moves, unless its filter gives a size.
+                    enum:
+                    - all_storage_classes_128K
+                    - varies_by_storage_class
+                    type: string
+                type: object
+              logging:
+                description: "Where access logs go; {enabled: false} for nowhere."
+                properties:
+                  enabled:
+                    description: With false, and no other field, nothing is logged.
+                    type: boolean
+                  partitionDateSource:
+                    description: Partitions the logs' keys by account, region, bucket and this date.
+                    enum:
+                    - EventTime
+                    - DeliveryTime
+                    type: string
+                  targetBucket:
+                    description: >-
+                      The Bucket that gets the logs. Its ID is its name in AWS, and its policy has to
+                      let logging.s3.amazonaws.com write.
+                    properties:
+                      id:
+                        description: The AWS ID of a resource that Stayput does not manage.
+                        maxLength: 255
+                        minLength: 1
+                        type: string
+                      name:
+                        description: The name of an object.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                      namespace:
+                        description: That object's namespace, if it is another. Its shareWith must list this one.
+                        maxLength: 63
+                        minLength: 1
+                        type: string
+                    type: object
+                    x-kubernetes-validations:
+                    - message: give exactly one of name and id
+                      rule: has(self.name) != has(self.id)
+                    - message: namespace goes with name, not with id
+                      rule: has(self.name) || !has(self.__namespace__)
+                  targetPrefix:
+                    description: What the key of each log starts with.
+                    maxLength: 512
+                    type: string
+                type: object
               management:
                 description: >-
                   Enforce (the default) corrects drift. Report shows it, and writes only what is
@@ -131,6 +415,177 @@ spec:
                   rule: "!self.matches('^[0-9]+([.][0-9]+){3}$')"
                 - message: must not have a prefix or suffix that S3 reserves, such as xn-- or -s3alias
                   rule: "!self.matches('^(xn--|sthree-|amzn-s3-demo-)|(-s3alias|--ol-s3|[.]mrap|--x-s3|--table-s3)$')"
+              notifications:
+                description: "Who is told of events. All of it is managed together: whoever is left out is not told; {eventBridge: false} for nobody."
+                properties:
+                  eventBridge:
+                    description: Whether every event goes to EventBridge.
+                    type: boolean
+                  lambdaFunctions:
+                    description: The Lambda functions to invoke.
+                    items:
+                      properties:
+                        arn:
+                          description: The ARN of the queue, topic or function, whose policy has to let S3 in.
+                          x-kubernetes-preserve-unknown-fields: true
+                        events:
+                          description: The events, such as s3:ObjectCreated:*.
+                          items:
+                            pattern: "^s3:"
+                            type: string
+                          maxItems: 50
+                          minItems: 1
+                          type: array
+                        id:
+                          description: A name that no other notification of the bucket has.
+                          maxLength: 255
+                          minLength: 1
+                          type: string
+                        prefix:
+                          description: What an object's key starts with.
+                          maxLength: 1024
+                          type: string
+                        suffix:
+                          description: What an object's key ends with.
+                          maxLength: 1024
+                          type: string
+                      required:
+                      - arn
+                      - events
+                      - id
+                      type: object
+                    maxItems: 200
+                    type: array
+                  queues:
+                    description: The SQS queues to tell.
+                    items:
+                      properties:
+                        arn:
+                          description: The ARN of the queue, topic or function, whose policy has to let S3 in.
+                          x-kubernetes-preserve-unknown-fields: true
+                        events:
+                          description: The events, such as s3:ObjectCreated:*.
+                          items:
+                            pattern: "^s3:"
+                            type: string
+                          maxItems: 50
+                          minItems: 1
+                          type: array
+                        id:
+                          description: A name that no other notification of the bucket has.
+                          maxLength: 255
+                          minLength: 1
+                          type: string
+                        prefix:
+                          description: What an object's key starts with.
+                          maxLength: 1024
+                          type: string
+                        suffix:
+                          description: What an object's key ends with.
+                          maxLength: 1024
+                          type: string
+                      required:
+                      - arn
+                      - events
+                      - id
+                      type: object
+                    maxItems: 200
+                    type: array
+                  topics:
+                    description: The SNS topics to tell.
+                    items:
+                      properties:
+                        arn:
+                          description: The ARN of the queue, topic or function, whose policy has to let S3 in.
+                          x-kubernetes-preserve-unknown-fields: true
+                        events:
+                          description: The events, such as s3:ObjectCreated:*.
+                          items:
+                            pattern: "^s3:"
+                            type: string
+                          maxItems: 50
+                          minItems: 1
+                          type: array
+                        id:
+                          description: A name that no other notification of the bucket has.
+                          maxLength: 255
+                          minLength: 1
+                          type: string
+                        prefix:
+                          description: What an object's key starts with.
+                          maxLength: 1024
+                          type: string
+                        suffix:
+                          description: What an object's key ends with.
+                          maxLength: 1024
+                          type: string
+                      required:
+                      - arn
+                      - events
+                      - id
+                      type: object
+                    maxItems: 200
+                    type: array
+                type: object
+              objectLock:
+                description: "What keeps objects from being deleted or overwritten. It needs versioning: Enabled."
+                properties:
+                  defaultRetention:
+                    description: "The lock that each new object gets. Default: none."
+                    properties:
+                      days:
+                        description: How long, in days.
+                        format: int32
+                        maximum: 36500
+                        minimum: 1
+                        type: integer
+                      defaultEventHold:
+                        description: The duration of an event hold that each new object gets.
+                        properties:
+                          days:
+                            description: How long, in days.
+                            format: int32
+                            maximum: 36500
+                            minimum: 1
+                            type: integer
+                          years:
+                            description: "Instead: how long, in years."
+                            format: int32
+                            maximum: 100
+                            minimum: 1
+                            type: integer
+                        type: object
+                      mode:
+                        description: GOVERNANCE can be lifted with a special permission; COMPLIANCE by nobody.
+                        enum:
+                        - GOVERNANCE
+                        - COMPLIANCE
+                        type: string
+                      years:
+                        description: "Instead: how long, in years."
+                        format: int32
+                        maximum: 100
+                        minimum: 1
+                        type: integer
+                    required:
+                    - mode
+                    type: object
+                  enabled:
+                    description: Whether objects can be locked. Once on, it cannot be turned off.
+                    type: boolean
+                type: object
+              objectOwnership:
+                description: >-
+                  Who owns uploaded objects. BucketOwnerEnforced, as on a new bucket, turns ACLs
+                  off.
+                enum:
+                - BucketOwnerEnforced
+                - BucketOwnerPreferred
+                - ObjectWriter
+                type: string
+              policy:
+                description: The bucket policy, as YAML or a JSON string of up to 20 KB; "" for none.
+                x-kubernetes-preserve-unknown-fields: true
               publicAccessBlock:
                 description: >-
                   What keeps the bucket from being made public. A switch that is left out keeps
@@ -163,6 +618,104 @@ spec:
                 - CreateBeforeDelete
                 - DeleteBeforeCreate
                 type: string
+              replication:
+                description: "Where new objects are copied to; {rules: []} for nowhere. It needs versioning: Enabled."
+                properties:
+                  role:
+                    description: "The role that S3 assumes to copy objects: an ARN or an arnOf."
+                    x-kubernetes-preserve-unknown-fields: true
+                  rules:
+                    description: The rules, in no order.
+                    items:
+                      properties:
+                        deleteMarkerReplication:
+                          description: Whether delete markers are copied.
+                          type: boolean
+                        destination:
+                          description: Where the copies go.
+                          properties:
+                            accessControlTranslation:
+                              description: Whether that account owns the copies.
+                              type: boolean
+                            account:
+                              description: The account that owns it, if that is another.
+                              pattern: ^[0-9]{12}$
+                              type: string
+                            bucket:
+                              description: "A bucket with versioning: an ARN or an arnOf."
+                              x-kubernetes-preserve-unknown-fields: true
+                            metrics:
+                              description: Whether S3 publishes replication metrics.
+                              type: boolean
+                            replicaKmsKeyId:
+                              description: The ARN of the KMS key that encrypts the copies.
+                              maxLength: 2048
+                              minLength: 1
+                              type: string
+                            replicationTime:
+                              description: Whether S3 undertakes to copy within 15 minutes. It needs metrics.
+                              type: boolean
+                            storageClass:
+                              description: "Default: that of the original."
+                              enum:
+                              - STANDARD
+                              - STANDARD_IA
+                              - ONEZONE_IA
+                              - INTELLIGENT_TIERING
+                              - GLACIER_IR
+                              - GLACIER
+                              - DEEP_ARCHIVE
+                              - REDUCED_REDUNDANCY
+                              type: string
+                          required:
+                          - bucket
+                          type: object
+                        filter:
+                          description: "The objects to copy, which meet every condition. Default: all."
+                          properties:
+                            prefix:
+                              description: What an object's key starts with.
+                              maxLength: 1024
+                              type: string
+                            tags:
+                              additionalProperties:
+                                type: string
+                              description: Tags that an object has, all of them.
+                              maxProperties: 10
+                              type: object
+                          type: object
+                        id:
+                          description: A name that no other rule of the bucket has.
+                          maxLength: 255
+                          minLength: 1
+                          type: string
+                        priority:
+                          description: "Of the rules that match an object for one destination, the highest wins. No two rules may share one. Default: 0."
+                          format: int32
+                          maximum: 2147483647
+                          minimum: 0
+                          type: integer
+                        replicaModifications:
+                          description: Whether changes to the metadata of replicas in this bucket are copied.
+                          type: boolean
+                        sseKmsEncryptedObjects:
+                          description: >-
+                            Whether objects encrypted with KMS are copied. It needs
+                            destination.replicaKmsKeyId.
+                          type: boolean
+                        status:
+                          description: "Whether the rule applies. Default: Enabled."
+                          enum:
+                          - Enabled
+                          - Disabled
+                          type: string
+                      required:
+                      - destination
+                      - id
+                      type: object
+                    maxItems: 1000
+                    type: array
+                type: object
               shareWith:
                 description: Other namespaces whose objects may refer to this one, or "*" for all.
                 items:
@@ -197,6 +750,90 @@ spec:
                 - Enabled
                 - Suspended
                 type: string
+              website:
+                description: "The bucket as a static website; {enabled: false} for none."
+                properties:
+                  enabled:
+                    description: With false, and no other field, there is no website.
+                    type: boolean
+                  errorDocument:
+                    description: The key of the page that is served for a 4xx error.
+                    maxLength: 1024
+                    minLength: 1
+                    type: string
+                  indexDocument:
+                    description: What is served for a folder, such as index.html.
+                    maxLength: 1024
+                    minLength: 1
+                    pattern: ^[^/]+$
+                    type: string
+                  redirectAllRequestsTo:
+                    description: "Instead of all the above: where every request is sent."
+                    properties:
+                      hostName:
+                        description: The host's name.
+                        maxLength: 255
+                        minLength: 1
+                        type: string
+                      protocol:
+                        description: "Default: that of the request."
+                        enum:
+                        - http
+                        - https
+                        type: string
+                    required:
+                    - hostName
+                    type: object
+                  routingRules:
+                    description: Redirects, of which the first that matches applies.
+                    items:
+                      properties:
+                        condition:
+                          description: "The requests to redirect. Default: all."
+                          properties:
+                            httpErrorCodeReturnedEquals:
+                              description: The error that the request met, such as "404".
+                              pattern: ^[45][0-9]{2}$
+                              type: string
+                            keyPrefixEquals:
+                              description: What the key starts with.
+                              maxLength: 1024
+                              type: string
+                          type: object
+                        redirect:
+                          description: Where they go.
+                          properties:
+                            hostName:
+                              description: "Default: that of the request."
+                              maxLength: 255
+                              minLength: 1
+                              type: string
+                            httpRedirectCode:
+                              description: The status of the answer, such as "302".
+                              pattern: ^3[0-9]{2}$
+                              type: string
+                            protocol:
+                              description: "Default: that of the request."
+                              enum:
+                              - http
+                              - https
+                              type: string
+                            replaceKeyPrefixWith:
+                              description: What takes the place of keyPrefixEquals in the key.
+                              maxLength: 1024
+                              type: string
+                            replaceKeyWith:
+                              description: "Instead: what takes the place of the whole key."
+                              maxLength: 1024
+                              minLength: 1
+                              type: string
+                          type: object
+                      required:
+                      - redirect
+                      type: object
+                    maxItems: 50
+                    type: array
+                type: object
               writeOutputsTo:
                 description: Keep the ID, the ARN and the outputs in a ConfigMap that this object owns.
                 properties:

@@ -1,4 +1,6 @@
 //! What is particular to each kind. Results are asked of AWS, not taken from status.
 
+mod bucket;
 mod iam;
 mod network;
+mod steps;

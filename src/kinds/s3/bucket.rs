@@ -1,48 +1,41 @@
 //! A general purpose S3 bucket.
 
-use aws_sdk_s3::types::{BucketVersioningStatus, CreateBucketConfiguration, VersioningConfiguration};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use aws_sdk_s3::types::CreateBucketConfiguration;
 
-use super::{lookup, public_access::PublicAccessBlock, tags};
+use super::{
+    contents, lookup,
+    settings::{Encryption, Lifecycle, ObjectLock, PublicAccessBlock, Replication, Setting, Versioning},
+    spec::BucketSpec,
+    tags,
+};
 use crate::{
     api::IfMissing,
-    aws::Aws,
-    kinds::{Create, Kind, Listing, Permissions, Query, Resource, TagEdit, Update},
-    plan::{Failure, FailureClass, Fields, Identity, KindInfo},
+    aws::{Aws, Policy},
+    kinds::{Create, Kind, Link, Listing, Permissions, Query, Resource, TagEdit, Update},
+    plan::{
+        Failure, FailureClass, Fields, Identity, KindInfo,
+        fields::{TAGS, top_level},
+    },
 };
 
 pub struct Bucket;
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct BucketSpec {
-    /// The name in AWS, unique across all accounts. Default: the object's name and a short hash. Fixed.
-    #[schemars(length(min = 3, max = 63), extend("x-kubernetes-validations" = [
-        {
-            "rule": "self.matches('^[a-z0-9][a-z0-9.-]*[a-z0-9]$') && !self.contains('..')",
-            "message": "must be lower-case letters, digits, hyphens and single dots, with a letter or digit at each end",
-        },
-        {
-            "rule": "!self.matches('^[0-9]+([.][0-9]+){3}$')",
-            "message": "must not look like an IP address",
-        },
-        {
-            "rule": "!self.matches('^(xn--|sthree-|amzn-s3-demo-)|(-s3alias|--ol-s3|[.]mrap|--x-s3|--table-s3)$')",
-            "message": "must not have a prefix or suffix that S3 reserves, such as xn-- or -s3alias",
-        },
-    ]))]
-    name: Option<String>,
-    /// Whether old versions of objects are kept. A bucket that never had versioning counts as Suspended.
-    versioning: Option<Versioning>,
-    /// What keeps the bucket from being made public. A switch that is left out keeps its value, which for a new bucket is on.
-    public_access_block: Option<PublicAccessBlock>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-enum Versioning {
-    Enabled,
-    Suspended,
+/// Calls `$step!` with each setting's field, in an order in which S3 accepts their writes.
+macro_rules! each_setting {
+    ($step:ident) => {
+        $step!(versioning);
+        $step!(encryption);
+        $step!(public_access_block);
+        $step!(object_ownership);
+        $step!(policy);
+        $step!(lifecycle);
+        $step!(cors_rules);
+        $step!(logging);
+        $step!(notifications);
+        $step!(website);
+        $step!(replication);
+        $step!(object_lock);
+    };
 }
 
 impl Kind for Bucket {
@@ -51,7 +44,7 @@ impl Kind for Bucket {
     const INFO: KindInfo = KindInfo {
         name: "Bucket",
         plural: "buckets",
-        description: "A general purpose S3 bucket. Stayput never empties one.",
+        description: "A general purpose S3 bucket. Stayput never empties one without forceDestroy.",
         identity: Identity::Name,
         global: false,
         takes_token: false,
@@ -66,22 +59,76 @@ impl Kind for Bucket {
             "s3:ListAllMyBuckets",
             "s3:GetBucketTagging",
             "s3:GetBucketVersioning",
+            "s3:GetEncryptionConfiguration",
             "s3:GetBucketPublicAccessBlock",
+            "s3:GetBucketOwnershipControls",
+            "s3:GetBucketPolicy",
+            "s3:GetLifecycleConfiguration",
+            "s3:GetBucketCORS",
+            "s3:GetBucketLogging",
+            "s3:GetBucketNotification",
+            "s3:GetBucketWebsite",
+            "s3:GetReplicationConfiguration",
+            "s3:GetBucketObjectLockConfiguration",
         ],
         write: &[
             "s3:CreateBucket",
             "s3:TagResource",
             "s3:PutBucketTagging",
             "s3:PutBucketVersioning",
+            "s3:PutEncryptionConfiguration",
             "s3:PutBucketPublicAccessBlock",
+            "s3:PutBucketOwnershipControls",
+            "s3:PutBucketPolicy",
+            "s3:PutLifecycleConfiguration",
+            "s3:PutBucketCORS",
+            "s3:PutBucketLogging",
+            "s3:PutBucketNotification",
+            "s3:PutBucketWebsite",
+            "s3:PutReplicationConfiguration",
+            "s3:PutBucketObjectLockConfiguration",
+            "s3:DeleteBucketPolicy",
+            "s3:DeleteBucketWebsite",
+            "iam:PassRole",
+            "s3:ListBucketVersions",
+            "s3:DeleteObject",
+            "s3:DeleteObjectVersion",
             "s3:DeleteBucket",
         ],
     };
 
     fn fields(spec: &BucketSpec, fields: &mut Fields) {
         fields.set("name", &spec.name).fixed();
-        fields.set("versioning", spec.versioning);
-        spec.public_access_block.clone().unwrap_or_default().lay_out(fields);
+        macro_rules! lay_out {
+            ($field:ident) => {
+                spec.$field.iter().for_each(|setting| setting.lay_out(fields))
+            };
+        }
+        each_setting!(lay_out);
+    }
+
+    fn links(spec: &mut BucketSpec) -> Vec<Link<'_>> {
+        let targets = spec.logging.iter_mut().flat_map(|logging| &mut logging.target_bucket);
+        targets.map(|target| Link::afterwards(Self::INFO.name, target)).collect()
+    }
+
+    fn check(spec: &BucketSpec) -> Result<(), String> {
+        macro_rules! check {
+            ($field:ident) => {
+                spec.$field.iter().try_for_each(Setting::check)?
+            };
+        }
+        each_setting!(check);
+        let needs_versioning = [
+            (Replication::FIELD, spec.replication.as_ref().is_some_and(Replication::is_on)),
+            (ObjectLock::FIELD, spec.object_lock.as_ref().is_some_and(|lock| lock.enabled)),
+        ];
+        match needs_versioning.into_iter().find(|(_, is_on)| *is_on) {
+            Some((field, _)) if spec.versioning != Some(Versioning::Enabled) => {
+                Err(format!("{field} needs versioning: Enabled"))
+            }
+            _ => Ok(()),
+        }
     }
 
     async fn list(aws: &Aws, query: Query<'_>) -> Result<Vec<Resource<BucketSpec>>, Failure> {
@@ -108,17 +155,14 @@ impl Kind for Bucket {
         if bucket.found.foreign {
             return Ok(());
         }
-        let name = &bucket.found.id;
-        if wanted.is_none_or(|wanted| wanted.versioning.is_some()) {
-            let call = aws.s3.get_bucket_versioning().bucket(name).expected_bucket_owner(aws.account());
-            bucket.spec.versioning = match aws.read("s3:GetBucketVersioning", call.send()).await?.status {
-                Some(BucketVersioningStatus::Enabled) => Some(Versioning::Enabled),
-                _ => Some(Versioning::Suspended),
+        macro_rules! read {
+            ($field:ident) => {
+                if wanted.is_none_or(|wanted| wanted.$field.is_some()) {
+                    get(aws, &bucket.found.id, &mut bucket.spec.$field).await?;
+                }
             };
         }
-        if wanted.is_none_or(|wanted| wanted.public_access_block.is_some()) {
-            bucket.spec.public_access_block = Some(PublicAccessBlock::read(aws, name).await?);
-        }
+        each_setting!(read);
         Ok(())
     }
 
@@ -134,41 +178,63 @@ impl Kind for Bucket {
         Ok(create.name.to_owned())
     }
 
+    /// Settings that depend on another share its batch, so that they are written in order.
+    fn batch(path: &str) -> &str {
+        match top_level(path) {
+            Replication::FIELD | ObjectLock::FIELD => Versioning::FIELD,
+            Policy::FIELD => PublicAccessBlock::FIELD,
+            field => field,
+        }
+    }
+
+    fn is_carried_along(path: &str) -> bool {
+        [TAGS, Encryption::FIELD, PublicAccessBlock::FIELD, Lifecycle::FIELD].contains(&top_level(path))
+    }
+
     async fn update(aws: &Aws, update: Update<'_, BucketSpec>) -> Result<(), Failure> {
-        let name = update.id();
-        if let Some(versioning) = update.wanted.versioning.filter(|_| update.touches("versioning")) {
-            put_versioning(aws, name, versioning).await?;
-        }
-        if update.touches("publicAccessBlock") {
-            let present = match &update.present.spec.public_access_block {
-                Some(present) => present.clone(),
-                None => PublicAccessBlock::read(aws, name).await?,
+        let mut outcome = Ok(());
+        macro_rules! put {
+            ($field:ident) => {
+                outcome = outcome.and(put(aws, &update, |spec| &spec.$field).await)
             };
-            present.changed_by(update.changes).put(aws, name).await?;
         }
-        Ok(())
+        // Replication has to end before versioning can.
+        if update.wanted.versioning == Some(Versioning::Suspended) && update.touches(Replication::FIELD) {
+            put!(replication);
+            put!(versioning);
+            put!(object_lock);
+        } else {
+            each_setting!(put);
+        }
+        outcome
     }
 
     async fn tag(aws: &Aws, id: &str, edit: &TagEdit) -> Result<(), Failure> {
         tags::edit(aws, id, edit).await
     }
 
-    async fn delete(aws: &Aws, id: &str, _: Option<&BucketSpec>) -> Result<(), Failure> {
-        let call = aws.s3.delete_bucket().bucket(id).expected_bucket_owner(aws.account());
-        aws.write("s3:DeleteBucket", call.send()).await.map(drop)
+    async fn delete(aws: &Aws, id: &str, spec: Option<&BucketSpec>) -> Result<(), Failure> {
+        contents::delete_bucket(aws, id, spec.is_some_and(|spec| spec.force_destroy == Some(true))).await
     }
 }
 
-async fn put_versioning(aws: &Aws, bucket: &str, versioning: Versioning) -> Result<(), Failure> {
-    let status = match versioning {
-        Versioning::Enabled => BucketVersioningStatus::Enabled,
-        Versioning::Suspended => BucketVersioningStatus::Suspended,
+async fn get<S: Setting>(aws: &Aws, bucket: &str, field: &mut Option<S>) -> Result<(), Failure> {
+    *field = Some(S::read(aws, bucket).await?);
+    Ok(())
+}
+
+/// Writes one setting, if the batch changes it.
+async fn put<S: Setting>(
+    aws: &Aws,
+    update: &Update<'_, BucketSpec>,
+    field: fn(&BucketSpec) -> &Option<S>,
+) -> Result<(), Failure> {
+    let Some(wanted) = field(update.wanted).as_ref().filter(|_| update.touches(S::FIELD)) else {
+        return Ok(());
     };
-    let call = aws
-        .s3
-        .put_bucket_versioning()
-        .bucket(bucket)
-        .expected_bucket_owner(aws.account())
-        .versioning_configuration(VersioningConfiguration::builder().status(status).build());
-    aws.write("s3:PutBucketVersioning", call.send()).await.map(drop)
+    let present = match field(&update.present.spec) {
+        Some(present) => present.clone(),
+        None => S::read(aws, update.id()).await?,
+    };
+    wanted.over(present, update.changes)?.write(aws, update.id()).await
 }

@@ -1,8 +1,10 @@
 //! The S3 kinds.
 
 mod bucket;
+mod contents;
 mod lookup;
-mod public_access;
+mod settings;
+mod spec;
 mod tags;
 
 pub use bucket::Bucket;

@@ -7,27 +7,14 @@ mod routes;
 mod vpcs;
 
 use serde_json::{Value, json};
-use stayput::api::ConditionType;
 
+use super::steps::*;
 use crate::harness::{World, block_on};
 
 const IMAGE: &str = "ami-0a000000000000002";
 
 fn named(name: &str) -> Value {
     json!({"name": name})
-}
-
-/// Applies the object, and returns its ID once it is Ready.
-#[track_caller]
-fn ready(world: &World, object: &str, spec: Value) -> String {
-    world.apply(object, spec);
-    world.await_ready(object)
-}
-
-#[track_caller]
-fn edit(world: &World, object: &str, spec: Value) {
-    world.edit(object, spec);
-    world.await_ready(object);
 }
 
 /// `Vpc/main`, which has 10.0.0.0/16.
@@ -51,14 +38,4 @@ fn launch_by_hand(world: &World, subnet: &str, group: Option<&str>) -> String {
         .instance_id
         .clone()
         .unwrap()
-}
-
-/// Waits until one of the object's conditions says all of this.
-#[track_caller]
-fn await_message(world: &World, object: &str, parts: &[&str]) {
-    world.await_status(object, &format!("to say {parts:?}"), |status| {
-        let conditions =
-            [ConditionType::Ready, ConditionType::Drifted].map(|r#type| status.condition(r#type));
-        conditions.iter().flatten().any(|condition| parts.iter().all(|part| condition.message.contains(part)))
-    });
 }

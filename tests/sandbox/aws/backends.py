@@ -32,6 +32,12 @@ def bucket_owner(bucket: str) -> str | None:
     return account_id
 
 
+def bucket(name: str) -> Any:
+    """Whoever owns it; None if nobody does."""
+    owner = bucket_owner(name)
+    return s3(owner).buckets.get(name) if owner else None
+
+
 def bucket_tags(account_id: str, bucket: str) -> dict[str, str]:
     backend = s3(account_id)
     return dict(backend.tagger.get_tag_dict_for_resource(backend.buckets[bucket].arn))

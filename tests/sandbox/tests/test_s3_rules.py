@@ -47,3 +47,42 @@ def test_system_tags_must_be_kept(account, s3, bucket):
     system = {"Key": "aws:stack", "Value": "one"}
     s3.put_bucket_tagging(Bucket=bucket, Tagging={"TagSet": [TEAM, system]})
     assert s3.get_bucket_tagging(Bucket=bucket)["TagSet"] == [TEAM, system]
+
+
+def test_settings_read_back_whole_until_they_or_the_bucket_go(s3, bucket):
+    rules = [
+        {
+            "ID": "large",
+            "Status": "Enabled",
+            "Filter": {"ObjectSizeGreaterThan": 1024},
+            "Expiration": {"Days": 1},
+        }
+    ]
+    s3.create_bucket(Bucket=bucket)
+    s3.put_bucket_lifecycle_configuration(Bucket=bucket, LifecycleConfiguration={"Rules": rules})
+    assert s3.get_bucket_lifecycle_configuration(Bucket=bucket)["Rules"] == rules
+    s3.delete_bucket_lifecycle(Bucket=bucket)
+    with refused("NoSuchLifecycleConfiguration"):
+        s3.get_bucket_lifecycle_configuration(Bucket=bucket)
+
+    s3.put_bucket_notification_configuration(
+        Bucket=bucket, NotificationConfiguration={"EventBridgeConfiguration": {}}
+    )
+    assert "EventBridgeConfiguration" in s3.get_bucket_notification_configuration(Bucket=bucket)
+    s3.delete_bucket(Bucket=bucket)
+    s3.create_bucket(Bucket=bucket)
+    assert "EventBridgeConfiguration" not in s3.get_bucket_notification_configuration(Bucket=bucket)
+
+
+def test_replication_needs_versioning_at_both_ends_and_keeps_it_on(s3, bucket):
+    replica = f"{bucket}-replica"
+    rule = {"Status": "Enabled", "Prefix": "", "Destination": {"Bucket": f"arn:aws:s3:::{replica}"}}
+    replication = {"Role": "arn:aws:iam::123456789012:role/copy", "Rules": [rule]}
+    for name in (bucket, replica):
+        s3.create_bucket(Bucket=name)
+        with refused("InvalidRequest"):
+            s3.put_bucket_replication(Bucket=bucket, ReplicationConfiguration=replication)
+        s3.put_bucket_versioning(Bucket=name, VersioningConfiguration={"Status": "Enabled"})
+    s3.put_bucket_replication(Bucket=bucket, ReplicationConfiguration=replication)
+    with refused("InvalidBucketState"):
+        s3.put_bucket_versioning(Bucket=bucket, VersioningConfiguration={"Status": "Suspended"})

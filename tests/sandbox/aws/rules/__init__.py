@@ -1,8 +1,10 @@
 """What AWS does and moto does not, one rule to a file."""
 
 from sandbox.aws.rules.bucket_defaults import bucket_defaults
+from sandbox.aws.rules.bucket_documents import bucket_documents
 from sandbox.aws.rules.bucket_owners import bucket_owners
 from sandbox.aws.rules.bucket_tags import bucket_tags
+from sandbox.aws.rules.bucket_versioning import bucket_versioning
 from sandbox.aws.rules.cidrs import canonical_cidrs
 from sandbox.aws.rules.dependencies import dependencies
 from sandbox.aws.rules.endpoints import endpoints
@@ -46,6 +48,8 @@ def honest_aws(emulator: Forward) -> Forward:
         bucket_owners,
         bucket_defaults,
         bucket_tags,
+        bucket_versioning,
+        bucket_documents,
     ]
     forward = emulator
     for rule in reversed(rules):

@@ -1,0 +1,34 @@
+//! Whether a bucket keeps old versions.
+
+use aws_sdk_s3::types::{BucketVersioningStatus, VersioningConfiguration};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Setting, call, is_enabled};
+use crate::{aws::Aws, plan::Failure};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub enum Versioning {
+    Enabled,
+    Suspended,
+}
+
+impl Setting for Versioning {
+    const FIELD: &'static str = "versioning";
+
+    async fn read(aws: &Aws, bucket: &str) -> Result<Self, Failure> {
+        let answer =
+            aws.read("s3:GetBucketVersioning", call!(aws.get_bucket_versioning(bucket)).send()).await?;
+        Ok(if is_enabled(answer.status()) { Self::Enabled } else { Self::Suspended })
+    }
+
+    async fn write(&self, aws: &Aws, bucket: &str) -> Result<(), Failure> {
+        let status = match self {
+            Self::Enabled => BucketVersioningStatus::Enabled,
+            Self::Suspended => BucketVersioningStatus::Suspended,
+        };
+        let configuration = VersioningConfiguration::builder().status(status).build();
+        let call = call!(aws.put_bucket_versioning(bucket)).versioning_configuration(configuration);
+        aws.write("s3:PutBucketVersioning", call.send()).await.map(drop)
+    }
+}
