@@ -5,4 +5,5 @@ mod conformance;
 mod e2e;
 mod harness;
 mod kinds;
+mod reference;
 mod safety;
