@@ -1,4 +1,13 @@
-# A role for EC2 instances. Each policy is YAML or a JSON string.
+# A role for EC2 instances, and a managed policy for it. Each policy is YAML or a JSON string.
+apiVersion: aws.stayput.dev/v1alpha1
+kind: IamPolicy
+metadata: {name: web-metrics}
+spec:
+  policyDocument:
+    Version: "2012-10-17"
+    Statement:
+      - {Effect: Allow, Action: cloudwatch:PutMetricData, Resource: "*"}
+---
 apiVersion: aws.stayput.dev/v1alpha1
 kind: IamRole
 metadata: {name: web}
@@ -22,5 +31,6 @@ spec:
         "Version": "2012-10-17",
         "Statement": {"Effect": "Allow", "Action": "xray:PutTraceSegments", "Resource": "*"}
       }
-  managedPolicyArns: []
+  managedPolicyArns:
+    - arnOf: {kind: IamPolicy, name: web-metrics}
   tags: {team: web, stage: trial}

@@ -1,5 +1,6 @@
 # A merge patch for the last object in ../subnet.yaml. All of it changes in place.
 spec:
+  ipv6CidrBlockIndex: 2
   mapPublicIpOnLaunch: false
   assignIpv6AddressOnCreation: false
   enableDns64: true

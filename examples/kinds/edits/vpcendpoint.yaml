@@ -1,4 +1,5 @@
 # A merge patch for the last object in ../vpcendpoint.yaml. All of it changes in place.
+# Only an Interface has subnets, securityGroups and privateDnsEnabled, which change in place too.
 spec:
   routeTables: []
   policyDocument:

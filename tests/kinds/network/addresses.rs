@@ -27,6 +27,12 @@ fn address_moves_between_our_instances_and_displaces_no_other_address() {
     edit(&world, "ElasticIp/web", json!({"instance": named("green")}));
     assert_eq!(instance_with(&world, &id), Some(green.clone()));
 
+    let held = block_on(world.ec2().describe_addresses().allocation_ids(&id).send()).unwrap();
+    let association = held.addresses()[0].association_id.clone();
+    block_on(world.ec2().disassociate_address().set_association_id(association).send()).unwrap();
+    world.await_event("ElasticIp/web", "DriftCorrected");
+    assert_eq!(instance_with(&world, &id), Some(green.clone()));
+
     world.apply("ElasticIp/rival", json!({"instance": named("green")}));
     await_message(&world, "ElasticIp/rival", &["already has", &id]);
     assert_eq!(instance_with(&world, &id), Some(green));

@@ -38,8 +38,8 @@ fn interface_endpoint_changes_subnets_groups_and_dns_in_one_call() {
     let world = World::new();
     let _controller = world.start();
     vpc(&world);
-    let [_, subnet] = [("old", 0), ("new", 1)].map(|(name, number)| subnet(&world, name, number));
-    let [_, group] = ["SecurityGroup/old", "SecurityGroup/new"]
+    let [old_subnet, subnet] = [("old", 0), ("new", 1)].map(|(name, number)| subnet(&world, name, number));
+    let [old_group, group] = ["SecurityGroup/old", "SecurityGroup/new"]
         .map(|object| ready(&world, object, json!({"vpc": named("main")})));
     let spec = json!({
         "vpc": named("main"), "serviceName": "com.amazonaws.us-east-1.sqs", "vpcEndpointType": "Interface",
@@ -51,11 +51,19 @@ fn interface_endpoint_changes_subnets_groups_and_dns_in_one_call() {
     let moved =
         json!({"subnets": [named("new")], "securityGroups": [named("new")], "privateDnsEnabled": false});
     edit(&world, "VpcEndpoint/sqs", moved);
-    let endpoint = read(&world, &id);
-    assert_eq!(endpoint.subnet_ids(), [subnet]);
-    assert_eq!(Vec::from_iter(endpoint.groups().iter().filter_map(|group| group.group_id())), [group]);
-    assert_eq!(endpoint.private_dns_enabled, Some(false));
+    let is_as_edited = || {
+        let endpoint = read(&world, &id);
+        let groups = Vec::from_iter(endpoint.groups().iter().filter_map(|group| group.group_id()));
+        endpoint.subnet_ids() == [subnet.as_str()]
+            && groups == [&group]
+            && endpoint.private_dns_enabled == Some(false)
+    };
+    assert!(is_as_edited(), "{:#?}", read(&world, &id));
     assert_eq!(world.calls_to("ModifyVpcEndpoint").len(), 1);
+
+    let by_hand = world.ec2().modify_vpc_endpoint().vpc_endpoint_id(&id).private_dns_enabled(true);
+    block_on(by_hand.add_subnet_ids(old_subnet).add_security_group_ids(old_group).send()).unwrap();
+    world.eventually("the drift to be corrected", is_as_edited);
     world.delete_all();
     assert_eq!(world.inventory(), []);
 }

@@ -48,6 +48,9 @@ fn subnet_takes_a_secondary_range_a_zone_id_and_its_share_of_the_ipv6_range() {
     assert_eq!(held(&id), [share(1)]);
     edit(&world, "Subnet/pods", json!({"ipv6CidrBlockIndex": 255}));
     assert_eq!(held(&id), [share(255)]);
+    let association = read_subnet(&world, &id).ipv6_cidr_block_association_set()[0].association_id.clone();
+    block_on(world.ec2().disassociate_subnet_cidr_block().set_association_id(association).send()).unwrap();
+    world.eventually("the range to return", || held(&id) == [share(255)]);
     edit(
         &world,
         "Subnet/pods",
