@@ -9,13 +9,19 @@ fn every_kind_is_created_once_stays_quiet_and_is_deleted() {
     on_each_stage(Sweeps::Frequent, |stage| {
         let world = stage.world;
         let tags = stage.read_subject().listed.found.tags;
+        let create = stage.subject_create();
         for (key, value) in stage.subject_spec()["tags"].as_object().expect("the subject needs tags") {
             assert_eq!(tags.get(key).map(String::as_str), value.as_str(), "the tag {key}");
+            assert!(create.mentions(key) && create.mentions(&tags[key]), "{create} lacks the tag {key}");
         }
         for object in stage.example.objects().map(name_of) {
             assert_eq!(world.status(&object).id, Some(world.resource_of(&object).id));
         }
+        stage.create_subject();
         world.assert_quiet();
+        let object = world.get(&stage.subject);
+        assert_eq!(object["spec"], stage.example.subject["spec"], "the spec moved");
+        assert_eq!(object["metadata"]["generation"], 1, "applying the same manifest again is no edit");
         assert_eq!(world.status(&stage.subject).last_drift, None, "nothing was changed by hand");
         let creates = world.calls().into_iter().filter(made_a_resource).count();
         assert_eq!(creates, stage.example.objects().count(), "one create for each object");

@@ -16,7 +16,7 @@ use super::{
     permissions,
     registry::{Sweeps, for_each_kind},
 };
-use crate::harness::{Controller, Launch, Resource, World};
+use crate::harness::{Call, Controller, Launch, Resource, World};
 
 /// A call's deadline is half of this, which a loaded machine has to meet.
 const WINDOW: &str = "6s";
@@ -170,6 +170,14 @@ impl<'a> Stage<'a> {
         let reading = self.read_subject();
         let applied = self.world.status(&self.subject).applied;
         reading.settings(|path| applied.contains_key(path))
+    }
+
+    /// The call that made the subject's present resource.
+    pub fn subject_create(&self) -> Call {
+        let token = self.await_settled().client_token;
+        let mut calls = self.world.calls().into_iter();
+        let create = calls.find(|call| audit::made_a_resource(call) && call.token_tag == token);
+        create.expect("the subject's create is in the record")
     }
 
     pub fn subject_spec(&self) -> Value {

@@ -40,12 +40,22 @@ fn every_kind_keeps_one_resource_when_a_create_lands_after_its_retry() {
     });
 }
 
+#[test]
+fn every_kind_is_created_once_although_reads_miss_it_and_then_flicker() {
+    on_each_stage(Sweeps::Rare, |stage| {
+        let expected = stage.subject_settings();
+        stage.remove_subject();
+        let mark = stage.world.mark();
+        stage.world.configure(json!({"hiddenSeconds": 1, "flicker": true}));
+        stage.create_subject();
+        assert_alike(&stage.subject_settings(), &expected, "unlike an undisturbed create");
+        assert_eq!(stage.world.calls_since(mark).into_iter().filter(made_a_resource).count(), 1);
+    });
+}
+
 /// Deletes the subject and applies it again, with this fault on its create. Returns a mark from between.
 fn create_again_under(stage: &Stage, effect: &str) -> u64 {
-    let token = stage.await_settled().client_token;
-    let calls = stage.world.calls();
-    let create = calls.iter().find(|call| made_a_resource(call) && call.token_tag == token);
-    let create = create.expect("the subject's create is in the record");
+    let create = stage.subject_create();
     stage.remove_subject();
     let mark = stage.world.mark();
     stage.world.fault(json!({"effect": effect, "action": create.action}));
