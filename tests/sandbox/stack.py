@@ -34,6 +34,8 @@ def running_sandbox(install_crds: bool) -> Iterator[None]:
         if install_crds:
             _kubectl("apply", "--server-side", "-k", str(REPOSITORY / "crds"))
             _kubectl("wait", "--for=condition=Established", "--timeout=120s", "crds", "--all")
+            # kubectl renews its cached discovery for an unknown type, but not for a category.
+            _kubectl("api-resources")
         yield
 
 
