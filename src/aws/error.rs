@@ -16,12 +16,18 @@ const NOT_NOW: &[&str] = &[
     "DependencyViolation",
     "Gateway.NotAttached",
     "IncorrectInstanceState",
+    "IncorrectModificationState",
     "IncorrectState",
+    "InstanceRefreshInProgress",
     "InsufficientInstanceCapacity",
     "InvalidGroup.InUse",
     "InvalidIPAddress.InUse",
     "OperationAborted",
+    "ResourceInUse",
     "RouteAlreadyExists",
+    "ScalingActivityInProgress",
+    "VolumeInUse",
+    "VolumeModificationRateExceeded",
 ];
 const DENIED: &[&str] = &[
     "AccessDenied",
@@ -32,13 +38,21 @@ const DENIED: &[&str] = &[
     "UnauthorizedOperation",
 ];
 const NAME_TAKEN: &[&str] = &[
+    "AlreadyExists",
     "BucketAlreadyExists",
     "BucketAlreadyOwnedByYou",
     "EntityAlreadyExists",
     "InvalidGroup.Duplicate",
+    "InvalidKeyPair.Duplicate",
     "InvalidLaunchTemplateName.AlreadyExistsException",
 ];
 const SPENT_TOKEN: &[&str] = &["IdempotentInstanceTerminated", "IdempotentParameterMismatch"];
+/// Refusals under a catch-all code, which only their wording tells from a mistake in the spec.
+const BY_WORDING: &[(&str, FailureClass)] = &[
+    ("Invalid IAM Instance Profile", FailureClass::Busy),
+    ("no associated IAM Roles", FailureClass::Busy),
+    ("AutoScalingGroup name not found", FailureClass::NotFound),
+];
 
 pub fn from_sdk<E>(action: &'static str, error: &SdkError<E, HttpResponse>) -> Failure
 where
@@ -55,8 +69,10 @@ where
         (None, Some(status)) => format!("HTTP status {status}"),
         (None, None) => causes(error),
     };
+    let worded =
+        BY_WORDING.iter().find(|(words, _)| class == FailureClass::Rejected && message.contains(words));
     Failure {
-        class,
+        class: worded.map_or(class, |&(_, class)| class),
         action: Some(action),
         code: error.code().map(str::to_owned),
         message,

@@ -1,10 +1,12 @@
 //! The kinds: for each, its spec, how to read it, and its calls.
 
 mod arn_of;
+mod autoscaling;
 mod driver;
 mod ec2;
 mod iam;
 mod kind;
+mod members;
 mod model;
 mod s3;
 
@@ -22,8 +24,11 @@ pub const ALL: &[&dyn Driver] = &[
     &Typed(ec2::RouteTable),
     &Typed(ec2::SecurityGroup),
     &Typed(ec2::VpcEndpoint),
+    &Typed(ec2::KeyPair),
     &Typed(ec2::Instance),
+    &Typed(ec2::Volume),
     &Typed(ec2::LaunchTemplate),
+    &Typed(autoscaling::AutoScalingGroup),
     &Typed(s3::Bucket),
     &Typed(iam::IamPolicy),
     &Typed(iam::IamRole),

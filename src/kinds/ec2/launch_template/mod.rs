@@ -1,6 +1,7 @@
 //! Settings from which instances are launched. The spec describes the default version.
 
 mod content;
+mod data;
 mod spec;
 mod versions;
 
@@ -8,16 +9,10 @@ use std::collections::HashMap;
 
 use aws_sdk_ec2::types::{self as sdk, ResourceType, ResponseLaunchTemplateData};
 
-use self::{
-    content::Content,
-    spec::{DEVICES, LaunchTemplateSpec},
-};
-use super::{
-    common,
-    image::{self, Image},
-};
+use self::{content::Content, spec::LaunchTemplateSpec};
+use super::{common, image::Image, launch::MetadataOptions};
 use crate::{
-    api::IfMissing,
+    api::{IfMissing, ValueFrom},
     aws::{Aws, OrMissing, required},
     kinds::{Create, Kind, Link, Permissions, Query, Resource, TagEdit, Update},
     plan::{
@@ -64,21 +59,24 @@ impl Kind for LaunchTemplate {
     };
 
     fn fields(spec: &LaunchTemplateSpec, fields: &mut Fields) {
-        fields.set("name", &spec.name).fixed();
-        fields.set(image::PATH, &spec.image);
-        fields.set("instanceType", &spec.instance_type);
-        fields.references("securityGroups", spec.security_groups.as_deref());
-        fields.set("userData", &spec.user_data).secret();
-        if let Some(devices) = &spec.block_device_mappings {
-            fields.list(DEVICES);
-            for device in devices {
-                fields.entry(DEVICES, &device.device_name, &device.ebs);
-            }
-        }
+        spec.lay_out(fields);
     }
 
     fn links(spec: &mut LaunchTemplateSpec) -> Vec<Link<'_>> {
-        common::group_links(&mut spec.security_groups).collect()
+        let mut links = spec.launch.links();
+        for interface in spec.network_interfaces.iter_mut().flatten() {
+            links.extend(interface.subnet.iter_mut().map(|subnet| Link::at_create("Subnet", subnet)));
+            links.extend(common::group_links(&mut interface.security_groups));
+        }
+        links
+    }
+
+    fn secrets(spec: &mut LaunchTemplateSpec) -> Vec<&mut ValueFrom> {
+        spec.launch.secrets()
+    }
+
+    fn check(spec: &LaunchTemplateSpec) -> Result<(), String> {
+        spec.check()
     }
 
     async fn list(aws: &Aws, query: Query<'_>) -> Result<Vec<Resource<LaunchTemplateSpec>>, Failure> {
@@ -112,6 +110,7 @@ impl Kind for LaunchTemplate {
 
     async fn create(aws: &Aws, create: Create<'_, LaunchTemplateSpec>) -> Result<String, Failure> {
         let mut content = Content::default();
+        content.settings.launch.metadata_options = Some(MetadataOptions::for_new_resource(None));
         content.overlay(create.spec, |_| true);
         if let Some(image) = &create.spec.image {
             content.image_id = Some(image.resolve(aws).await?);
@@ -121,7 +120,7 @@ impl Kind for LaunchTemplate {
             .create_launch_template()
             .client_token(create.token)
             .launch_template_name(create.name)
-            .launch_template_data(content.request(&ResponseLaunchTemplateData::builder().build()))
+            .launch_template_data(data::request(&content, &ResponseLaunchTemplateData::builder().build()))
             .tag_specifications(common::tag_specification(ResourceType::LaunchTemplate, create.tags));
         let created = aws.write("ec2:CreateLaunchTemplate", call.send()).await?;
         required(

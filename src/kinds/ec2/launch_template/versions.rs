@@ -1,11 +1,12 @@
 //! Reading, making and pruning the versions of a template.
 
-use aws_sdk_ec2::types::ResponseLaunchTemplateData;
+use aws_sdk_ec2::types::{RequestLaunchTemplateData, ResponseLaunchTemplateData};
 
 use super::{
     PAGE_SIZE,
-    content::{Content, remainder},
-    spec::LaunchTemplateSpec,
+    content::Content,
+    data,
+    spec::{INTERFACES, LaunchTemplateSpec},
 };
 use crate::{
     aws::{Aws, OrMissing, required},
@@ -18,11 +19,13 @@ pub const LATEST: &str = "latestVersion";
 
 /// A tenth of AWS's limit, and still generous to whatever is pinned to an old version.
 const KEPT: i64 = 1000;
+/// How many of the newest versions are searched for one that can be used again.
+const RECENT: i64 = 10;
 
 /// A version never changes, so each is read once.
 pub async fn default_content(aws: &Aws, template: &Found) -> Result<Content, Failure> {
     let key = format!("launch template {} {}", template.id, number(template, DEFAULT)?);
-    aws.memo().get_or_read(key, async { Ok(Content::of(&read_default(aws, template).await?)) }).await
+    aws.memo().get_or_read(key, async { Ok(data::content(&read_default(aws, template).await?)) }).await
 }
 
 /// Makes the default a version that has these changes, and is otherwise like the present one.
@@ -30,31 +33,17 @@ pub async fn publish(aws: &Aws, update: &Update<'_, LaunchTemplateSpec>) -> Resu
     let (template, id) = (&update.present.found, update.id());
     let (default, latest) = (number(template, DEFAULT)?, number(template, LATEST)?);
     let base = read_default(aws, template).await?;
-    let present = Content::of(&base);
-    let mut next = present.clone();
+    let mut next = data::content(&base);
     next.overlay(update.wanted, |path| update.changes.iter().any(|change| change.path == path));
+    let image = update.wanted.image.as_ref().filter(|_| update.touches(image::PATH));
 
-    // The latest may be one that was made just before a crash, or that someone moved away from.
-    let candidate = if latest == default { None } else { read(aws, id, latest).await? };
-    if let Some(wanted) = update.wanted.image.as_ref().filter(|_| update.touches(image::PATH)) {
-        next.image_id = match candidate.as_ref().and_then(|data| data.image_id()) {
-            Some(id) if image::Image::describe(aws, id, Some(wanted), &mut Vec::new()).await? == *wanted => {
-                Some(id.to_owned())
-            }
-            _ => Some(wanted.resolve(aws).await?),
-        };
-    }
-    let request = next.request(&base);
-    let merges = !next.drops_part_of(&present);
-    // A version with further settings from someone else must not become the default.
-    let is_reusable = candidate.is_some_and(|data| {
-        Content::of(&data).request(&data) == request
-            && (remainder(&data) == remainder(&base) || (!merges && has_only_what_is_sent(&data)))
-    });
-
-    let version = if is_reusable {
-        latest
+    let version = if let Some(version) = find_existing(aws, template, &next, image, &base).await? {
+        version
     } else {
+        if let Some(image) = image {
+            next.image_id = Some(image.resolve(aws).await?);
+        }
+        let (request, merges) = request(update, &next, &base)?;
         if let Err(failure) = prune(aws, id, default, latest).await {
             tracing::warn!(id, %failure, "could not prune old launch template versions");
         }
@@ -75,14 +64,64 @@ pub async fn publish(aws: &Aws, update: &Update<'_, LaunchTemplateSpec>) -> Resu
     aws.write("ec2:ModifyLaunchTemplate", call.send()).await.map(drop)
 }
 
-/// Whether a version holds nothing beyond what `Content::request` sends.
-fn has_only_what_is_sent(data: &ResponseLaunchTemplateData) -> bool {
-    let mut rest = remainder(data);
-    rest.key_name = None;
-    rest.ebs_optimized = None;
-    rest.iam_instance_profile = None;
-    rest.metadata_options = None;
-    rest == ResponseLaunchTemplateData::builder().build()
+/// A recent version that is already right: one made just before a crash, or one that someone moved away from.
+async fn find_existing(
+    aws: &Aws,
+    template: &Found,
+    next: &Content,
+    image: Option<&image::Image>,
+    base: &ResponseLaunchTemplateData,
+) -> Result<Option<i64>, Failure> {
+    let oldest = (number(template, LATEST)? - RECENT + 1).max(1);
+    let call = aws.ec2.describe_launch_template_versions().launch_template_id(&template.id);
+    let call = call.min_version(oldest.to_string()).max_results(PAGE_SIZE);
+    let page = |token| call.clone().set_next_token(token).send();
+    let mut versions = aws
+        .read_pages("ec2:DescribeLaunchTemplateVersions", page, |page| {
+            (page.launch_template_versions, page.next_token)
+        })
+        .await?;
+    versions.sort_by_key(|version| version.version_number);
+    for version in versions.iter().rev() {
+        let Some(held) = version.launch_template_data() else { continue };
+        let mut needed = next.clone();
+        if let Some(wanted) = image {
+            let Some(id) = held.image_id() else { continue };
+            if image::Image::describe(aws, id, Some(wanted), &mut Vec::new()).await? != *wanted {
+                continue;
+            }
+            needed.image_id = Some(id.to_owned());
+        }
+        if data::request(&data::content(held), held) == data::request(&needed, base)
+            && data::remainder(held) == data::remainder(base)
+        {
+            return Ok(version.version_number);
+        }
+    }
+    Ok(None)
+}
+
+/// The new version's data, and whether AWS has to merge it with `base` to keep settings that a spec
+/// has no words for. A merge cannot remove anything, and those settings are never given up silently.
+fn request(
+    update: &Update<'_, LaunchTemplateSpec>,
+    next: &Content,
+    base: &ResponseLaunchTemplateData,
+) -> Result<(RequestLaunchTemplateData, bool), Failure> {
+    let mut request = data::request(next, base);
+    let Some(remainder) = data::remainder(base) else { return Ok((request, false)) };
+    let mut impossible = next.dropped_from(&data::content(base));
+    if remainder.network_interfaces.is_some() {
+        request.network_interfaces = None;
+        impossible = impossible.or_else(|| update.touches(INTERFACES).then(|| INTERFACES.to_owned()));
+    }
+    let Some(path) = impossible else { return Ok((request, true)) };
+    let message = format!(
+        "the default version of {} has settings that a LaunchTemplate has no field for, and this change \
+         of {path} would lose them; make it in a new default version by hand, or drop those settings",
+        update.id()
+    );
+    Err(Failure::new(FailureClass::Rejected, message))
 }
 
 /// One page at most, which is as many as a delete takes and far more than an update adds.

@@ -1,0 +1,84 @@
+//! Replacing a group's instances with ones of a new template version.
+//!
+//! The version travels in the refresh, and AWS gives it to the group once that succeeds. So no crash
+//! can leave the group changed and not refreshed, and AWS has an old version to roll back to.
+
+use aws_sdk_autoscaling::types::{
+    self as sdk, DesiredConfiguration, InstanceRefreshStatus as Status, RefreshPreferences,
+};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::launch;
+use crate::{
+    aws::Aws,
+    plan::{Failure, FailureClass},
+};
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct InstanceRefresh {
+    /// The percentage of the capacity that stays in service. Default: 90.
+    #[schemars(range(min = 0, max = 100))]
+    min_healthy_percentage: Option<i32>,
+    /// The percentage of the capacity that may run at once. Above 100, replacements launch first. It needs minHealthyPercentage.
+    #[schemars(range(min = 100, max = 200))]
+    max_healthy_percentage: Option<i32>,
+    /// Seconds to give a new instance before moving on.
+    #[schemars(range(min = 0))]
+    instance_warmup: Option<i32>,
+    /// Whether instances that already have the new version are kept.
+    skip_matching: Option<bool>,
+    /// Whether a refresh that fails is undone. Either way it is not tried again, and the object stalls.
+    auto_rollback: Option<bool>,
+}
+
+pub async fn roll_out(
+    aws: &Aws,
+    group: &str,
+    next: DesiredConfiguration,
+    wanted: &InstanceRefresh,
+) -> Result<(), Failure> {
+    // The newest comes first.
+    let call = aws.autoscaling.describe_instance_refreshes().auto_scaling_group_name(group).max_records(1);
+    let answer = aws.read("autoscaling:DescribeInstanceRefreshes", call.send()).await?;
+    if let Some(obstacle) = answer.instance_refreshes().first().and_then(|last| obstacle(last, &next)) {
+        return Err(obstacle);
+    }
+    let preferences = RefreshPreferences::builder()
+        .set_min_healthy_percentage(wanted.min_healthy_percentage)
+        .set_max_healthy_percentage(wanted.max_healthy_percentage)
+        .set_instance_warmup(wanted.instance_warmup)
+        .set_skip_matching(wanted.skip_matching)
+        .set_auto_rollback(wanted.auto_rollback);
+    let call = aws.autoscaling.start_instance_refresh().auto_scaling_group_name(group);
+    let call = call.desired_configuration(next).preferences(preferences.build());
+    aws.write("autoscaling:StartInstanceRefresh", call.send()).await.map(drop)
+}
+
+/// A refresh under way is never cancelled, as it may be somebody else's.
+fn obstacle(last: &sdk::InstanceRefresh, next: &DesiredConfiguration) -> Option<Failure> {
+    let (id, status) = (last.instance_refresh_id().unwrap_or_default(), last.status()?);
+    match status {
+        Status::Successful => None,
+        Status::Failed | Status::Cancelled | Status::RollbackSuccessful | Status::RollbackFailed => {
+            let (_, version) =
+                target(next).filter(|&it| Some(it) == last.desired_configuration().and_then(target))?;
+            let message = format!(
+                "the instance refresh {id} to version {version} ended as {status} ({}); change the template, \
+                 or start another refresh by hand",
+                last.status_reason().unwrap_or("no reason given")
+            );
+            Some(Failure::new(FailureClass::Rejected, message))
+        }
+        _ => Some(Failure::new(
+            FailureClass::Busy,
+            format!("waiting for the instance refresh {id}, which is {status}"),
+        )),
+    }
+}
+
+fn target(configuration: &DesiredConfiguration) -> Option<(&str, &str)> {
+    let template = launch::template(configuration.launch_template(), configuration.mixed_instances_policy())?;
+    template.launch_template_id().zip(template.version())
+}

@@ -1,0 +1,78 @@
+//! Changing a group's sizes, settings and target groups.
+
+use super::{read, spec::AutoScalingGroupSpec};
+use crate::{
+    aws::Aws,
+    kinds::{Update, members},
+    plan::{Change, Failure},
+};
+
+pub const ACTION: &str = "autoscaling:UpdateAutoScalingGroup";
+const TARGET_GROUPS_PER_CALL: usize = 10;
+
+/// Fills the builder of a create or an update, which share these members but no trait.
+macro_rules! with_settings {
+    ($builder:expr, $spec:expr) => {
+        $builder
+            .set_vpc_zone_identifier($spec.zone_identifier())
+            .set_min_size($spec.min_size)
+            .set_max_size($spec.max_size)
+            .set_desired_capacity($spec.desired_capacity)
+            .set_health_check_type($spec.health_checks())
+            .set_health_check_grace_period($spec.health_check_grace_period)
+            .set_termination_policies($spec.termination_order())
+            .set_default_cooldown($spec.default_cooldown)
+            .set_default_instance_warmup($spec.default_instance_warmup)
+            .set_max_instance_lifetime($spec.max_instance_lifetime)
+            .set_capacity_rebalance($spec.capacity_rebalance)
+            .set_new_instances_protected_from_scale_in($spec.new_instances_protected_from_scale_in)
+    };
+}
+
+pub(super) use with_settings;
+
+/// Sends only what changes: a desired capacity that was read a moment ago may have moved since.
+pub async fn settings(aws: &Aws, update: &Update<'_, AutoScalingGroupSpec>) -> Result<(), Failure> {
+    let due = members::overlaid(&AutoScalingGroupSpec::default(), update.wanted, |name| update.touches(name));
+    let call = with_settings!(aws.autoscaling.update_auto_scaling_group(), due);
+    aws.write(ACTION, call.auto_scaling_group_name(update.id()).send()).await.map(drop)
+}
+
+/// Attaches before it detaches, so that instances are never left without traffic.
+pub async fn target_groups(aws: &Aws, update: &Update<'_, AutoScalingGroupSpec>) -> Result<(), Failure> {
+    let arns = |wanted: bool| -> Vec<String> {
+        let changes = update.changes.iter().filter(|change| change.desired.is_some() == wanted);
+        changes.filter_map(Change::key).map(str::to_owned).collect()
+    };
+    for batch in arns(true).chunks(TARGET_GROUPS_PER_CALL) {
+        let call = aws.autoscaling.attach_load_balancer_target_groups().auto_scaling_group_name(update.id());
+        let call = call.set_target_group_arns(Some(batch.to_vec()));
+        aws.write("autoscaling:AttachLoadBalancerTargetGroups", call.send()).await?;
+    }
+    for batch in arns(false).chunks(TARGET_GROUPS_PER_CALL) {
+        let call = aws.autoscaling.detach_load_balancer_target_groups().auto_scaling_group_name(update.id());
+        let call = call.set_target_group_arns(Some(batch.to_vec()));
+        aws.write("autoscaling:DetachLoadBalancerTargetGroups", call.send()).await?;
+    }
+    Ok(())
+}
+
+/// Scales the group to zero, and says what its deletion waits for.
+pub async fn drain(aws: &Aws, name: &str) -> Result<String, Failure> {
+    let group = read::group(aws, name).await?;
+    if group.max_size != Some(0) {
+        let call = aws.autoscaling.update_auto_scaling_group().auto_scaling_group_name(name);
+        aws.write(ACTION, call.min_size(0).max_size(0).desired_capacity(0).send()).await?;
+    }
+    let protected =
+        group.instances().iter().filter(|instance| instance.protected_from_scale_in == Some(true));
+    let protected: Vec<&str> = protected.filter_map(|instance| instance.instance_id()).collect();
+    Ok(if protected.is_empty() {
+        format!("waiting for {name} to scale to zero")
+    } else {
+        format!(
+            "{name} cannot scale to zero while these are protected from scale-in: {}",
+            protected.join(", ")
+        )
+    })
+}

@@ -1,0 +1,206 @@
+//! A virtual server.
+
+mod disks;
+mod read;
+mod restart;
+mod settings;
+mod spec;
+
+use aws_sdk_ec2::types::{self as sdk, ResourceType};
+
+use self::spec::InstanceSpec;
+use super::{
+    common,
+    image::{self, Image},
+    launch::{self, DEVICES, MetadataOptions, USER_DATA, with_ebs, with_metadata_options},
+};
+use crate::{
+    api::{IfMissing, ValueFrom},
+    aws::{Aws, required},
+    kinds::{Create, Kind, Link, Permissions, Query, Resource, TagEdit, Update},
+    plan::{Failure, Fields, Identity, KindInfo, fields::top_level},
+};
+
+/// The path of `Running` or `Stopped`, and the output that has AWS's own word for it.
+const STATE: &str = "state";
+
+pub struct Instance;
+
+impl Kind for Instance {
+    type Spec = InstanceSpec;
+
+    const INFO: KindInfo = KindInfo {
+        name: "Instance",
+        plural: "instances",
+        description: "A virtual server. New instances require IMDSv2 unless told otherwise.",
+        identity: Identity::Id,
+        global: false,
+        takes_token: true,
+        holds_data: false,
+        if_missing: IfMissing::Recreate,
+    };
+
+    const PERMISSIONS: Permissions = Permissions {
+        read: &[
+            "ec2:DescribeInstances",
+            "ec2:DescribeInstanceAttribute",
+            "ec2:DescribeInstanceTypes",
+            "ec2:DescribeIamInstanceProfileAssociations",
+            "ec2:DescribeImages",
+            "ec2:DescribeVolumes",
+            "ec2:DescribeVolumesModifications",
+        ],
+        write: &[
+            "ec2:RunInstances",
+            "ec2:StartInstances",
+            "ec2:StopInstances",
+            "ec2:ModifyInstanceAttribute",
+            "ec2:ModifyInstanceMetadataOptions",
+            "ec2:MonitorInstances",
+            "ec2:UnmonitorInstances",
+            "ec2:AssociateIamInstanceProfile",
+            "ec2:ReplaceIamInstanceProfileAssociation",
+            "ec2:DisassociateIamInstanceProfile",
+            "ec2:ModifyVolume",
+            "ec2:TerminateInstances",
+            "ec2:CreateTags",
+            "ec2:DeleteTags",
+            "iam:PassRole",
+        ],
+    };
+
+    fn fields(spec: &InstanceSpec, fields: &mut Fields) {
+        fields.set(image::PATH, &spec.image).fixed();
+        fields.reference("subnet", &spec.subnet).fixed();
+        fields.set("privateIpAddress", spec.private_ip_address).fixed();
+        launch::lay_out_optional(fields, "keyPair", spec.launch.key_pair.as_ref()).fixed();
+        fields.set("sourceDestCheck", spec.source_dest_check);
+        fields.set(STATE, spec.state);
+        spec.launch.lay_out_live_settings(fields);
+        disks::lay_out(&spec.launch, fields);
+        restart::lay_out(spec, fields);
+    }
+
+    fn links(spec: &mut InstanceSpec) -> Vec<Link<'_>> {
+        let mut links = spec.launch.links();
+        links.insert(0, Link::at_create("Subnet", &mut spec.subnet));
+        links
+    }
+
+    fn secrets(spec: &mut InstanceSpec) -> Vec<&mut ValueFrom> {
+        spec.launch.secrets()
+    }
+
+    fn check(spec: &InstanceSpec) -> Result<(), String> {
+        if spec.launch.security_groups.as_ref().is_some_and(Vec::is_empty) {
+            return Err("spec.securityGroups: an instance needs at least one".to_owned());
+        }
+        spec.launch.check()
+    }
+
+    fn clash(present: &InstanceSpec, wanted: &InstanceSpec) -> Option<String> {
+        let address = wanted.private_ip_address.filter(|&it| Some(it) == present.private_ip_address)?;
+        Some(format!("the private address {address}"))
+    }
+
+    async fn list(aws: &Aws, query: Query<'_>) -> Result<Vec<Resource<InstanceSpec>>, Failure> {
+        read::list(aws, query).await
+    }
+
+    async fn inspect(
+        aws: &Aws,
+        instance: &mut Resource<InstanceSpec>,
+        wanted: Option<&InstanceSpec>,
+    ) -> Result<(), Failure> {
+        read::inspect(aws, instance, wanted).await
+    }
+
+    async fn prepare(aws: &Aws, spec: InstanceSpec) -> Result<InstanceSpec, Failure> {
+        Ok(InstanceSpec { image: Image::with_id(spec.image.resolve(aws).await?), ..spec })
+    }
+
+    async fn create(aws: &Aws, create: Create<'_, InstanceSpec>) -> Result<String, Failure> {
+        let Create { spec, token, tags, .. } = create;
+        let launch = &spec.launch;
+        let metadata = MetadataOptions::for_new_resource(launch.metadata_options.as_ref());
+        let profile = launch::optional_id(launch.instance_profile.as_ref());
+        let monitoring = |on| sdk::RunInstancesMonitoringEnabled::builder().enabled(on).build();
+        let mut call = aws
+            .ec2
+            .run_instances()
+            .client_token(token)
+            .min_count(1)
+            .max_count(1)
+            .image_id(spec.image.resolve(aws).await?)
+            .instance_type(spec.instance_type.as_str().into())
+            .subnet_id(spec.subnet.as_str())
+            .set_private_ip_address(spec.private_ip_address.map(|address| address.to_string()))
+            .set_security_group_ids(launch.security_groups.as_deref().map(common::ids))
+            .set_iam_instance_profile(profile.map(settings::profile_named))
+            .set_key_name(launch::optional_id(launch.key_pair.as_ref()))
+            .set_user_data(launch.encoded_user_data())
+            .metadata_options(
+                with_metadata_options!(sdk::InstanceMetadataOptionsRequest::builder(), metadata).build(),
+            )
+            .set_monitoring(launch.monitoring.map(monitoring))
+            .set_ebs_optimized(launch.ebs_optimized)
+            .set_disable_api_termination(launch.disable_api_termination)
+            .set_disable_api_stop(launch.disable_api_stop)
+            .set_instance_initiated_shutdown_behavior(
+                launch.instance_initiated_shutdown_behavior.as_deref().map(Into::into),
+            )
+            .tag_specifications(common::tag_specification(ResourceType::Instance, tags));
+        for device in launch.devices() {
+            let ebs = with_ebs!(sdk::EbsBlockDevice::builder(), device.ebs).build();
+            let mapping = sdk::BlockDeviceMapping::builder().device_name(&device.device_name).ebs(ebs);
+            call = call.block_device_mappings(mapping.build());
+        }
+        // A policy against untagged creates covers the disks too, but they are not Volumes of ours.
+        let mut user_tags = tags.clone();
+        user_tags.retain(|key, _| !key.starts_with("stayput:"));
+        if !user_tags.is_empty() {
+            call = call.tag_specifications(common::tag_specification(ResourceType::Volume, &user_tags));
+        }
+        let created = aws.write("ec2:RunInstances", call.send()).await?;
+        required(
+            created.instances().first().and_then(|instance| instance.instance_id.clone()),
+            "the instance's ID",
+        )
+    }
+
+    fn batch(path: &str) -> &str {
+        match top_level(path) {
+            "instanceType" | USER_DATA | "ebsOptimized" => STATE,
+            DEVICES => path,
+            other => other,
+        }
+    }
+
+    async fn update(aws: &Aws, update: Update<'_, InstanceSpec>) -> Result<(), Failure> {
+        let Some(first) = update.changes.first() else { return Ok(()) };
+        match top_level(Self::batch(&first.path)) {
+            STATE => restart::apply(aws, &update).await,
+            DEVICES => disks::apply(aws, &update).await,
+            field => settings::apply(aws, &update, field).await,
+        }
+    }
+
+    async fn tag(aws: &Aws, id: &str, edit: &TagEdit) -> Result<(), Failure> {
+        common::tag(aws, id, edit).await
+    }
+
+    async fn delete(aws: &Aws, id: &str, _: Option<&InstanceSpec>) -> Result<(), Failure> {
+        let call = aws.ec2.terminate_instances().instance_ids(id);
+        aws.write("ec2:TerminateInstances", call.send()).await.map(drop).map_err(|mut failure| {
+            if failure.has_code("OperationNotPermitted") && failure.message.contains("disableApiTermination")
+            {
+                failure.message = format!(
+                    "{id} has termination protection, which a delete never lifts; run `aws ec2 \
+                     modify-instance-attribute --instance-id {id} --no-disable-api-termination`, \
+                     or set deletionPolicy: Retain"
+                );
+            }
+            failure
+        })
+    }
+}

@@ -1,0 +1,119 @@
+//! The settings of an EBS disk.
+
+use aws_sdk_ec2::types as sdk;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::kinds::members;
+
+pub const DEVICES: &str = "blockDeviceMappings";
+pub const VOLUME_TYPES: [&str; 7] = ["gp2", "gp3", "io1", "io2", "sc1", "st1", "standard"];
+/// AWS reads a key back as its ARN, and nothing short of KMS could match an alias to that.
+pub const KMS_KEY_ARN: &str = "^arn:[a-z-]+:kms:[a-z0-9-]+:[0-9]{12}:key/.+$";
+
+/// One disk.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct BlockDeviceMapping {
+    /// The device, such as /dev/xvda.
+    #[schemars(length(min = 1, max = 64))]
+    pub device_name: String,
+    /// The EBS volume to make at launch.
+    pub ebs: Ebs,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Ebs {
+    /// The size in GiB. On an Instance it can only grow.
+    #[schemars(range(min = 1, max = 65536))]
+    pub volume_size: Option<i32>,
+    /// The type of volume.
+    #[schemars(extend("enum" = VOLUME_TYPES))]
+    pub volume_type: Option<String>,
+    /// Operations a second, for gp3, io1 and io2.
+    #[schemars(range(min = 100))]
+    pub iops: Option<i32>,
+    /// MiB a second, for gp3.
+    #[schemars(range(min = 125))]
+    pub throughput: Option<i32>,
+    /// Whether the volume is encrypted. Fixed on an Instance.
+    pub encrypted: Option<bool>,
+    /// The ARN of the KMS key to encrypt with. Fixed on an Instance.
+    #[schemars(length(max = 2048), extend("pattern" = KMS_KEY_ARN))]
+    pub kms_key_id: Option<String>,
+    /// The snapshot to start from. Fixed on an Instance.
+    #[schemars(length(min = 1, max = 64))]
+    pub snapshot_id: Option<String>,
+    /// Whether the volume is deleted with its instance.
+    pub delete_on_termination: Option<bool>,
+}
+
+impl Ebs {
+    pub fn of(volume: &sdk::Volume) -> Self {
+        let mut ebs = Self {
+            volume_size: volume.size,
+            volume_type: volume.volume_type().map(|name| name.as_str().to_owned()),
+            iops: volume.iops,
+            throughput: volume.throughput,
+            encrypted: volume.encrypted,
+            kms_key_id: volume.kms_key_id.clone().filter(|key| !key.is_empty()),
+            snapshot_id: volume.snapshot_id.clone().filter(|id| !id.is_empty()),
+            delete_on_termination: None,
+        };
+        // AWS also shows what a gp2 volume gets by its size, which is no setting.
+        ebs.drop_what_does_not_suit();
+        ebs
+    }
+
+    /// These settings, and for the rest those of `present` that still suit.
+    pub fn over(&self, present: &Self) -> Self {
+        let mut merged = members::overlaid(present, self, |_| true);
+        merged.drop_what_does_not_suit();
+        members::overlaid(&merged, self, |_| true)
+    }
+
+    /// An error starts with the name of the setting.
+    pub fn check(&self) -> Result<(), &'static str> {
+        if self.iops.is_some() && !self.takes_iops() {
+            Err("iops: only gp3, io1 and io2 volumes take it")
+        } else if self.throughput.is_some() && !self.may_be(&["gp3"]) {
+            Err("throughput: only gp3 volumes take it")
+        } else if self.kms_key_id.is_some() && self.encrypted != Some(true) {
+            Err("kmsKeyId: it needs encrypted: true")
+        } else {
+            Ok(())
+        }
+    }
+
+    pub fn takes_iops(&self) -> bool {
+        self.may_be(&["gp3", "io1", "io2"])
+    }
+
+    fn may_be(&self, types: &[&str]) -> bool {
+        self.volume_type.as_deref().is_none_or(|name| types.contains(&name))
+    }
+
+    fn drop_what_does_not_suit(&mut self) {
+        self.iops = self.iops.filter(|_| self.takes_iops());
+        self.throughput = self.throughput.filter(|_| self.may_be(&["gp3"]));
+        self.kms_key_id = self.kms_key_id.take().filter(|_| self.encrypted != Some(false));
+    }
+}
+
+/// Fills any of the SDK's builders for a disk, which share their members but no trait.
+macro_rules! with_ebs {
+    ($builder:expr, $ebs:expr) => {
+        $builder
+            .set_volume_size($ebs.volume_size)
+            .set_volume_type($ebs.volume_type.as_deref().map(Into::into))
+            .set_iops($ebs.iops)
+            .set_throughput($ebs.throughput)
+            .set_encrypted($ebs.encrypted)
+            .set_kms_key_id($ebs.kms_key_id.clone())
+            .set_snapshot_id($ebs.snapshot_id.clone())
+            .set_delete_on_termination($ebs.delete_on_termination)
+    };
+}
+
+pub(crate) use with_ebs;

@@ -1,0 +1,112 @@
+//! Where a volume is attached.
+
+use aws_sdk_ec2::types::{self as sdk, VolumeAttachmentState};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::describe;
+use crate::{
+    api::{Key, Ref, ownership},
+    aws::Aws,
+    kinds::{Kind, Query, ec2::Instance},
+    plan::{Failure, FailureClass, Found},
+};
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[schemars(extend("x-kubernetes-validations" = [{
+    "rule": "has(self.instance) == has(self.device)",
+    "message": "give both instance and device, or neither",
+}]))]
+pub struct Attachment {
+    /// The instance, which must be in the volume's zone.
+    pub instance: Option<Ref>,
+    /// The device, such as /dev/sdf.
+    #[schemars(length(min = 1, max = 64))]
+    pub device: Option<String>,
+}
+
+impl Attachment {
+    pub fn of(volume: &sdk::Volume) -> Self {
+        holders(volume).first().map_or_else(Self::default, |holder| Self {
+            instance: holder.instance_id().map(Ref::to_id),
+            device: holder.device.clone(),
+        })
+    }
+
+    /// The instance and the device, unless it stands for none.
+    pub fn place(&self) -> Option<(&str, &str)> {
+        self.instance.as_ref().map(Ref::as_str).zip(self.device.as_deref())
+    }
+}
+
+/// The attachments that are not on their way out.
+fn holders(volume: &sdk::Volume) -> Vec<&sdk::VolumeAttachment> {
+    use VolumeAttachmentState::{Detached, Detaching};
+    volume.attachments().iter().filter(|it| !matches!(it.state(), Some(Detaching | Detached))).collect()
+}
+
+/// Until a detach has finished, AWS answers the attach with VolumeInUse, and this is called again.
+pub async fn move_to(aws: &Aws, id: &str, wanted: &Attachment) -> Result<(), Failure> {
+    for volume in describe(aws, Query::Ids(&[id.to_owned()])).await? {
+        match holders(&volume)[..] {
+            [] => {}
+            [holder] if holder.instance_id().zip(holder.device()) == wanted.place() => return Ok(()),
+            [holder] => detach(aws, id, holder).await?,
+            _ => {
+                let message = format!("{id} is attached to several instances; leave spec.attachment out");
+                return Err(Failure::new(FailureClass::Rejected, message));
+            }
+        }
+    }
+    let Some((instance, device)) = wanted.place() else { return Ok(()) };
+    let call = aws.ec2.attach_volume().volume_id(id).instance_id(instance).device(device);
+    aws.write("ec2:AttachVolume", call.send()).await.map(drop)
+}
+
+/// Undoes the attachment that the spec asks for. Any other is somebody else's, and blocks the delete.
+pub async fn release(
+    aws: &Aws,
+    volume: &sdk::Volume,
+    found: &Found,
+    ours: Option<&Ref>,
+) -> Result<(), Failure> {
+    let holders = holders(volume);
+    for holder in &holders {
+        let instance = holder.instance_id().unwrap_or("another service");
+        if !is_named_by(aws, instance, ours, found).await? {
+            let message =
+                format!("{} is attached to {instance}, which the spec does not ask for; detach it", found.id);
+            return Err(Failure::new(FailureClass::Busy, message));
+        }
+    }
+    for holder in holders {
+        detach(aws, &found.id, holder).await?;
+    }
+    Ok(())
+}
+
+/// A delete may get its references unresolved, so an object's instance is told by its tags.
+async fn is_named_by(
+    aws: &Aws,
+    instance: &str,
+    target: Option<&Ref>,
+    volume: &Found,
+) -> Result<bool, Failure> {
+    let Some(target) = target else { return Ok(false) };
+    let own_namespace = volume.tag(ownership::OWNER).and_then(|owner| owner.split('/').nth(1));
+    let (Some(name), Some(namespace)) = (&target.name, target.namespace.as_deref().or(own_namespace)) else {
+        return Ok(target.id.as_deref() == Some(instance));
+    };
+    let key = Key { kind: Instance::INFO.name, namespace: namespace.into(), name: name.clone() };
+    let instances = Instance::list(aws, Query::Ids(&[instance.to_owned()])).await?;
+    Ok(instances.iter().map(|listed| &listed.found).any(|found| {
+        found.tag(ownership::OWNER) == Some(&ownership::owner(&key))
+            && found.tag(ownership::CLUSTER) == volume.tag(ownership::CLUSTER)
+    }))
+}
+
+/// Never forced: a file system that is still mounted holds the detach up instead of losing writes.
+async fn detach(aws: &Aws, id: &str, holder: &sdk::VolumeAttachment) -> Result<(), Failure> {
+    let call = aws.ec2.detach_volume().volume_id(id).set_instance_id(holder.instance_id.clone());
+    aws.write("ec2:DetachVolume", call.send()).await.map(drop)
+}

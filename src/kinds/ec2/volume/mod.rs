@@ -1,0 +1,228 @@
+//! An EBS volume with a life of its own.
+
+mod attachment;
+mod modify;
+
+use aws_sdk_ec2::types::{self as sdk, ResourceType, VolumeAttachmentState, VolumeState};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use self::attachment::Attachment;
+pub(super) use self::modify::modify;
+use super::{
+    common,
+    launch::{Ebs, KMS_KEY_ARN, VOLUME_TYPES},
+};
+use crate::{
+    api::IfMissing,
+    aws::{Aws, required},
+    kinds::{Create, Kind, Link, Permissions, Query, Resource, TagEdit, Update, members},
+    plan::{Failure, Fields, Identity, KindInfo, Life, fields::top_level},
+};
+
+const ATTACHMENT: &str = "attachment";
+const PAGE_SIZE: i32 = 500;
+
+pub struct Volume;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct VolumeSpec {
+    /// The zone's name, such as eu-west-1a. Fixed.
+    #[schemars(length(min = 1, max = 64))]
+    availability_zone: String,
+    /// The size in GiB, which can only grow. Default: that of the snapshot. AWS allows four changes of size, type and speed a day.
+    #[schemars(range(min = 1, max = 65536))]
+    size: Option<i32>,
+    /// The type of volume. Default: gp2.
+    #[schemars(extend("enum" = VOLUME_TYPES))]
+    volume_type: Option<String>,
+    /// Operations a second, for gp3, io1 and io2.
+    #[schemars(range(min = 100))]
+    iops: Option<i32>,
+    /// MiB a second, for gp3.
+    #[schemars(range(min = 125))]
+    throughput: Option<i32>,
+    /// Whether the volume is encrypted. Fixed.
+    encrypted: Option<bool>,
+    /// The ARN of the KMS key to encrypt with. Fixed.
+    #[schemars(length(max = 2048), extend("pattern" = KMS_KEY_ARN))]
+    kms_key_id: Option<String>,
+    /// The snapshot to start from. Fixed.
+    #[schemars(length(min = 1, max = 64))]
+    snapshot_id: Option<String>,
+    /// Where the volume is attached, or {} for nowhere. Unmount it before moving it: a detach is never forced.
+    attachment: Option<Attachment>,
+}
+
+impl VolumeSpec {
+    fn ebs(&self) -> Ebs {
+        Ebs {
+            volume_size: self.size,
+            volume_type: self.volume_type.clone(),
+            iops: self.iops,
+            throughput: self.throughput,
+            encrypted: self.encrypted,
+            kms_key_id: self.kms_key_id.clone(),
+            ..Ebs::default()
+        }
+    }
+}
+
+impl Kind for Volume {
+    type Spec = VolumeSpec;
+
+    const INFO: KindInfo = KindInfo {
+        name: "Volume",
+        plural: "volumes",
+        description: "An EBS volume. By default it outlives its object, and one that goes missing is not made again.",
+        identity: Identity::Id,
+        global: false,
+        takes_token: true,
+        holds_data: true,
+        if_missing: IfMissing::Stall,
+    };
+
+    const PERMISSIONS: Permissions = Permissions {
+        read: &["ec2:DescribeVolumes", "ec2:DescribeVolumesModifications", "ec2:DescribeInstances"],
+        write: &[
+            "ec2:CreateVolume",
+            "ec2:ModifyVolume",
+            "ec2:AttachVolume",
+            "ec2:DetachVolume",
+            "ec2:DeleteVolume",
+            "ec2:CreateTags",
+            "ec2:DeleteTags",
+        ],
+    };
+
+    fn fields(spec: &VolumeSpec, fields: &mut Fields) {
+        fields.set("availabilityZone", &spec.availability_zone).fixed();
+        fields.set("size", spec.size);
+        fields.set("volumeType", &spec.volume_type);
+        fields.set("iops", spec.iops);
+        fields.set("throughput", spec.throughput);
+        fields.set("encrypted", spec.encrypted).fixed();
+        fields.set("kmsKeyId", &spec.kms_key_id).fixed();
+        fields.set("snapshotId", &spec.snapshot_id).fixed();
+        if let Some(attachment) = &spec.attachment {
+            let place = attachment.place().map(|(instance, device)| format!("{instance} as {device}"));
+            fields.set(ATTACHMENT, place.unwrap_or_default()).refers_to(&attachment.instance);
+        }
+    }
+
+    fn links(spec: &mut VolumeSpec) -> Vec<Link<'_>> {
+        let instance = spec.attachment.iter_mut().filter_map(|attachment| attachment.instance.as_mut());
+        instance.map(|instance| Link::afterwards("Instance", instance)).collect()
+    }
+
+    fn check(spec: &VolumeSpec) -> Result<(), String> {
+        spec.ebs().check().map_err(|error| format!("spec.{error}"))
+    }
+
+    fn clash(present: &VolumeSpec, wanted: &VolumeSpec) -> Option<String> {
+        let [present, wanted] = [present, wanted].map(|spec| spec.attachment.as_ref()?.place());
+        let (instance, device) = wanted.filter(|_| wanted == present)?;
+        Some(format!("the device {device} of {instance}"))
+    }
+
+    async fn list(aws: &Aws, query: Query<'_>) -> Result<Vec<Resource<VolumeSpec>>, Failure> {
+        describe(aws, query).await?.iter().map(|volume| resource(aws, volume)).collect()
+    }
+
+    async fn create(aws: &Aws, create: Create<'_, VolumeSpec>) -> Result<String, Failure> {
+        let Create { spec, token, tags, .. } = create;
+        let call = aws
+            .ec2
+            .create_volume()
+            .client_token(token)
+            .availability_zone(&spec.availability_zone)
+            .set_size(spec.size)
+            .set_volume_type(spec.volume_type.as_deref().map(Into::into))
+            .set_iops(spec.iops)
+            .set_throughput(spec.throughput)
+            .set_encrypted(spec.encrypted)
+            .set_kms_key_id(spec.kms_key_id.clone())
+            .set_snapshot_id(spec.snapshot_id.clone())
+            .tag_specifications(common::tag_specification(ResourceType::Volume, tags));
+        required(aws.write("ec2:CreateVolume", call.send()).await?.volume_id, "the volume's ID")
+    }
+
+    fn batch(path: &str) -> &str {
+        match top_level(path) {
+            "size" | "volumeType" | "iops" | "throughput" => "modification",
+            other => other,
+        }
+    }
+
+    async fn update(aws: &Aws, update: Update<'_, VolumeSpec>) -> Result<(), Failure> {
+        if let Some(wanted) = update.wanted.attachment.as_ref().filter(|_| update.touches(ATTACHMENT)) {
+            return attachment::move_to(aws, update.id(), wanted).await;
+        }
+        let due = members::overlaid(&VolumeSpec::default(), update.wanted, |name| update.touches(name));
+        modify(aws, update.id(), &update.present.spec.ebs(), &due.ebs()).await
+    }
+
+    async fn tag(aws: &Aws, id: &str, edit: &TagEdit) -> Result<(), Failure> {
+        common::tag(aws, id, edit).await
+    }
+
+    async fn delete(aws: &Aws, id: &str, spec: Option<&VolumeSpec>) -> Result<(), Failure> {
+        let instance = spec.and_then(|spec| spec.attachment.as_ref()?.instance.as_ref());
+        for volume in describe(aws, Query::Ids(&[id.to_owned()])).await? {
+            attachment::release(aws, &volume, &resource(aws, &volume)?.found, instance).await?;
+        }
+        aws.write("ec2:DeleteVolume", aws.ec2.delete_volume().volume_id(id).send()).await.map(drop)
+    }
+}
+
+pub(super) async fn describe(aws: &Aws, query: Query<'_>) -> Result<Vec<sdk::Volume>, Failure> {
+    let call = aws.ec2.describe_volumes().set_filters(common::filters(query, "volume-id"));
+    let page = |token| call.clone().max_results(PAGE_SIZE).set_next_token(token).send();
+    aws.read_pages("ec2:DescribeVolumes", page, |page| (page.volumes, page.next_token)).await
+}
+
+fn resource(aws: &Aws, volume: &sdk::Volume) -> Result<Resource<VolumeSpec>, Failure> {
+    let mut found = common::found(aws, &ResourceType::Volume, volume.volume_id(), volume.tags())?;
+    found.life = match volume.state() {
+        Some(VolumeState::Creating) => Life::Starting,
+        Some(VolumeState::Deleting) => Life::Ending,
+        Some(VolumeState::Deleted) => Life::Ended,
+        _ => Life::Live,
+    };
+    found.unusable = obstacle(volume).map(|obstacle| format!("{} {obstacle}", found.id));
+    let ebs = Ebs::of(volume);
+    found.output("state", volume.state());
+    found.output("size", volume.size);
+    found.output("volumeType", ebs.volume_type.as_ref());
+    found.output("iops", volume.iops);
+    found.output("throughput", volume.throughput);
+    let spec = VolumeSpec {
+        availability_zone: required(volume.availability_zone.clone(), "the volume's zone")?,
+        size: ebs.volume_size,
+        volume_type: ebs.volume_type,
+        iops: ebs.iops,
+        throughput: ebs.throughput,
+        encrypted: ebs.encrypted,
+        kms_key_id: ebs.kms_key_id,
+        snapshot_id: ebs.snapshot_id,
+        attachment: Some(Attachment::of(volume)),
+    };
+    Ok(Resource::new(found, spec))
+}
+
+fn obstacle(volume: &sdk::Volume) -> Option<String> {
+    if volume.state() == Some(&VolumeState::Error) {
+        return Some("has failed in AWS; restore it from a snapshot".to_owned());
+    }
+    volume.attachments().iter().find_map(|attachment| {
+        let instance = attachment.instance_id()?;
+        match attachment.state()? {
+            VolumeAttachmentState::Attaching => Some(format!("is being attached to {instance}")),
+            VolumeAttachmentState::Detaching | VolumeAttachmentState::Busy => {
+                Some(format!("is being detached from {instance}, which has to unmount it"))
+            }
+            _ => None,
+        }
+    })
+}
