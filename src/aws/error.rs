@@ -52,6 +52,8 @@ const BY_WORDING: &[(&str, FailureClass)] = &[
     ("Invalid IAM Instance Profile", FailureClass::Busy),
     ("no associated IAM Roles", FailureClass::Busy),
     ("AutoScalingGroup name not found", FailureClass::NotFound),
+    // Auto Scaling, of a template or subnet that it cannot see yet.
+    ("does not exist", FailureClass::NotFound),
 ];
 
 pub fn from_sdk<E>(action: &'static str, error: &SdkError<E, HttpResponse>) -> Failure

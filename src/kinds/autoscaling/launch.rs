@@ -124,11 +124,14 @@ impl Override {
 
 impl From<&sdk::MixedInstancesPolicy> for MixedInstancesPolicy {
     fn from(policy: &sdk::MixedInstancesPolicy) -> Self {
-        let overrides =
-            policy.launch_template().into_iter().flat_map(|it| it.overrides()).map(|it| Override {
-                instance_type: it.instance_type().unwrap_or_default().to_owned(),
+        let overrides = policy.launch_template().into_iter().flat_map(|it| it.overrides()).map(|it| {
+            // A spec has no words for types that are chosen by their attributes.
+            let instance_type = it.instance_type.clone()?;
+            Some(Override {
+                instance_type,
                 weighted_capacity: it.weighted_capacity().and_then(|weight| weight.parse().ok()),
-            });
+            })
+        });
         let instances_distribution = policy.instances_distribution().map(|it| Distribution {
             on_demand_allocation_strategy: it.on_demand_allocation_strategy.clone(),
             on_demand_base_capacity: it.on_demand_base_capacity,
@@ -137,7 +140,7 @@ impl From<&sdk::MixedInstancesPolicy> for MixedInstancesPolicy {
             spot_instance_pools: it.spot_instance_pools,
             spot_max_price: Some(it.spot_max_price.clone().unwrap_or_default()),
         });
-        Self { overrides: Some(overrides.collect()), instances_distribution }
+        Self { overrides: overrides.collect(), instances_distribution }
     }
 }
 

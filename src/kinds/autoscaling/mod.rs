@@ -139,7 +139,8 @@ impl Kind for AutoScalingGroup {
             Err(failure)
                 if failure.has_code("ResourceInUse") || failure.has_code("ScalingActivityInProgress") =>
             {
-                Err(Failure { message: update::drain(aws, name).await?, ..failure })
+                let message = update::drain(aws, name).await?.unwrap_or(failure.message);
+                Err(Failure { message, ..failure })
             }
             answer => answer.map(drop),
         }

@@ -33,6 +33,23 @@ pub struct InstanceRefresh {
     auto_rollback: Option<bool>,
 }
 
+impl InstanceRefresh {
+    /// `version` is the one that the group is to have.
+    pub fn check(&self, version: Option<&str>) -> Result<(), String> {
+        let problem = match (self.min_healthy_percentage, self.max_healthy_percentage) {
+            (None, Some(_)) => "maxHealthyPercentage: it needs minHealthyPercentage",
+            (Some(least), Some(most)) if most.saturating_sub(least) > 100 => {
+                "maxHealthyPercentage: it may be at most 100 above minHealthyPercentage"
+            }
+            _ if self.auto_rollback == Some(true) && version.is_some_and(|it| it.starts_with('$')) => {
+                "autoRollback: AWS can only roll back to a version given by number"
+            }
+            _ => return Ok(()),
+        };
+        Err(format!("spec.instanceRefresh.{problem}"))
+    }
+}
+
 pub async fn roll_out(
     aws: &Aws,
     group: &str,

@@ -154,6 +154,9 @@ impl AutoScalingGroupSpec {
         if self.max_instance_lifetime.is_some_and(|seconds| (1..SHORTEST_LIFETIME).contains(&seconds)) {
             return Err(format!("spec.maxInstanceLifetime: it must be 0, or at least {SHORTEST_LIFETIME}"));
         }
+        if let Some(refresh) = &self.instance_refresh {
+            refresh.check(self.version())?;
+        }
         members::check_launch_tags(PROPAGATED_TAGS, &self.propagated_tags)
     }
 }

@@ -57,8 +57,8 @@ pub async fn target_groups(aws: &Aws, update: &Update<'_, AutoScalingGroupSpec>)
     Ok(())
 }
 
-/// Scales the group to zero, and says what its deletion waits for.
-pub async fn drain(aws: &Aws, name: &str) -> Result<String, Failure> {
+/// Scales the group to zero, and says what its deletion waits for, if that is its instances.
+pub async fn drain(aws: &Aws, name: &str) -> Result<Option<String>, Failure> {
     let group = read::group(aws, name).await?;
     if group.max_size != Some(0) {
         let call = aws.autoscaling.update_auto_scaling_group().auto_scaling_group_name(name);
@@ -67,12 +67,12 @@ pub async fn drain(aws: &Aws, name: &str) -> Result<String, Failure> {
     let protected =
         group.instances().iter().filter(|instance| instance.protected_from_scale_in == Some(true));
     let protected: Vec<&str> = protected.filter_map(|instance| instance.instance_id()).collect();
-    Ok(if protected.is_empty() {
-        format!("waiting for {name} to scale to zero")
-    } else {
-        format!(
+    Ok(match &protected[..] {
+        _ if group.instances().is_empty() => None,
+        [] => Some(format!("waiting for {name} to scale to zero")),
+        ids => Some(format!(
             "{name} cannot scale to zero while these are protected from scale-in: {}",
-            protected.join(", ")
-        )
+            ids.join(", ")
+        )),
     })
 }

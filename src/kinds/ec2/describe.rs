@@ -1,4 +1,4 @@
-//! The paged listings that the network kinds read, of themselves and of each other.
+//! The paged listings that kinds read, of themselves and of each other.
 
 use aws_sdk_ec2::types::{self as sdk, Filter};
 
@@ -24,6 +24,7 @@ listings! {
     route_tables: RouteTable = "ec2:DescribeRouteTables", describe_route_tables.set_filters, 100;
     security_groups: SecurityGroup = "ec2:DescribeSecurityGroups", describe_security_groups.set_filters, PAGE_SIZE;
     subnets: Subnet = "ec2:DescribeSubnets", describe_subnets.set_filters, PAGE_SIZE;
+    volumes: Volume = "ec2:DescribeVolumes", describe_volumes.set_filters, 500;
     vpc_endpoints: VpcEndpoint = "ec2:DescribeVpcEndpoints", describe_vpc_endpoints.set_filters, PAGE_SIZE;
     vpcs: Vpc = "ec2:DescribeVpcs", describe_vpcs.set_filters, PAGE_SIZE;
 }

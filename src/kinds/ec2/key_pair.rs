@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::common;
 use crate::{
     api::IfMissing,
-    aws::{Aws, required},
+    aws::Aws,
     kinds::{Create, Kind, Permissions, Query, Resource, TagEdit, Update},
     plan::{Failure, FailureClass, Fields, Identity, KindInfo},
 };
@@ -103,6 +103,6 @@ fn resource(aws: &Aws, key: &KeyPairInfo) -> Result<Resource<KeyPairSpec>, Failu
     found.birthmark = key.key_pair_id.clone();
     found.output("keyPairId", key.key_pair_id());
     found.output("keyFingerprint", key.key_fingerprint());
-    let public_key_material = required(key.public_key(), "the public key")?.trim().to_owned();
+    let public_key_material = key.public_key().unwrap_or_default().trim().to_owned();
     Ok(Resource::new(found, KeyPairSpec { name: key.key_name.clone(), public_key_material }))
 }

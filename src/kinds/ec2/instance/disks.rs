@@ -1,13 +1,16 @@
 //! The disks that an instance was launched with. Those that its spec does not name are left alone.
 
-use aws_sdk_ec2::types::{self as sdk, Filter};
+use aws_sdk_ec2::types as sdk;
 
 use super::spec::InstanceSpec;
 use crate::{
+    api::ownership,
     aws::Aws,
     kinds::{
         Query, Update,
         ec2::{
+            common,
+            describe::{self, with},
             launch::{BlockDeviceMapping, DEVICES, Ebs, Launch},
             volume,
         },
@@ -22,6 +25,8 @@ const SOURCES: &str = "blockDeviceMappings.source";
 struct Disk {
     volume_id: String,
     mapping: BlockDeviceMapping,
+    /// Whether it is, or was, the resource of a Volume.
+    is_volume: bool,
 }
 
 pub fn lay_out(launch: &Launch, fields: &mut Fields) {
@@ -48,10 +53,17 @@ pub async fn read(
     if let Some(wanted) = wanted.filter(|it| it.devices().is_empty() || instance.life == Life::Starting) {
         return Ok(wanted.block_device_mappings.clone());
     }
-    let mappings = attached(aws, &instance.id).await?.into_iter().map(|disk| disk.mapping);
-    let Some(wanted) = wanted else { return Ok(Some(mappings.collect())) };
-    let managed = mappings.filter_map(|BlockDeviceMapping { device_name, ebs }| {
-        let ebs = members::managed(&ebs, wanted.device(&device_name)?);
+    let disks = attached(aws, &instance.id).await?.into_iter();
+    let Some(wanted) = wanted else {
+        return Ok(Some(disks.filter(|disk| !disk.is_volume).map(|disk| disk.mapping).collect()));
+    };
+    let managed = disks.filter_map(|Disk { mapping: BlockDeviceMapping { device_name, ebs }, .. }| {
+        let wanted = wanted.device(&device_name)?;
+        let mut ebs = members::managed(&ebs, wanted);
+        // An account that encrypts by default would do so to every replacement too.
+        if wanted.encrypted == Some(false) {
+            ebs.encrypted = wanted.encrypted;
+        }
         Some(BlockDeviceMapping { device_name, ebs })
     });
     Ok(Some(managed.collect()))
@@ -61,7 +73,8 @@ pub async fn apply(aws: &Aws, update: &Update<'_, InstanceSpec>) -> Result<(), F
     let (id, disks) = (update.id(), attached(aws, update.id()).await?);
     for name in update.changes.iter().filter_map(Change::key) {
         let Some(wanted) = update.wanted.launch.device(name) else { continue };
-        let Some(Disk { volume_id, mapping }) = disks.iter().find(|disk| disk.mapping.device_name == name)
+        let Some(Disk { volume_id, mapping, .. }) =
+            disks.iter().find(|disk| disk.mapping.device_name == name)
         else {
             let message = format!("{id} has no disk {name}, and can gain one only from a Volume");
             return Err(Failure::new(FailureClass::Rejected, message));
@@ -69,38 +82,54 @@ pub async fn apply(aws: &Aws, update: &Update<'_, InstanceSpec>) -> Result<(), F
         if let Some(delete) =
             wanted.delete_on_termination.filter(|&it| Some(it) != mapping.ebs.delete_on_termination)
         {
-            let ebs = sdk::EbsInstanceBlockDeviceSpecification::builder().delete_on_termination(delete);
-            let device =
-                sdk::InstanceBlockDeviceMappingSpecification::builder().device_name(name).ebs(ebs.build());
-            let call =
-                aws.ec2.modify_instance_attribute().instance_id(id).block_device_mappings(device.build());
-            aws.write("ec2:ModifyInstanceAttribute", call.send()).await?;
+            set_delete_on_termination(aws, id, name, delete).await?;
         }
         volume::modify(aws, volume_id, &mapping.ebs, wanted).await?;
     }
     Ok(())
 }
 
+/// A Volume's resource goes only by its own object's deletion policy, never along with an instance.
+pub async fn spare_volumes(aws: &Aws, id: &str) -> Result<(), Failure> {
+    for Disk { mapping, is_volume, .. } in attached(aws, id).await? {
+        if is_volume && mapping.ebs.delete_on_termination == Some(true) {
+            set_delete_on_termination(aws, id, &mapping.device_name, false).await?;
+        }
+    }
+    Ok(())
+}
+
+async fn set_delete_on_termination(aws: &Aws, id: &str, name: &str, delete: bool) -> Result<(), Failure> {
+    let ebs = sdk::EbsInstanceBlockDeviceSpecification::builder().delete_on_termination(delete);
+    let device = sdk::InstanceBlockDeviceMappingSpecification::builder().device_name(name).ebs(ebs.build());
+    let call = aws.ec2.modify_instance_attribute().instance_id(id).block_device_mappings(device.build());
+    aws.write("ec2:ModifyInstanceAttribute", call.send()).await.map(drop)
+}
+
 async fn attached(aws: &Aws, id: &str) -> Result<Vec<Disk>, Failure> {
-    let call = aws.ec2.describe_instances().filters(Filter::builder().name("instance-id").values(id).build());
-    let answer = aws.read("ec2:DescribeInstances", call.send()).await?;
-    let instances = answer.reservations().iter().flat_map(sdk::Reservation::instances);
+    let reservations = describe::reservations(aws, with("instance-id", id)).await?;
+    let instances = reservations.iter().flat_map(sdk::Reservation::instances);
     let devices: Vec<_> = instances
         .flat_map(sdk::Instance::block_device_mappings)
         .filter_map(|device| Some((device.device_name()?, device.ebs()?.volume_id()?, device.ebs()?)))
         .collect();
     let ids: Vec<String> = devices.iter().map(|&(_, volume_id, _)| volume_id.to_owned()).collect();
     let not_shown = || Failure::new(FailureClass::Busy, format!("AWS does not show the disks of {id} yet"));
-    if answer.reservations().is_empty() {
+    if reservations.is_empty() {
         return Err(not_shown());
     }
-    let volumes = if ids.is_empty() { Vec::new() } else { volume::describe(aws, Query::Ids(&ids)).await? };
+    let volumes = if ids.is_empty() {
+        Vec::new()
+    } else {
+        describe::volumes(aws, common::filters(Query::Ids(&ids), "volume-id")).await?
+    };
     let disks = devices.into_iter().map(|(name, volume_id, device)| {
         let volume = volumes.iter().find(|it| it.volume_id() == Some(volume_id)).ok_or_else(not_shown)?;
         let ebs = Ebs { delete_on_termination: device.delete_on_termination, ..Ebs::of(volume) };
         Ok(Disk {
             volume_id: volume_id.to_owned(),
             mapping: BlockDeviceMapping { device_name: name.to_owned(), ebs },
+            is_volume: volume.tags().iter().any(|tag| tag.key() == Some(ownership::OWNER)),
         })
     });
     disks.collect()

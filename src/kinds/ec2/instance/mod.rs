@@ -12,7 +12,7 @@ use self::spec::InstanceSpec;
 use super::{
     common,
     image::{self, Image},
-    launch::{self, DEVICES, MetadataOptions, USER_DATA, with_ebs, with_metadata_options},
+    launch::{self, DEVICES, Ebs, MetadataOptions, USER_DATA, with_ebs, with_metadata_options},
 };
 use crate::{
     api::{IfMissing, ValueFrom},
@@ -95,7 +95,7 @@ impl Kind for Instance {
         if spec.launch.security_groups.as_ref().is_some_and(Vec::is_empty) {
             return Err("spec.securityGroups: an instance needs at least one".to_owned());
         }
-        spec.launch.check()
+        spec.launch.check(Ebs::check_volume)
     }
 
     fn clash(present: &InstanceSpec, wanted: &InstanceSpec) -> Option<String> {
@@ -190,17 +190,23 @@ impl Kind for Instance {
     }
 
     async fn delete(aws: &Aws, id: &str, _: Option<&InstanceSpec>) -> Result<(), Failure> {
+        disks::spare_volumes(aws, id).await?;
         let call = aws.ec2.terminate_instances().instance_ids(id);
-        aws.write("ec2:TerminateInstances", call.send()).await.map(drop).map_err(|mut failure| {
-            if failure.has_code("OperationNotPermitted") && failure.message.contains("disableApiTermination")
-            {
-                failure.message = format!(
-                    "{id} has termination protection, which a delete never lifts; run `aws ec2 \
-                     modify-instance-attribute --instance-id {id} --no-disable-api-termination`, \
-                     or set deletionPolicy: Retain"
-                );
-            }
-            failure
-        })
+        let answer = aws.write("ec2:TerminateInstances", call.send()).await;
+        answer.map(drop).map_err(|failure| explain_protection(id, failure))
     }
+}
+
+/// Stop protection keeps an instance from being terminated too.
+fn explain_protection(id: &str, mut failure: Failure) -> Failure {
+    let protection = [("disableApiTermination", "termination"), ("disableApiStop", "stop")]
+        .into_iter()
+        .find(|(field, _)| failure.has_code("OperationNotPermitted") && failure.message.contains(field));
+    if let Some((field, against)) = protection {
+        failure.message = format!(
+            "{id} has {field} on, which a delete never lifts; run `aws ec2 modify-instance-attribute \
+             --instance-id {id} --no-disable-api-{against}`"
+        );
+    }
+    failure
 }

@@ -14,7 +14,7 @@ use crate::{
     kinds::{
         Query, Resource,
         ec2::{
-            common,
+            common, describe,
             image::{self, Image},
             launch::{self, Launch, read_metadata_options},
         },
@@ -35,10 +35,7 @@ const FAILED_LAUNCH: [&str; 5] = [
 ];
 
 pub async fn list(aws: &Aws, query: Query<'_>) -> Result<Vec<Resource<InstanceSpec>>, Failure> {
-    let call = aws.ec2.describe_instances().set_filters(common::filters(query, "instance-id"));
-    let page = |token| call.clone().max_results(common::PAGE_SIZE).set_next_token(token).send();
-    let reservations =
-        aws.read_pages("ec2:DescribeInstances", page, |page| (page.reservations, page.next_token)).await?;
+    let reservations = describe::reservations(aws, common::filters(query, "instance-id")).await?;
     reservations
         .iter()
         .flat_map(sdk::Reservation::instances)
@@ -70,7 +67,7 @@ pub async fn inspect(
     let is_on = |flag: Option<sdk::AttributeBooleanValue>| Some(flag.and_then(|it| it.value) == Some(true));
     if wanted.is_none_or(|wanted| wanted.user_data().is_some()) {
         let encoded = read(Attribute::UserData).await?.user_data.and_then(|data| data.value);
-        launch.user_data = Some(launch::decode_user_data(encoded.as_deref()));
+        launch.user_data = launch::decode_user_data(encoded.as_deref());
     }
     if wanted.is_none_or(|wanted| wanted.disable_api_termination.is_some()) {
         launch.disable_api_termination =
@@ -104,7 +101,8 @@ fn resource(aws: &Aws, instance: &sdk::Instance) -> Result<Resource<InstanceSpec
     found.output(IMAGE_ID, instance.image_id());
     found.output(ARCHITECTURE, instance.architecture());
     let is_down = matches!(state, Some(InstanceStateName::Stopping | InstanceStateName::Stopped));
-    let groups = instance.security_groups().iter().filter_map(sdk::GroupIdentifier::group_id);
+    let groups: Vec<Ref> =
+        instance.security_groups().iter().filter_map(|it| it.group_id().map(Ref::to_id)).collect();
     let monitoring = instance.monitoring().and_then(sdk::Monitoring::state);
     let spec = InstanceSpec {
         image: Image::with_id(instance.image_id().unwrap_or_default()),
@@ -116,7 +114,7 @@ fn resource(aws: &Aws, instance: &sdk::Instance) -> Result<Resource<InstanceSpec
         state: Some(if is_down { State::Stopped } else { State::Running }),
         allow_restart: None,
         launch: Launch {
-            security_groups: Some(groups.map(Ref::to_id).collect()),
+            security_groups: Some(groups).filter(|groups| !groups.is_empty()),
             instance_profile: launch::named(None, instance.iam_instance_profile().and_then(|it| it.arn())),
             key_pair: launch::named(instance.key_name(), None),
             metadata_options: instance.metadata_options().map(|options| read_metadata_options!(options)),

@@ -119,12 +119,9 @@ async fn refusal(
 
 async fn check_before_stopping(aws: &Aws, update: &Update<'_, InstanceSpec>) -> Result<(), Failure> {
     let id = update.id();
-    let rejected = |message| Failure::new(FailureClass::Rejected, message);
-    update.wanted.launch.check().map_err(rejected)?;
     if let Some(refusal) = refusal(aws, update, None).await? {
-        return Err(rejected(format!(
-            "{id} is not stopped again for this change; stop it to retry. {refusal}"
-        )));
+        let message = format!("{id} is not stopped again for this change; stop it to retry. {refusal}");
+        return Err(Failure::new(FailureClass::Rejected, message));
     }
     if update.touches("instanceType") {
         check_type(aws, update).await?;

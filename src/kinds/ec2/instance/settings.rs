@@ -1,6 +1,6 @@
 //! The settings that change while an instance runs.
 
-use aws_sdk_ec2::types::{self as sdk, Filter, IamInstanceProfileAssociationState as Association};
+use aws_sdk_ec2::types::{self as sdk, IamInstanceProfileAssociationState as Association};
 
 use super::spec::{InstanceSpec, State};
 use crate::{
@@ -9,6 +9,7 @@ use crate::{
         Update,
         ec2::{
             common,
+            describe::with,
             launch::{self, METADATA, MetadataOptions, with_metadata_options},
         },
     },
@@ -40,7 +41,7 @@ pub async fn apply(aws: &Aws, update: &Update<'_, InstanceSpec>, field: &str) ->
 }
 
 pub fn flag(value: Option<bool>) -> sdk::AttributeBooleanValue {
-    sdk::AttributeBooleanValue::builder().set_value(value).build()
+    common::flag(value == Some(true))
 }
 
 pub fn profile_named(name: String) -> sdk::IamInstanceProfileSpecification {
@@ -86,8 +87,7 @@ async fn set_profile(aws: &Aws, update: &Update<'_, InstanceSpec>) -> Result<(),
 }
 
 async fn association(aws: &Aws, id: &str) -> Result<Option<String>, Failure> {
-    let filter = Filter::builder().name("instance-id").values(id).build();
-    let call = aws.ec2.describe_iam_instance_profile_associations().filters(filter);
+    let call = aws.ec2.describe_iam_instance_profile_associations().set_filters(with("instance-id", id));
     let answer = aws.read("ec2:DescribeIamInstanceProfileAssociations", call.send()).await?;
     let live = answer.iam_instance_profile_associations().iter().find(|it| {
         it.instance_id() == Some(id)

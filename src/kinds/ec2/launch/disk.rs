@@ -8,8 +8,6 @@ use crate::kinds::members;
 
 pub const DEVICES: &str = "blockDeviceMappings";
 pub const VOLUME_TYPES: [&str; 7] = ["gp2", "gp3", "io1", "io2", "sc1", "st1", "standard"];
-/// AWS reads a key back as its ARN, and nothing short of KMS could match an alias to that.
-pub const KMS_KEY_ARN: &str = "^arn:[a-z-]+:kms:[a-z0-9-]+:[0-9]{12}:key/.+$";
 
 /// One disk.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -37,10 +35,10 @@ pub struct Ebs {
     /// MiB a second, for gp3.
     #[schemars(range(min = 125))]
     pub throughput: Option<i32>,
-    /// Whether the volume is encrypted. Fixed on an Instance.
+    /// Whether the volume has to be encrypted. An account or a snapshot may encrypt it anyway. Fixed on an Instance.
     pub encrypted: Option<bool>,
-    /// The ARN of the KMS key to encrypt with. Fixed on an Instance.
-    #[schemars(length(max = 2048), extend("pattern" = KMS_KEY_ARN))]
+    /// The KMS key to encrypt with. An Instance takes only the key's ARN, and there it is fixed.
+    #[schemars(length(min = 1, max = 2048))]
     pub kms_key_id: Option<String>,
     /// The snapshot to start from. Fixed on an Instance.
     #[schemars(length(min = 1, max = 64))]
@@ -83,6 +81,16 @@ impl Ebs {
             Err("kmsKeyId: it needs encrypted: true")
         } else {
             Ok(())
+        }
+    }
+
+    /// As `check`, for a volume that exists: AWS shows its key as an ARN, which only KMS could match to an alias.
+    pub fn check_volume(&self) -> Result<(), &'static str> {
+        match &self.kms_key_id {
+            Some(key) if !(key.starts_with("arn:") && key.contains(":key/")) => {
+                Err("kmsKeyId: give the key's ARN, not its ID or an alias")
+            }
+            _ => self.check(),
         }
     }
 

@@ -13,7 +13,7 @@ pub(super) use self::{
     metadata::{read_metadata_options, with_metadata_options},
 };
 pub use self::{
-    disk::{BlockDeviceMapping, DEVICES, Ebs, KMS_KEY_ARN, VOLUME_TYPES},
+    disk::{BlockDeviceMapping, DEVICES, Ebs, VOLUME_TYPES},
     metadata::{METADATA, MetadataOptions},
 };
 use super::common;
@@ -62,7 +62,7 @@ pub struct Launch {
     pub ebs_optimized: Option<bool>,
     /// Termination protection. Deleting an Instance stalls while it is on.
     pub disable_api_termination: Option<bool>,
-    /// Stop protection.
+    /// Stop protection. Deleting an Instance stalls while it is on, and so does a change that needs a stop.
     pub disable_api_stop: Option<bool>,
     /// What a shutdown from within the instance does.
     #[schemars(extend("enum" = ["stop", "terminate"]))]
@@ -93,13 +93,14 @@ impl Launch {
         self.user_data_from.iter_mut().collect()
     }
 
-    pub fn check(&self) -> Result<(), String> {
+    pub fn check(&self, check_disk: fn(&Ebs) -> Result<(), &'static str>) -> Result<(), String> {
         if self.user_data().is_some_and(|text| text.len() > MAX_USER_DATA) {
             let field = if self.user_data.is_some() { USER_DATA } else { "userDataFrom" };
             return Err(format!("spec.{field}: AWS takes at most {MAX_USER_DATA} bytes of user data"));
         }
         self.devices().iter().try_for_each(|device| {
-            device.ebs.check().map_err(|error| format!("spec.{DEVICES}[{}].ebs.{error}", device.device_name))
+            check_disk(&device.ebs)
+                .map_err(|error| format!("spec.{DEVICES}[{}].ebs.{error}", device.device_name))
         })
     }
 
@@ -122,9 +123,9 @@ impl Launch {
     }
 }
 
-pub fn decode_user_data(encoded: Option<&str>) -> String {
-    let encoded = encoded.unwrap_or_default();
-    String::from_utf8_lossy(&BASE64.decode(encoded).unwrap_or_else(|_| encoded.into())).into_owned()
+/// `None` for what a spec cannot hold, such as a compressed script.
+pub fn decode_user_data(encoded: Option<&str>) -> Option<String> {
+    String::from_utf8(BASE64.decode(encoded.unwrap_or_default()).ok()?).ok()
 }
 
 /// Adds a reference that may be `{}`, for none.

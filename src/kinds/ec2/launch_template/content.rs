@@ -11,7 +11,7 @@ use crate::{
     },
     plan::{
         Fields,
-        fields::{entry_path, split_entry},
+        fields::{entry_path, split_entry, top_level},
     },
 };
 
@@ -28,7 +28,7 @@ impl Content {
     /// As a spec without a name or an image. Of each disk and interface it has what `wanted` manages.
     pub fn to_spec(&self, wanted: Option<&LaunchTemplateSpec>) -> LaunchTemplateSpec {
         let mut spec = self.settings.clone();
-        spec.launch.user_data = Some(launch::decode_user_data(self.user_data.as_deref()));
+        spec.launch.user_data = launch::decode_user_data(self.user_data.as_deref());
         let Some(wanted) = wanted else { return spec };
         for device in spec.launch.block_device_mappings.iter_mut().flatten() {
             if let Some(wanted) = wanted.launch.device(&device.device_name) {
@@ -71,17 +71,34 @@ impl Content {
 
     /// A path at which it lacks something that `earlier` has, and a merge with that would bring back.
     pub fn dropped_from(&self, earlier: &Self) -> Option<String> {
-        let now = self.fields();
-        let lost = earlier.fields().values.into_iter().find(|(path, before)| match now.value(path) {
+        if earlier.user_data.is_some() && self.user_data.is_none() {
+            return Some(USER_DATA.to_owned());
+        }
+        let now = self.fields(None);
+        let lost = earlier.fields(None).values.into_iter().find(|(path, before)| match now.value(path) {
             Some(after) => loses_part(&before.value, after),
             None => split_entry(path).is_some() || !is_empty(&before.value),
         });
         lost.map(|(path, _)| path)
     }
 
-    fn fields(&self) -> Fields {
+    /// Whether the two are alike in all that `wanted` manages.
+    pub fn agrees_with(&self, other: &Self, wanted: &LaunchTemplateSpec) -> bool {
+        let mut managed = Fields::default();
+        wanted.lay_out(&mut managed);
+        let [ours, theirs] = [self, other].map(|content| {
+            let mut values = content.fields(Some(wanted)).values;
+            values.retain(|path, _| {
+                managed.values.contains_key(path) || managed.lists.contains(top_level(path))
+            });
+            values
+        });
+        ours == theirs && (wanted.image.is_none() || self.image_id == other.image_id)
+    }
+
+    fn fields(&self, wanted: Option<&LaunchTemplateSpec>) -> Fields {
         let mut fields = Fields::default();
-        self.to_spec(None).lay_out(&mut fields);
+        self.to_spec(wanted).lay_out(&mut fields);
         fields
     }
 }
@@ -147,6 +164,16 @@ mod tests {
         let read = next.to_spec(Some(&wanted));
         assert_eq!(read.launch.device("a"), wanted.launch.device("a"));
         assert_eq!(read.launch.user_data(), Some("hello"));
+    }
+
+    #[test]
+    fn user_data_that_is_not_text_is_kept_and_left_out_of_a_spec() {
+        let compressed = Content { user_data: Some("H4sIAP8=".into()), ..Content::default() };
+        assert_eq!(compressed.to_spec(None).launch.user_data, None);
+        assert_eq!(
+            overlaid(&compressed, json!({"monitoring": true}), |_| true).user_data,
+            compressed.user_data
+        );
     }
 
     #[test]

@@ -124,6 +124,11 @@ fn unless_empty<T>(items: Vec<T>) -> Option<Vec<T>> {
     Some(items).filter(|items| !items.is_empty())
 }
 
+/// The console writes an empty string for a box that was left blank.
+fn given(text: Option<&str>) -> Option<String> {
+    text.filter(|text| !text.is_empty()).map(str::to_owned)
+}
+
 fn ebs(ebs: &sdk::LaunchTemplateEbsBlockDevice) -> Ebs {
     Ebs {
         volume_size: ebs.volume_size,
@@ -131,8 +136,8 @@ fn ebs(ebs: &sdk::LaunchTemplateEbsBlockDevice) -> Ebs {
         iops: ebs.iops,
         throughput: ebs.throughput,
         encrypted: ebs.encrypted,
-        kms_key_id: ebs.kms_key_id.clone(),
-        snapshot_id: ebs.snapshot_id.clone(),
+        kms_key_id: given(ebs.kms_key_id()),
+        snapshot_id: given(ebs.snapshot_id()),
         delete_on_termination: ebs.delete_on_termination,
     }
 }
@@ -155,11 +160,11 @@ fn device_request(device: &BlockDeviceMapping, base: &Data) -> sdk::LaunchTempla
 fn interface(data: &InterfaceData) -> NetworkInterface {
     NetworkInterface {
         device_index: data.device_index.unwrap_or_default(),
-        subnet: data.subnet_id().map(Ref::to_id),
+        subnet: given(data.subnet_id()).map(Ref::to_id),
         security_groups: Some(data.groups().iter().map(Ref::to_id).collect()),
         associate_public_ip_address: data.associate_public_ip_address,
         delete_on_termination: data.delete_on_termination,
-        description: data.description.clone(),
+        description: given(data.description()),
         interface_type: data.interface_type.clone(),
         ipv6_address_count: data.ipv6_address_count,
         secondary_private_ip_address_count: data.secondary_private_ip_address_count,

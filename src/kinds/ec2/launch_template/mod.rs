@@ -194,6 +194,7 @@ fn resource(aws: &Aws, template: &sdk::LaunchTemplate) -> Result<Resource<Launch
         common::found(aws, &ResourceType::LaunchTemplate, template.launch_template_id(), template.tags())?;
     found.name = template.launch_template_name.clone();
     found.output(versions::DEFAULT, template.default_version_number);
+    found.followed_outputs = &[versions::DEFAULT];
     found.output(versions::LATEST, template.latest_version_number);
     let spec = LaunchTemplateSpec { name: found.name.clone(), ..LaunchTemplateSpec::default() };
     Ok(Resource::new(found, spec))

@@ -9,7 +9,7 @@ use crate::{
         ec2::{
             common,
             image::{self, Image},
-            launch::{self, DEVICES, Launch, USER_DATA},
+            launch::{self, DEVICES, Ebs, Launch, USER_DATA},
         },
         members,
     },
@@ -154,7 +154,7 @@ impl LaunchTemplateSpec {
         for specification in self.tag_specifications.iter().flatten() {
             members::check_launch_tags("tagSpecifications", &specification.tags)?;
         }
-        self.launch.check()
+        self.launch.check(Ebs::check)
     }
 }
 

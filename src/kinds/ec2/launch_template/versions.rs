@@ -11,7 +11,7 @@ use super::{
 use crate::{
     aws::{Aws, OrMissing, required},
     kinds::{Update, ec2::image},
-    plan::{Failure, FailureClass, Found},
+    plan::{Cause, Failure, FailureClass, Found},
 };
 
 pub const DEFAULT: &str = "defaultVersion";
@@ -37,7 +37,7 @@ pub async fn publish(aws: &Aws, update: &Update<'_, LaunchTemplateSpec>) -> Resu
     next.overlay(update.wanted, |path| update.changes.iter().any(|change| change.path == path));
     let image = update.wanted.image.as_ref().filter(|_| update.touches(image::PATH));
 
-    let version = if let Some(version) = find_existing(aws, template, &next, image, &base).await? {
+    let version = if let Some(version) = find_existing(aws, update, &next, image, &base).await? {
         version
     } else {
         if let Some(image) = image {
@@ -64,14 +64,18 @@ pub async fn publish(aws: &Aws, update: &Update<'_, LaunchTemplateSpec>) -> Resu
     aws.write("ec2:ModifyLaunchTemplate", call.send()).await.map(drop)
 }
 
-/// A recent version that is already right: one made just before a crash, or one that someone moved away from.
+/// A recent version that is already right: one made just before a crash, or one that someone moved
+/// away from. Drift is undone by going back, whatever else their version has, so that groups keep
+/// the number that they had.
 async fn find_existing(
     aws: &Aws,
-    template: &Found,
+    update: &Update<'_, LaunchTemplateSpec>,
     next: &Content,
     image: Option<&image::Image>,
     base: &ResponseLaunchTemplateData,
 ) -> Result<Option<i64>, Failure> {
+    let template = &update.present.found;
+    let is_drift = update.changes.iter().all(|change| change.cause == Cause::Drift);
     let oldest = (number(template, LATEST)? - RECENT + 1).max(1);
     let call = aws.ec2.describe_launch_template_versions().launch_template_id(&template.id);
     let call = call.min_version(oldest.to_string()).max_results(PAGE_SIZE);
@@ -92,9 +96,14 @@ async fn find_existing(
             }
             needed.image_id = Some(id.to_owned());
         }
-        if data::request(&data::content(held), held) == data::request(&needed, base)
-            && data::remainder(held) == data::remainder(base)
-        {
+        let content = data::content(held);
+        let is_right = if is_drift {
+            content.agrees_with(&needed, update.wanted)
+        } else {
+            data::request(&content, held) == data::request(&needed, base)
+                && data::remainder(held) == data::remainder(base)
+        };
+        if is_right {
             return Ok(version.version_number);
         }
     }

@@ -1,14 +1,19 @@
 //! Where a volume is attached.
 
-use aws_sdk_ec2::types::{self as sdk, VolumeAttachmentState};
+use aws_sdk_ec2::types::{self as sdk, InstanceStateName, VolumeAttachmentState};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::describe;
 use crate::{
     api::{Key, Ref, ownership},
     aws::Aws,
-    kinds::{Kind, Query, ec2::Instance},
+    kinds::{
+        Kind, Query,
+        ec2::{
+            Instance,
+            describe::{self, with},
+        },
+    },
     plan::{Failure, FailureClass, Found},
 };
 
@@ -46,12 +51,23 @@ fn holders(volume: &sdk::Volume) -> Vec<&sdk::VolumeAttachment> {
 }
 
 /// Until a detach has finished, AWS answers the attach with VolumeInUse, and this is called again.
-pub async fn move_to(aws: &Aws, id: &str, wanted: &Attachment) -> Result<(), Failure> {
-    for volume in describe(aws, Query::Ids(&[id.to_owned()])).await? {
+/// Only an edit takes the volume from another instance, which may be writing to it.
+pub async fn move_to(aws: &Aws, id: &str, wanted: &Attachment, is_edit: bool) -> Result<(), Failure> {
+    let target = wanted.place().map(|(instance, _)| instance);
+    for volume in describe::volumes(aws, with("volume-id", id)).await? {
         match holders(&volume)[..] {
             [] => {}
             [holder] if holder.instance_id().zip(holder.device()) == wanted.place() => return Ok(()),
-            [holder] => detach(aws, id, holder).await?,
+            [holder] if is_edit || holder.instance_id().is_some_and(|it| Some(it) == target) => {
+                check_destination(aws, &volume, wanted).await?;
+                detach(aws, id, holder).await?;
+            }
+            [holder] => {
+                let instance = holder.instance_id().unwrap_or("another service");
+                let message =
+                    format!("{id} was attached to {instance} outside Stayput; unmount and detach it there");
+                return Err(Failure::new(FailureClass::Rejected, message));
+            }
             _ => {
                 let message = format!("{id} is attached to several instances; leave spec.attachment out");
                 return Err(Failure::new(FailureClass::Rejected, message));
@@ -61,6 +77,27 @@ pub async fn move_to(aws: &Aws, id: &str, wanted: &Attachment) -> Result<(), Fai
     let Some((instance, device)) = wanted.place() else { return Ok(()) };
     let call = aws.ec2.attach_volume().volume_id(id).instance_id(instance).device(device);
     aws.write("ec2:AttachVolume", call.send()).await.map(drop)
+}
+
+/// A volume stays where it is if it could not go where it is wanted.
+async fn check_destination(aws: &Aws, volume: &sdk::Volume, wanted: &Attachment) -> Result<(), Failure> {
+    let Some((id, device)) = wanted.place() else { return Ok(()) };
+    let reservations = describe::reservations(aws, with("instance-id", id)).await?;
+    let mut instances = reservations.iter().flat_map(sdk::Reservation::instances);
+    let refuse = |class, why: String| Err(Failure::new(class, format!("spec.attachment: {id} {why}")));
+    let Some(instance) = instances.find(|instance| instance.instance_id() == Some(id)) else {
+        return refuse(FailureClass::NotFound, "does not exist".to_owned());
+    };
+    let zone = instance.placement().and_then(sdk::Placement::availability_zone).unwrap_or_default();
+    let is_taken = instance.block_device_mappings().iter().any(|it| it.device_name() == Some(device));
+    match instance.state().and_then(sdk::InstanceState::name) {
+        _ if Some(zone) != volume.availability_zone() => {
+            refuse(FailureClass::Rejected, format!("is in {zone}, which is not the volume's zone"))
+        }
+        _ if is_taken => refuse(FailureClass::Rejected, format!("already has a disk at {device}")),
+        Some(InstanceStateName::Running | InstanceStateName::Stopped) | None => Ok(()),
+        Some(state) => refuse(FailureClass::Busy, format!("is {state}")),
+    }
 }
 
 /// Undoes the attachment that the spec asks for. Any other is somebody else's, and blocks the delete.
@@ -105,7 +142,7 @@ async fn is_named_by(
     }))
 }
 
-/// Never forced: a file system that is still mounted holds the detach up instead of losing writes.
+/// Never forced, so that the instance can flush what it has yet to write.
 async fn detach(aws: &Aws, id: &str, holder: &sdk::VolumeAttachment) -> Result<(), Failure> {
     let call = aws.ec2.detach_volume().volume_id(id).set_instance_id(holder.instance_id.clone());
     aws.write("ec2:DetachVolume", call.send()).await.map(drop)

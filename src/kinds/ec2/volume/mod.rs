@@ -10,18 +10,18 @@ use serde::{Deserialize, Serialize};
 use self::attachment::Attachment;
 pub(super) use self::modify::modify;
 use super::{
-    common,
-    launch::{Ebs, KMS_KEY_ARN, VOLUME_TYPES},
+    common, describe,
+    launch::{Ebs, VOLUME_TYPES},
 };
 use crate::{
     api::IfMissing,
     aws::{Aws, required},
     kinds::{Create, Kind, Link, Permissions, Query, Resource, TagEdit, Update, members},
-    plan::{Failure, Fields, Identity, KindInfo, Life, fields::top_level},
+    plan::{Cause, Failure, Fields, Identity, KindInfo, Life, fields::top_level},
 };
 
 const ATTACHMENT: &str = "attachment";
-const PAGE_SIZE: i32 = 500;
+const ENCRYPTED: &str = "encrypted";
 
 pub struct Volume;
 
@@ -43,15 +43,15 @@ pub struct VolumeSpec {
     /// MiB a second, for gp3.
     #[schemars(range(min = 125))]
     throughput: Option<i32>,
-    /// Whether the volume is encrypted. Fixed.
+    /// Whether the volume has to be encrypted. An account or a snapshot may encrypt it anyway. Fixed.
     encrypted: Option<bool>,
     /// The ARN of the KMS key to encrypt with. Fixed.
-    #[schemars(length(max = 2048), extend("pattern" = KMS_KEY_ARN))]
+    #[schemars(length(min = 1, max = 2048))]
     kms_key_id: Option<String>,
     /// The snapshot to start from. Fixed.
     #[schemars(length(min = 1, max = 64))]
     snapshot_id: Option<String>,
-    /// Where the volume is attached, or {} for nowhere. Unmount it before moving it: a detach is never forced.
+    /// Where the volume is attached, or {} for nowhere. Unmount it before you move it. One that was attached to another instance by hand is left there.
     attachment: Option<Attachment>,
 }
 
@@ -102,7 +102,7 @@ impl Kind for Volume {
         fields.set("volumeType", &spec.volume_type);
         fields.set("iops", spec.iops);
         fields.set("throughput", spec.throughput);
-        fields.set("encrypted", spec.encrypted).fixed();
+        fields.set(ENCRYPTED, spec.encrypted).fixed();
         fields.set("kmsKeyId", &spec.kms_key_id).fixed();
         fields.set("snapshotId", &spec.snapshot_id).fixed();
         if let Some(attachment) = &spec.attachment {
@@ -117,7 +117,7 @@ impl Kind for Volume {
     }
 
     fn check(spec: &VolumeSpec) -> Result<(), String> {
-        spec.ebs().check().map_err(|error| format!("spec.{error}"))
+        spec.ebs().check_volume().map_err(|error| format!("spec.{error}"))
     }
 
     fn clash(present: &VolumeSpec, wanted: &VolumeSpec) -> Option<String> {
@@ -127,7 +127,20 @@ impl Kind for Volume {
     }
 
     async fn list(aws: &Aws, query: Query<'_>) -> Result<Vec<Resource<VolumeSpec>>, Failure> {
-        describe(aws, query).await?.iter().map(|volume| resource(aws, volume)).collect()
+        let volumes = describe::volumes(aws, common::filters(query, "volume-id")).await?;
+        volumes.iter().map(|volume| resource(aws, volume)).collect()
+    }
+
+    async fn inspect(
+        _: &Aws,
+        volume: &mut Resource<VolumeSpec>,
+        wanted: Option<&VolumeSpec>,
+    ) -> Result<(), Failure> {
+        // An account that encrypts by default would do so to every replacement too.
+        if wanted.is_some_and(|wanted| wanted.encrypted == Some(false)) {
+            volume.unverifiable.push(ENCRYPTED);
+        }
+        Ok(())
     }
 
     async fn create(aws: &Aws, create: Create<'_, VolumeSpec>) -> Result<String, Failure> {
@@ -157,7 +170,8 @@ impl Kind for Volume {
 
     async fn update(aws: &Aws, update: Update<'_, VolumeSpec>) -> Result<(), Failure> {
         if let Some(wanted) = update.wanted.attachment.as_ref().filter(|_| update.touches(ATTACHMENT)) {
-            return attachment::move_to(aws, update.id(), wanted).await;
+            let is_edit = update.changes.iter().any(|change| change.cause == Cause::Edit);
+            return attachment::move_to(aws, update.id(), wanted, is_edit).await;
         }
         let due = members::overlaid(&VolumeSpec::default(), update.wanted, |name| update.touches(name));
         modify(aws, update.id(), &update.present.spec.ebs(), &due.ebs()).await
@@ -169,17 +183,11 @@ impl Kind for Volume {
 
     async fn delete(aws: &Aws, id: &str, spec: Option<&VolumeSpec>) -> Result<(), Failure> {
         let instance = spec.and_then(|spec| spec.attachment.as_ref()?.instance.as_ref());
-        for volume in describe(aws, Query::Ids(&[id.to_owned()])).await? {
+        for volume in describe::volumes(aws, describe::with("volume-id", id)).await? {
             attachment::release(aws, &volume, &resource(aws, &volume)?.found, instance).await?;
         }
         aws.write("ec2:DeleteVolume", aws.ec2.delete_volume().volume_id(id).send()).await.map(drop)
     }
-}
-
-pub(super) async fn describe(aws: &Aws, query: Query<'_>) -> Result<Vec<sdk::Volume>, Failure> {
-    let call = aws.ec2.describe_volumes().set_filters(common::filters(query, "volume-id"));
-    let page = |token| call.clone().max_results(PAGE_SIZE).set_next_token(token).send();
-    aws.read_pages("ec2:DescribeVolumes", page, |page| (page.volumes, page.next_token)).await
 }
 
 fn resource(aws: &Aws, volume: &sdk::Volume) -> Result<Resource<VolumeSpec>, Failure> {

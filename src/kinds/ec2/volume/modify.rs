@@ -4,10 +4,7 @@ use aws_sdk_ec2::types::VolumeModificationState::{Modifying, Optimizing};
 
 use crate::{
     aws::Aws,
-    kinds::{
-        Query,
-        ec2::{common, launch::Ebs},
-    },
+    kinds::ec2::{describe::with, launch::Ebs},
     plan::{Failure, FailureClass},
 };
 
@@ -22,7 +19,8 @@ pub async fn modify(aws: &Aws, id: &str, present: &Ebs, wanted: &Ebs) -> Result<
     let (size, kind) = (present.volume_size.unwrap_or_default(), present.volume_type.as_deref());
     let standing = format!("{id} is {size} GiB of {}", kind.unwrap_or_default());
     if let Some(smaller) = request.volume_size.filter(|&wanted| wanted < size) {
-        let message = format!("{standing}, and AWS cannot shrink a volume to {smaller} GiB");
+        let message =
+            format!("{standing}, and AWS cannot shrink a volume to {smaller} GiB; ask for {size} or more");
         return Err(Failure::new(FailureClass::Rejected, message));
     }
     if let Some(state) = unfinished_modification(aws, id).await? {
@@ -61,8 +59,7 @@ fn request(present: &Ebs, wanted: &Ebs) -> Ebs {
 }
 
 async fn unfinished_modification(aws: &Aws, id: &str) -> Result<Option<String>, Failure> {
-    let filters = common::filters(Query::Ids(&[id.to_owned()]), "volume-id");
-    let call = aws.ec2.describe_volumes_modifications().set_filters(filters);
+    let call = aws.ec2.describe_volumes_modifications().set_filters(with("volume-id", id));
     let page = |token| call.clone().set_next_token(token).send();
     let all = aws
         .read_pages("ec2:DescribeVolumesModifications", page, |page| {
