@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::{
     Cause, Change, Event, Fields, Found, Lookup, Scope,
     diff::{APPLYING, Actual, Diff, assume_applied, diff},
-    fields::{hash, split_entry},
+    fields::{TAGS, hash, split_entry, top_level},
     ignore::{is_ignored, remove_ignored},
     planner::{Flow, Planner, need},
     references::Purpose,
@@ -58,7 +58,7 @@ impl<'a> Planner<'a> {
         self.note_hold(found);
         self.record_drift(&diff.changes, &diff.applied);
         self.status.applied = diff.applied;
-        self.status.outputs = found.outputs.clone();
+        self.note_outputs(found, &diff.changes);
         self.end_interruptions(&diff.changes, &found.id);
         Continue(diff.changes)
     }
@@ -75,6 +75,17 @@ impl<'a> Planner<'a> {
         }
         if self.obstacles(Purpose::Update).is_empty() {
             self.status.assumed_generation = None;
+        }
+    }
+
+    /// A group must not roll out a template version that is about to be taken back.
+    fn note_outputs(&mut self, found: &Found, changes: &[Change]) {
+        let is_undone = |change: &Change| change.cause == Cause::Drift && top_level(&change.path) != TAGS;
+        let before = std::mem::replace(&mut self.status.outputs, found.outputs.clone());
+        if self.corrects_drift() && changes.iter().any(is_undone) {
+            let followed =
+                before.into_iter().filter(|(name, _)| found.followed_outputs.contains(&name.as_str()));
+            self.status.outputs.extend(followed);
         }
     }
 

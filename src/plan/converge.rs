@@ -159,7 +159,7 @@ impl Planner<'_> {
         }
     }
 
-    fn corrects_drift(&self) -> bool {
+    pub(super) fn corrects_drift(&self) -> bool {
         self.management() == Management::Enforce && self.held_until().is_none()
     }
 

@@ -72,6 +72,8 @@ pub struct Found {
     pub unusable: Option<String>,
     pub tags: Tags,
     pub outputs: BTreeMap<String, String>,
+    /// The outputs that other objects act on. Status keeps their values through drift that is being undone.
+    pub followed_outputs: &'static [&'static str],
 }
 
 impl Found {

@@ -93,7 +93,13 @@ impl Planner<'_> {
     }
 
     pub(super) fn shows_failure(&self) -> bool {
-        let failures = [Reason::Retrying, Reason::AwsRejected, Reason::AccessDenied, Reason::NameTaken];
+        let failures = [
+            Reason::Retrying,
+            Reason::AwsRejected,
+            Reason::AccessDenied,
+            Reason::NameTaken,
+            Reason::RestartRequired,
+        ];
         let shown = self.status.condition(Ready).map(|ready| &ready.reason);
         self.status.observed_generation == self.facts.object.generation
             && failures.iter().any(|reason| Some(&reason.name()) == shown)
