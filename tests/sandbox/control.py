@@ -9,6 +9,7 @@ from sandbox.accounts import Account, Accounts, Caller
 from sandbox.aws import inventory
 from sandbox.aws.backends import MOTO_LOCK
 from sandbox.aws.rules.bucket_tags import plant_tags
+from sandbox.aws.rules.launch_templates import plant_versions
 from sandbox.cluster import Cluster
 from sandbox.errors import BadRequest
 from sandbox.faults import Fault
@@ -78,6 +79,9 @@ class ControlApi:
             case "POST", "buckets", bucket, "tags":
                 with MOTO_LOCK:
                     return plant_tags(account.id, bucket, body)
+            case "POST", "templates", template_id, "versions":
+                with MOTO_LOCK:
+                    return plant_versions(account.id, template_id, int(query.get("count", 1)))
         raise BadRequest(f"an account has no {route[0]} {'/'.join(route[1:])}")
 
     def _environment(self, caller: str) -> dict[str, str]:

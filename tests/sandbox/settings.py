@@ -23,4 +23,7 @@ class Settings:
     throttle_refill_per_second: float = 1
     pending_seconds: float = 0
     shutting_down_seconds: float = 0
+    volumes_optimizing: bool = False
+    launch_failure: str | None = None
+    refresh_outcome: str = "Successful"
     rules_per_group: int = 60

@@ -3,6 +3,7 @@
 import threading
 from typing import Any
 
+from moto.autoscaling.models import autoscaling_backends
 from moto.ec2.models import ec2_backends
 from moto.iam.models import iam_backends
 from moto.s3.models import s3_backends
@@ -17,6 +18,14 @@ def ec2(account_id: str, region: str) -> Any:
 
 def ec2_in_used_regions(account_id: str) -> list[Any]:
     return list(ec2_backends[account_id].values())
+
+
+def autoscaling(account_id: str, region: str) -> Any:
+    return autoscaling_backends[account_id][region]
+
+
+def autoscaling_in_used_regions(account_id: str) -> list[Any]:
+    return list(autoscaling_backends[account_id].values())
 
 
 def iam(account_id: str) -> Any:

@@ -15,6 +15,7 @@ from moto.moto_server.werkzeug_app import create_backend_app
 from werkzeug.test import run_wsgi_app
 
 from sandbox.aws import inventory
+from sandbox.aws.documents import parse_xml
 from sandbox.aws.failures import failure
 from sandbox.aws.request import AwsRequest
 from sandbox.web import LOOPBACK, Reply, end_to_end
@@ -32,6 +33,8 @@ def call_moto(request: AwsRequest) -> Reply:
         return _call(request)
     before = {(resource.kind, resource.id) for resource in inventory.resources(request.account_id)}
     reply = _call(request)
+    if reply.ok and request.action == "CreateVolume":
+        inventory.note_volume(request.ec2, parse_xml(reply.body).findtext("volumeId"))
     after = inventory.resources(request.account_id)
     reply.created = [new.id for new in after if (new.kind, new.id) not in before]
     return reply
@@ -81,6 +84,7 @@ def warm_up() -> None:
     """moto loads each service on first use, which would take seconds out of a test's deadline."""
     for service, method, path, body in [
         ("ec2", "POST", "/", b"Action=DescribeVpcs"),
+        ("autoscaling", "POST", "/", b"Action=DescribeAutoScalingGroups"),
         ("sts", "POST", "/", b"Action=GetCallerIdentity"),
         ("iam", "POST", "/", b"Action=ListRoles"),
         ("s3", "PUT", "/sandbox-warm-up", b""),

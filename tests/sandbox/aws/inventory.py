@@ -34,6 +34,7 @@ EC2_KINDS: dict[str, Callable[[Any], Iterable[Any]]] = {
         group for group in backends.security_groups(ec2) if group.name != "default"
     ),
     "Instance": backends.live_instances,
+    "Volume": lambda ec2: (it for it in ec2.volumes.values() if hasattr(it, "stands_alone")),
     "LaunchTemplate": lambda ec2: ec2.launch_templates.values(),
 }
 
@@ -55,7 +56,26 @@ def resources(account_id: str) -> list[Resource]:
         Resource("Bucket", name, name, bucket.region_name, backends.bucket_tags(account_id, name))
         for name, bucket in backends.s3(account_id).buckets.items()
     ]
-    return in_ec2 + buckets + _in_iam(backends.iam(account_id))
+    return in_ec2 + _known_by_name(account_id) + buckets + _in_iam(backends.iam(account_id))
+
+
+def note_volume(ec2: Any, volume_id: str | None) -> None:
+    """Only what CreateVolume made counts: moto does not tell it from the disks of a launch."""
+    ec2.volumes[volume_id].stands_alone = True
+
+
+def _known_by_name(account_id: str) -> list[Resource]:
+    keys = [
+        Resource("KeyPair", name, name, ec2.region_name, dict(ec2.tags.get(key.id, {})))
+        for ec2 in backends.ec2_in_used_regions(account_id)
+        for name, key in ec2.key_pairs.items()
+    ]
+    groups = [
+        Resource("AutoScalingGroup", name, name, group.region, _tags(group.tags))
+        for autoscaling in backends.autoscaling_in_used_regions(account_id)
+        for name, group in autoscaling.autoscaling_groups.items()
+    ]
+    return keys + groups
 
 
 def _in_iam(iam: Any) -> list[Resource]:
@@ -65,12 +85,12 @@ def _in_iam(iam: Any) -> list[Resource]:
         "InstanceProfile": iam.instance_profiles,
     }
     return [
-        Resource(kind, item.name, item.name, None, _iam_tags(item.tags))
+        Resource(kind, item.name, item.name, None, _tags(item.tags))
         for kind, items in kinds.items()
         for item in items.values()
     ]
 
 
-def _iam_tags(tags: Any) -> dict[str, str]:
+def _tags(tags: Any) -> dict[str, str]:
     """moto keeps a policy's tags in a dictionary, and the others in a list."""
     return {tag["Key"]: tag["Value"] for tag in (tags.values() if isinstance(tags, dict) else tags)}

@@ -37,6 +37,8 @@ LISTINGS = {
         "securityGroupRuleSet", "groupId", "SecurityGroupRuleId", "securityGroupRuleId"
     ),
     "DescribeInstances": Listing("reservationSet", "instancesSet/item/instanceId", "InstanceId"),
+    "DescribeKeyPairs": Listing("keySet", "keyName", "KeyName"),
+    "DescribeVolumes": Listing("volumeSet", "volumeId", "VolumeId"),
     "DescribeImages": Listing("imagesSet", "imageId", "ImageId"),
     "DescribeLaunchTemplates": Listing(
         "launchTemplates", "launchTemplateId", "LaunchTemplateId", None, TEMPLATE_PAGE_SIZES

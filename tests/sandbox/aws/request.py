@@ -68,7 +68,7 @@ class AwsRequest:
 
     @property
     def is_write(self) -> bool:
-        return not self.action.startswith(READ_PREFIXES)
+        return not self.action.startswith(READ_PREFIXES) and self.params.get("DryRun") != "true"
 
     @property
     def is_exempt(self) -> bool:
@@ -81,6 +81,15 @@ class AwsRequest:
     @property
     def ec2(self) -> Any:
         return backends.ec2(self.account_id, self.region)
+
+    @property
+    def autoscaling(self) -> Any:
+        return backends.autoscaling(self.account_id, self.region)
+
+    @property
+    def group(self) -> Any:
+        """The Auto Scaling group that the request names, if it exists."""
+        return self.autoscaling.autoscaling_groups.get(self.params.get("AutoScalingGroupName"))
 
     @property
     def bucket(self) -> str:

@@ -8,6 +8,8 @@ from sandbox.aws.rules.bucket_versioning import bucket_versioning
 from sandbox.aws.rules.cidrs import canonical_cidrs
 from sandbox.aws.rules.dependencies import dependencies
 from sandbox.aws.rules.endpoints import endpoints
+from sandbox.aws.rules.instance_attributes import instance_attributes
+from sandbox.aws.rules.instance_refreshes import InstanceRefreshes
 from sandbox.aws.rules.instance_states import instance_states
 from sandbox.aws.rules.launch_templates import launch_templates
 from sandbox.aws.rules.nat_gateways import nat_gateways
@@ -16,12 +18,15 @@ from sandbox.aws.rules.quotas import filter_quota, rule_quota
 from sandbox.aws.rules.read_lag import ReadLag
 from sandbox.aws.rules.routes import routes
 from sandbox.aws.rules.rule import Forward, Rule
+from sandbox.aws.rules.scaling_groups import scaling_groups
 from sandbox.aws.rules.sessions import Sessions
 from sandbox.aws.rules.slow_instances import SlowInstances
+from sandbox.aws.rules.stuck_launches import StuckLaunches
 from sandbox.aws.rules.subnet_attributes import subnet_attributes
 from sandbox.aws.rules.throttling import Throttling
 from sandbox.aws.rules.tokens import ClientTokens
 from sandbox.aws.rules.visibility import Visibility
+from sandbox.aws.rules.volumes import volumes
 
 
 def honest_aws(emulator: Forward) -> Forward:
@@ -37,6 +42,11 @@ def honest_aws(emulator: Forward) -> Forward:
         Visibility(),
         SlowInstances(),
         instance_states,
+        instance_attributes,
+        volumes,
+        StuckLaunches(),
+        InstanceRefreshes(),
+        scaling_groups,
         dependencies,
         canonical_cidrs,
         subnet_attributes,

@@ -6,7 +6,7 @@ from sandbox.aws.request import AwsRequest
 from sandbox.aws.rules.rule import Forward
 from sandbox.web import Reply
 
-ONLY_WHILE_STOPPED = ("InstanceType.Value", "UserData.Value")
+ONLY_WHILE_STOPPED = ("InstanceType.Value", "UserData.Value", "EbsOptimized.Value")
 
 
 def instance_states(request: AwsRequest, forward: Forward) -> Reply:

@@ -22,6 +22,8 @@ NOT_FOUND = {
     "VpcEndpoint": "InvalidVpcEndpointId.NotFound",
     "SecurityGroup": "InvalidGroup.NotFound",
     "Instance": "InvalidInstanceID.NotFound",
+    "KeyPair": "InvalidKeyPair.NotFound",
+    "Volume": "InvalidVolume.NotFound",
     "LaunchTemplate": "InvalidLaunchTemplateId.NotFound",
 }
 
@@ -92,6 +94,8 @@ class Visibility:
     def _leave_out_of_listing(self, request: AwsRequest, reply: Reply) -> None:
         if request.action == "ListBuckets":
             element, id_path = "Buckets", "Name"
+        elif request.action == "DescribeAutoScalingGroups":
+            element, id_path = "*/AutoScalingGroups", "AutoScalingGroupName"
         elif request.action in IAM_LISTINGS:
             element, id_path = IAM_LISTINGS[request.action]
         elif listing := LISTINGS.get(request.action):
@@ -108,6 +112,8 @@ class Visibility:
 def _error_if_named(request: AwsRequest, resource: Resource) -> Reply | None:
     """A read that names a missing resource fails, where a filter only leaves it out."""
     message = f"{resource.id} does not exist."
+    if resource.kind == "AutoScalingGroup":
+        return None
     if resource.kind == "Bucket":
         return (
             failure(request, "NoSuchBucket", message, 404)
