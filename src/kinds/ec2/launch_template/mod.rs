@@ -120,6 +120,7 @@ impl Kind for LaunchTemplate {
             .create_launch_template()
             .client_token(create.token)
             .launch_template_name(create.name)
+            .version_description(versions::OURS)
             .launch_template_data(data::request(&content, &ResponseLaunchTemplateData::builder().build()))
             .tag_specifications(common::tag_specification(ResourceType::LaunchTemplate, create.tags));
         let created = aws.write("ec2:CreateLaunchTemplate", call.send()).await?;

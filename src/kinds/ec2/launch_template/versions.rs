@@ -16,6 +16,8 @@ use crate::{
 
 pub const DEFAULT: &str = "defaultVersion";
 pub const LATEST: &str = "latestVersion";
+/// The description of the versions that Stayput makes.
+pub const OURS: &str = "Made by Stayput";
 
 /// A tenth of AWS's limit, and still generous to whatever is pinned to an old version.
 const KEPT: i64 = 1000;
@@ -52,6 +54,7 @@ pub async fn publish(aws: &Aws, update: &Update<'_, LaunchTemplateSpec>) -> Resu
             .create_launch_template_version()
             .launch_template_id(id)
             .client_token(update.token)
+            .version_description(OURS)
             .set_source_version(merges.then(|| default.to_string()))
             .launch_template_data(request);
         let created = aws.write("ec2:CreateLaunchTemplateVersion", call.send()).await?;
@@ -65,8 +68,8 @@ pub async fn publish(aws: &Aws, update: &Update<'_, LaunchTemplateSpec>) -> Resu
 }
 
 /// A recent version that is already right: one made just before a crash, or one that someone moved
-/// away from. Drift is undone by going back, whatever else their version has, so that groups keep
-/// the number that they had.
+/// away from. Drift is undone by going back to our own, whatever else their version has, so that
+/// groups keep the number that they had.
 async fn find_existing(
     aws: &Aws,
     update: &Update<'_, LaunchTemplateSpec>,
@@ -97,7 +100,7 @@ async fn find_existing(
             needed.image_id = Some(id.to_owned());
         }
         let content = data::content(held);
-        let is_right = if is_drift {
+        let is_right = if is_drift && version.version_description() == Some(OURS) {
             content.agrees_with(&needed, update.wanted)
         } else {
             data::request(&content, held) == data::request(&needed, base)
