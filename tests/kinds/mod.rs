@@ -1,6 +1,7 @@
 //! What is particular to each kind. Results are asked of AWS, not taken from status.
 
 mod bucket;
+mod compute;
 mod iam;
 mod network;
 mod steps;

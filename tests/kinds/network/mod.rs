@@ -11,9 +11,9 @@ use serde_json::{Value, json};
 use super::steps::*;
 use crate::harness::{World, block_on};
 
-const IMAGE: &str = "ami-0a000000000000002";
+pub(super) const IMAGE: &str = "ami-0a000000000000002";
 
-fn named(name: &str) -> Value {
+pub(super) fn named(name: &str) -> Value {
     json!({"name": name})
 }
 
@@ -31,7 +31,7 @@ fn internet_gateway(world: &World) -> String {
     ready(world, "InternetGateway/main", json!({"vpc": named("main")}))
 }
 
-fn launch_by_hand(world: &World, subnet: &str, group: Option<&str>) -> String {
+pub(super) fn launch_by_hand(world: &World, subnet: &str, group: Option<&str>) -> String {
     let call = world.ec2().run_instances().image_id(IMAGE).min_count(1).max_count(1).subnet_id(subnet);
     let call = call.set_security_group_ids(group.map(|group| vec![group.to_owned()]));
     block_on(call.instance_type("t3.micro".into()).send()).unwrap().instances()[0]
