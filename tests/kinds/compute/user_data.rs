@@ -1,4 +1,4 @@
-use aws_sdk_ec2::{primitives::Blob, types::BlobAttributeValue};
+use aws_sdk_ec2::{primitives::Blob, types::SecureBlobAttributeValue};
 use base64::{Engine, engine::general_purpose::STANDARD as BASE64};
 
 use super::*;
@@ -34,7 +34,7 @@ fn user_data_follows_its_secret_and_shows_nowhere_but_in_aws() {
 
     controller.signal("STOP");
     block_on(world.ec2().stop_instances().instance_ids(&ids[0]).send()).unwrap();
-    let planted = BlobAttributeValue::builder().value(Blob::new(SCRIPTS[2])).build();
+    let planted = SecureBlobAttributeValue::builder().value(Blob::new(SCRIPTS[2])).build();
     block_on(world.ec2().modify_instance_attribute().instance_id(&ids[0]).user_data(planted).send()).unwrap();
     let planted = RequestLaunchTemplateData::builder().user_data(BASE64.encode(SCRIPTS[2])).build();
     publish_by_hand(&world, &ids[1], planted);

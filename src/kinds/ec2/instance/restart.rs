@@ -5,7 +5,7 @@
 use aws_sdk_ec2::{
     operation::modify_instance_attribute::builders::ModifyInstanceAttributeFluentBuilder as Modification,
     primitives::Blob,
-    types::{AttributeValue, BlobAttributeValue},
+    types::{AttributeValue, SecureBlobAttributeValue},
 };
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -79,7 +79,7 @@ fn modifications(aws: &Aws, update: &Update<'_, InstanceSpec>) -> Vec<Modificati
             USER_DATA => {
                 // Unlike at a launch, the SDK does the base64 here.
                 let text = Blob::new(wanted.launch.user_data().unwrap_or_default());
-                call.user_data(BlobAttributeValue::builder().value(text).build())
+                call.user_data(SecureBlobAttributeValue::builder().value(text).build())
             }
             "ebsOptimized" => call.ebs_optimized(flag(wanted.launch.ebs_optimized)),
             _ => call.instance_type(AttributeValue::builder().value(&wanted.instance_type).build()),
