@@ -36,7 +36,7 @@ spec:
     name: v1alpha1
     schema:
       openAPIV3Schema:
-        description: A virtual server. New instances require IMDSv2.
+        description: A virtual server. New instances require IMDSv2 unless told otherwise.
         properties:
           spec:
             description: What the resource should be. A field left out is not managed.
@@ -60,6 +60,85 @@ spec:
                 required:
                 - id
                 type: object
+              allowRestart:
+                description: >-
+                  Whether a running instance may be stopped and started again for a change that
+                  needs it. Otherwise the change stalls with RestartRequired. A stop loses instance
+                  storage, and a public address that is not an ElasticIp.
+                type: boolean
+              blockDeviceMappings:
+                description: >-
+                  The disks, beyond or in place of the image's own. A LaunchTemplate loses any
+                  other mapping. An Instance keeps its other disks, and can gain one only from a
+                  Volume.
+                items:
+                  description: One disk.
+                  properties:
+                    deviceName:
+                      description: The device, such as /dev/xvda.
+                      maxLength: 64
+                      minLength: 1
+                      type: string
+                    ebs:
+                      description: The EBS volume to make at launch.
+                      properties:
+                        deleteOnTermination:
+                          description: Whether the volume is deleted with its instance.
+                          type: boolean
+                        encrypted:
+                          description: >-
+                            Whether the volume has to be encrypted. An account or a snapshot may encrypt it
+                            anyway. Fixed on an Instance.
+                          type: boolean
+                        iops:
+                          description: Operations a second, for gp3, io1 and io2.
+                          format: int32
+                          minimum: 100
+                          type: integer
+                        kmsKeyId:
+                          description: >-
+                            The KMS key to encrypt with. An Instance takes only the key's ARN, and there it
+                            is fixed.
+                          maxLength: 2048
+                          minLength: 1
+                          type: string
+                        snapshotId:
+                          description: The snapshot to start from. Fixed on an Instance.
+                          maxLength: 64
+                          minLength: 1
+                          type: string
+                        throughput:
+                          description: MiB a second, for gp3.
+                          format: int32
+                          minimum: 125
+                          type: integer
+                        volumeSize:
+                          description: The size in GiB. On an Instance it can only grow.
+                          format: int32
+                          maximum: 65536
+                          minimum: 1
+                          type: integer
+                        volumeType:
+                          description: The type of volume.
+                          enum:
+                          - gp2
+                          - gp3
+                          - io1
+                          - io2
+                          - sc1
+                          - st1
+                          - standard
+                          type: string
+                      type: object
+                  required:
+                  - deviceName
+                  - ebs
+                  type: object
+                maxItems: 128
+                type: array
+                x-kubernetes-list-map-keys:
+                - deviceName
+                x-kubernetes-list-type: map
               deletionPolicy:
                 description: "Whether deleting this object deletes the resource. Default: Retain for kinds that hold data and for anything adopted, otherwise the controller's --default-deletion-policy."
                 enum:
@@ -92,6 +171,19 @@ spec:
                   type: object
                 maxItems: 100
                 type: array
+              disableApiStop:
+                description: >-
+                  Stop protection. Deleting an Instance stalls while it is on, and so does a
+                  change that needs a stop.
+                type: boolean
+              disableApiTermination:
+                description: Termination protection. Deleting an Instance stalls while it is on.
+                type: boolean
+              ebsOptimized:
+                description: >-
+                  Whether disks get bandwidth of their own, on types where that is a choice. An
+                  Instance has to stop for a change.
+                type: boolean
               ifMissing:
                 description: "What to do when the resource was deleted behind Stayput's back. Default: Recreate, but Stall for anything adopted."
                 enum:
@@ -134,11 +226,65 @@ spec:
                 x-kubernetes-validations:
                 - message: give either id, or both owner and name
                   rule: "has(self.id) ? !has(self.owner) && !has(self.name) : has(self.owner) && has(self.name)"
+              instanceInitiatedShutdownBehavior:
+                description: What a shutdown from within the instance does.
+                enum:
+                - stop
+                - terminate
+                type: string
+              instanceProfile:
+                description: The instance profile, whose ID is its name in AWS, or {} for none.
+                properties:
+                  id:
+                    description: The AWS ID of a resource that Stayput does not manage.
+                    maxLength: 255
+                    minLength: 1
+                    type: string
+                  name:
+                    description: The name of an object.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                  namespace:
+                    description: That object's namespace, if it is another. Its shareWith must list this one.
+                    maxLength: 63
+                    minLength: 1
+                    type: string
+                type: object
+                x-kubernetes-validations:
+                - message: give at most one of name and id
+                  rule: "!(has(self.name) && has(self.id))"
+                - message: namespace goes with name
+                  rule: has(self.name) || !has(self.__namespace__)
               instanceType:
-                description: The type, such as t3.micro. It can change only while the instance is stopped.
+                description: The type, such as t3.micro. The instance has to stop for a change.
                 maxLength: 64
                 minLength: 1
                 type: string
+              keyPair:
+                description: The key pair, whose ID is its name in AWS, or {} for none. Fixed on an Instance.
+                properties:
+                  id:
+                    description: The AWS ID of a resource that Stayput does not manage.
+                    maxLength: 255
+                    minLength: 1
+                    type: string
+                  name:
+                    description: The name of an object.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                  namespace:
+                    description: That object's namespace, if it is another. Its shareWith must list this one.
+                    maxLength: 63
+                    minLength: 1
+                    type: string
+                type: object
+                x-kubernetes-validations:
+                - message: give at most one of name and id
+                  rule: "!(has(self.name) && has(self.id))"
+                - message: namespace goes with name
+                  rule: has(self.name) || !has(self.__namespace__)
               management:
                 description: >-
                   Enforce (the default) corrects drift. Report shows it, and writes only what is
@@ -147,6 +293,52 @@ spec:
                 - Enforce
                 - Report
                 - Observe
+                type: string
+              metadataOptions:
+                description: The instance metadata service.
+                properties:
+                  httpEndpoint:
+                    description: Whether the service answers at all.
+                    enum:
+                    - enabled
+                    - disabled
+                    type: string
+                  httpProtocolIpv6:
+                    description: Whether the service answers on IPv6.
+                    enum:
+                    - enabled
+                    - disabled
+                    type: string
+                  httpPutResponseHopLimit:
+                    description: How many network hops a token may travel. Containers need 2.
+                    format: int32
+                    maximum: 64
+                    minimum: 1
+                    type: integer
+                  httpTokens:
+                    description: >-
+                      Whether callers need a session token (IMDSv2). A new instance or template gets
+                      required unless this says otherwise.
+                    enum:
+                    - required
+                    - optional
+                    type: string
+                  instanceMetadataTags:
+                    description: >-
+                      Whether the instance can read its own tags. No tag key may then hold a slash or
+                      a space.
+                    enum:
+                    - enabled
+                    - disabled
+                    type: string
+                type: object
+              monitoring:
+                description: Whether CloudWatch gets metrics every minute instead of every five.
+                type: boolean
+              privateIpAddress:
+                description: "The primary private address, within the subnet. Default: AWS chooses. Fixed."
+                format: ipv4
+                maxLength: 15
                 type: string
               region:
                 description: "The AWS region. Default: the Account's, or the controller's own. Fixed once the resource exists."
@@ -161,9 +353,7 @@ spec:
                 - DeleteBeforeCreate
                 type: string
               securityGroups:
-                description: >-
-                  The security groups, of which AWS wants at least one. Left out, a new instance
-                  gets the VPC's default group.
+                description: The security groups. Left out, a new instance gets the VPC's default group.
                 items:
                   properties:
                     id:
@@ -188,7 +378,6 @@ spec:
                   - message: namespace goes with name, not with id
                     rule: has(self.name) || !has(self.__namespace__)
                 maxItems: 16
-                minItems: 1
                 type: array
               shareWith:
                 description: Other namespaces whose objects may refer to this one, or "*" for all.
@@ -197,6 +386,19 @@ spec:
                   type: string
                 maxItems: 1000
                 type: array
+              sourceDestCheck:
+                description: >-
+                  Whether traffic that is neither from nor for the instance is dropped. A router
+                  needs false.
+                type: boolean
+              state:
+                description: >-
+                  Whether the instance runs. Left out, a new one runs, and others may stop and
+                  start it.
+                enum:
+                - Running
+                - Stopped
+                type: string
               subnet:
                 description: The subnet to launch in. Fixed.
                 properties:
@@ -240,6 +442,39 @@ spec:
                     !key.lowerAscii().startsWith('stayput:'))
                 - message: tag keys must have 1 to 128 characters
                   rule: self.all(key, size(key) >= 1 && size(key) <= 128)
+              userData:
+                description: >-
+                  What an instance is given at launch, as plain text (not base64) of at most 16
+                  KB. Status and Events show only its hash. An Instance has to stop for a change.
+                maxLength: 16384
+                type: string
+                x-kubernetes-validations:
+                - message: must be at most 16384 bytes
+                  rule: size(bytes(self)) <= 16384
+              userDataFrom:
+                description: The user data, from a Secret. Drift and ignoreFields know it as userData.
+                properties:
+                  secretKeyRef:
+                    description: A key of a Secret in this object's namespace.
+                    properties:
+                      key:
+                        description: The key in its data.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                      name:
+                        description: The Secret's name.
+                        maxLength: 253
+                        minLength: 1
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - key
+                    - name
+                    type: object
+                required:
+                - secretKeyRef
+                type: object
               writeOutputsTo:
                 description: Keep the ID, the ARN and the outputs in a ConfigMap that this object owns.
                 properties:
@@ -256,6 +491,9 @@ spec:
             - instanceType
             - subnet
             type: object
+            x-kubernetes-validations:
+            - message: give at most one of userData and userDataFrom
+              rule: "!(has(self.userData) && has(self.userDataFrom))"
           status:
             default:
               observedGeneration: -1

@@ -11,8 +11,11 @@ resources:
 - routetables.yaml
 - securitygroups.yaml
 - vpcendpoints.yaml
+- keypairs.yaml
 - instances.yaml
+- volumes.yaml
 - launchtemplates.yaml
+- autoscalinggroups.yaml
 - buckets.yaml
 - iampolicies.yaml
 - iamroles.yaml

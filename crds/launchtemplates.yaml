@@ -63,7 +63,10 @@ spec:
                 - id
                 type: object
               blockDeviceMappings:
-                description: The disks, beyond or in place of the image's own. Any other mapping is removed.
+                description: >-
+                  The disks, beyond or in place of the image's own. A LaunchTemplate loses any
+                  other mapping. An Instance keeps its other disks, and can gain one only from a
+                  Volume.
                 items:
                   description: One disk.
                   properties:
@@ -79,21 +82,36 @@ spec:
                           description: Whether the volume is deleted with its instance.
                           type: boolean
                         encrypted:
-                          description: Whether the volume is encrypted.
+                          description: >-
+                            Whether the volume has to be encrypted. An account or a snapshot may encrypt it
+                            anyway. Fixed on an Instance.
                           type: boolean
                         iops:
                           description: Operations a second, for gp3, io1 and io2.
                           format: int32
-                          minimum: 1
+                          minimum: 100
                           type: integer
+                        kmsKeyId:
+                          description: >-
+                            The KMS key to encrypt with. An Instance takes only the key's ARN, and there it
+                            is fixed.
+                          maxLength: 2048
+                          minLength: 1
+                          type: string
+                        snapshotId:
+                          description: The snapshot to start from. Fixed on an Instance.
+                          maxLength: 64
+                          minLength: 1
+                          type: string
                         throughput:
                           description: MiB a second, for gp3.
                           format: int32
-                          minimum: 1
+                          minimum: 125
                           type: integer
                         volumeSize:
-                          description: The size in GiB.
+                          description: The size in GiB. On an Instance it can only grow.
                           format: int32
+                          maximum: 65536
                           minimum: 1
                           type: integer
                         volumeType:
@@ -149,6 +167,19 @@ spec:
                   type: object
                 maxItems: 100
                 type: array
+              disableApiStop:
+                description: >-
+                  Stop protection. Deleting an Instance stalls while it is on, and so does a
+                  change that needs a stop.
+                type: boolean
+              disableApiTermination:
+                description: Termination protection. Deleting an Instance stalls while it is on.
+                type: boolean
+              ebsOptimized:
+                description: >-
+                  Whether disks get bandwidth of their own, on types where that is a choice. An
+                  Instance has to stop for a change.
+                type: boolean
               ifMissing:
                 description: "What to do when the resource was deleted behind Stayput's back. Default: Recreate, but Stall for anything adopted."
                 enum:
@@ -189,11 +220,105 @@ spec:
                 x-kubernetes-validations:
                 - message: give either id, or both owner and name
                   rule: "has(self.id) ? !has(self.owner) && !has(self.name) : has(self.owner) && has(self.name)"
+              instanceInitiatedShutdownBehavior:
+                description: What a shutdown from within the instance does.
+                enum:
+                - stop
+                - terminate
+                type: string
+              instanceMarketOptions:
+                description: >-
+                  Asks for Spot instances, or with {} for On-Demand ones. It is managed whole. A
+                  group with a mixedInstancesPolicy chooses for itself, and refuses a template that
+                  has this.
+                properties:
+                  marketType:
+                    description: The market to buy from.
+                    enum:
+                    - spot
+                    - capacity-block
+                    type: string
+                  spotOptions:
+                    description: The terms for Spot instances.
+                    properties:
+                      instanceInterruptionBehavior:
+                        description: What an interruption does.
+                        enum:
+                        - terminate
+                        - stop
+                        - hibernate
+                        type: string
+                      maxPrice:
+                        description: "The most to pay an hour, in US dollars and in quotes. Default: the On-Demand price."
+                        maxLength: 16
+                        pattern: ^[0-9]+(\.[0-9]+)?$
+                        type: string
+                      spotInstanceType:
+                        description: >-
+                          Whether the request is made again after an interruption. An AutoScalingGroup
+                          needs one-time.
+                        enum:
+                        - one-time
+                        - persistent
+                        type: string
+                    type: object
+                type: object
+                x-kubernetes-validations:
+                - message: "spotOptions needs marketType: spot"
+                  rule: has(self.marketType) || !has(self.spotOptions)
+              instanceProfile:
+                description: The instance profile, whose ID is its name in AWS, or {} for none.
+                properties:
+                  id:
+                    description: The AWS ID of a resource that Stayput does not manage.
+                    maxLength: 255
+                    minLength: 1
+                    type: string
+                  name:
+                    description: The name of an object.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                  namespace:
+                    description: That object's namespace, if it is another. Its shareWith must list this one.
+                    maxLength: 63
+                    minLength: 1
+                    type: string
+                type: object
+                x-kubernetes-validations:
+                - message: give at most one of name and id
+                  rule: "!(has(self.name) && has(self.id))"
+                - message: namespace goes with name
+                  rule: has(self.name) || !has(self.__namespace__)
               instanceType:
                 description: The type of instance, such as t3.micro.
                 maxLength: 64
                 minLength: 1
                 type: string
+              keyPair:
+                description: The key pair, whose ID is its name in AWS, or {} for none. Fixed on an Instance.
+                properties:
+                  id:
+                    description: The AWS ID of a resource that Stayput does not manage.
+                    maxLength: 255
+                    minLength: 1
+                    type: string
+                  name:
+                    description: The name of an object.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                  namespace:
+                    description: That object's namespace, if it is another. Its shareWith must list this one.
+                    maxLength: 63
+                    minLength: 1
+                    type: string
+                type: object
+                x-kubernetes-validations:
+                - message: give at most one of name and id
+                  rule: "!(has(self.name) && has(self.id))"
+                - message: namespace goes with name
+                  rule: has(self.name) || !has(self.__namespace__)
               management:
                 description: >-
                   Enforce (the default) corrects drift. Report shows it, and writes only what is
@@ -203,12 +328,153 @@ spec:
                 - Report
                 - Observe
                 type: string
+              metadataOptions:
+                description: The instance metadata service.
+                properties:
+                  httpEndpoint:
+                    description: Whether the service answers at all.
+                    enum:
+                    - enabled
+                    - disabled
+                    type: string
+                  httpProtocolIpv6:
+                    description: Whether the service answers on IPv6.
+                    enum:
+                    - enabled
+                    - disabled
+                    type: string
+                  httpPutResponseHopLimit:
+                    description: How many network hops a token may travel. Containers need 2.
+                    format: int32
+                    maximum: 64
+                    minimum: 1
+                    type: integer
+                  httpTokens:
+                    description: >-
+                      Whether callers need a session token (IMDSv2). A new instance or template gets
+                      required unless this says otherwise.
+                    enum:
+                    - required
+                    - optional
+                    type: string
+                  instanceMetadataTags:
+                    description: >-
+                      Whether the instance can read its own tags. No tag key may then hold a slash or
+                      a space.
+                    enum:
+                    - enabled
+                    - disabled
+                    type: string
+                type: object
+              monitoring:
+                description: Whether CloudWatch gets metrics every minute instead of every five.
+                type: boolean
               name:
                 description: "The name in AWS, unique within the region. Default: the object's name and a short hash. Fixed."
                 maxLength: 128
                 minLength: 3
                 pattern: ^[a-zA-Z0-9().\-/_]+$
                 type: string
+              networkInterfaces:
+                description: >-
+                  The network interfaces. Any other is removed. With these, security groups go on
+                  each interface instead of in securityGroups.
+                items:
+                  description: One network interface.
+                  properties:
+                    associatePublicIpAddress:
+                      description: Whether it gets a public IPv4 address, whatever the subnet says.
+                      type: boolean
+                    deleteOnTermination:
+                      description: Whether it is deleted with its instance.
+                      type: boolean
+                    description:
+                      description: What it is for.
+                      maxLength: 255
+                      minLength: 1
+                      type: string
+                    deviceIndex:
+                      description: Its position. The primary interface is 0.
+                      format: int32
+                      maximum: 31
+                      minimum: 0
+                      type: integer
+                    interfaceType:
+                      description: The type of interface.
+                      enum:
+                      - interface
+                      - efa
+                      - efa-only
+                      type: string
+                    ipv6AddressCount:
+                      description: How many IPv6 addresses it gets.
+                      format: int32
+                      minimum: 0
+                      type: integer
+                    secondaryPrivateIpAddressCount:
+                      description: How many further private IPv4 addresses it gets.
+                      format: int32
+                      minimum: 0
+                      type: integer
+                    securityGroups:
+                      description: The security groups.
+                      items:
+                        properties:
+                          id:
+                            description: The AWS ID of a resource that Stayput does not manage.
+                            maxLength: 255
+                            minLength: 1
+                            type: string
+                          name:
+                            description: The name of an object.
+                            maxLength: 253
+                            minLength: 1
+                            type: string
+                          namespace:
+                            description: That object's namespace, if it is another. Its shareWith must list this one.
+                            maxLength: 63
+                            minLength: 1
+                            type: string
+                        type: object
+                        x-kubernetes-validations:
+                        - message: give exactly one of name and id
+                          rule: has(self.name) != has(self.id)
+                        - message: namespace goes with name, not with id
+                          rule: has(self.name) || !has(self.__namespace__)
+                      maxItems: 16
+                      type: array
+                    subnet:
+                      description: The subnet. Leave it out for an AutoScalingGroup, which has its own.
+                      properties:
+                        id:
+                          description: The AWS ID of a resource that Stayput does not manage.
+                          maxLength: 255
+                          minLength: 1
+                          type: string
+                        name:
+                          description: The name of an object.
+                          maxLength: 253
+                          minLength: 1
+                          type: string
+                        namespace:
+                          description: That object's namespace, if it is another. Its shareWith must list this one.
+                          maxLength: 63
+                          minLength: 1
+                          type: string
+                      type: object
+                      x-kubernetes-validations:
+                      - message: give exactly one of name and id
+                        rule: has(self.name) != has(self.id)
+                      - message: namespace goes with name, not with id
+                        rule: has(self.name) || !has(self.__namespace__)
+                  required:
+                  - deviceIndex
+                  type: object
+                maxItems: 32
+                type: array
+                x-kubernetes-list-map-keys:
+                - deviceIndex
+                x-kubernetes-list-type: map
               region:
                 description: "The AWS region. Default: the Account's, or the controller's own. Fixed once the resource exists."
                 maxLength: 40
@@ -222,7 +488,7 @@ spec:
                 - DeleteBeforeCreate
                 type: string
               securityGroups:
-                description: The security groups of the instances.
+                description: The security groups. Left out, a new instance gets the VPC's default group.
                 items:
                   properties:
                     id:
@@ -258,6 +524,37 @@ spec:
               suspend:
                 description: Stop acting on this object. Its deletion waits too.
                 type: boolean
+              tagSpecifications:
+                description: >-
+                  Tags for what is launched, managed whole. The template's own tags are never
+                  passed on.
+                items:
+                  description: The tags of one type of resource.
+                  properties:
+                    resourceType:
+                      description: What gets the tags.
+                      enum:
+                      - instance
+                      - volume
+                      - network-interface
+                      - spot-instances-request
+                      type: string
+                    tags:
+                      additionalProperties:
+                        type: string
+                      description: The tags.
+                      maxProperties: 50
+                      minProperties: 1
+                      type: object
+                  required:
+                  - resourceType
+                  - tags
+                  type: object
+                maxItems: 8
+                type: array
+                x-kubernetes-list-map-keys:
+                - resourceType
+                x-kubernetes-list-type: map
               tags:
                 additionalProperties:
                   maxLength: 256
@@ -277,12 +574,36 @@ spec:
               userData:
                 description: >-
                   What an instance is given at launch, as plain text (not base64) of at most 16
-                  KB. Status and Events show only its hash.
+                  KB. Status and Events show only its hash. An Instance has to stop for a change.
                 maxLength: 16384
                 type: string
                 x-kubernetes-validations:
                 - message: must be at most 16384 bytes
                   rule: size(bytes(self)) <= 16384
+              userDataFrom:
+                description: The user data, from a Secret. Drift and ignoreFields know it as userData.
+                properties:
+                  secretKeyRef:
+                    description: A key of a Secret in this object's namespace.
+                    properties:
+                      key:
+                        description: The key in its data.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                      name:
+                        description: The Secret's name.
+                        maxLength: 253
+                        minLength: 1
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - key
+                    - name
+                    type: object
+                required:
+                - secretKeyRef
+                type: object
               writeOutputsTo:
                 description: Keep the ID, the ARN and the outputs in a ConfigMap that this object owns.
                 properties:
@@ -295,6 +616,9 @@ spec:
                 - name
                 type: object
             type: object
+            x-kubernetes-validations:
+            - message: give at most one of userData and userDataFrom
+              rule: "!(has(self.userData) && has(self.userDataFrom))"
           status:
             default:
               observedGeneration: -1
