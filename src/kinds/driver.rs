@@ -11,7 +11,7 @@ use crate::{
     api::{self, ownership},
     aws::Aws,
     plan::{
-        Failure, FailureClass,
+        Failure, FailureClass, Identity,
         diff::Actual,
         fields::{TAGS, split_entry},
     },
@@ -36,7 +36,7 @@ pub trait Driver: Model {
     fn permissions(&self) -> Permissions;
     async fn survey(&self, aws: &Aws, cluster: &str) -> Result<Survey, Failure>;
     async fn read(&self, aws: &Aws, ids: &[String]) -> Result<Vec<Listed>, Failure>;
-    /// What carries this owner tag or, where tags cannot be searched, holds one of these names.
+    /// What carries this owner tag or, where a name is the ID, holds one of these names.
     async fn find(&self, aws: &Aws, owner: &str, names: &[String]) -> Result<Vec<Listed>, Failure>;
     async fn inspect(
         &self,
@@ -79,10 +79,16 @@ impl<K: Kind> Driver for Typed<K> {
     }
 
     async fn find(&self, aws: &Aws, owner: &str, names: &[String]) -> Result<Vec<Listed>, Failure> {
-        match K::LISTING {
-            Listing::ByTag => tagged::<K>(aws, ownership::OWNER, owner).await,
-            Listing::ByName => self.read(aws, names).await,
+        let mut found = match K::LISTING {
+            Listing::ByTag => tagged::<K>(aws, ownership::OWNER, owner).await?,
+            Listing::ByName => Vec::new(),
+        };
+        if K::LISTING == Listing::ByName || K::INFO.identity == Identity::Name {
+            let mut others = names.to_vec();
+            others.retain(|name| found.iter().all(|listed| listed.found.id != *name));
+            found.extend(self.read(aws, &others).await?);
         }
+        Ok(found)
     }
 
     async fn inspect(
