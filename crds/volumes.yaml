@@ -294,6 +294,12 @@ spec:
               arn:
                 description: The resource's ARN.
                 type: string
+              assumedGeneration:
+                description: >-
+                  The generation at which an existing resource was bound, until all of its
+                  references have resolved.
+                format: int64
+                type: integer
               attemptedNames:
                 description: The names under which a pending or abandoned create may yet turn up.
                 items:

@@ -19,9 +19,14 @@ use super::{
     network::{IMAGE, launch_by_hand, named},
     steps::*,
 };
-use crate::harness::{World, block_on};
+use crate::harness::{Controller, World, block_on};
 
 const ZONE: &str = "us-east-1a";
+
+/// For tests that hold a write back: its deadline is half the consistency window.
+fn start_patiently(world: &World) -> Controller<'_> {
+    world.controller("controller").flag("--consistency-window", "2m").start()
+}
 
 fn with(mut spec: Value, more: Value) -> Value {
     spec.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());

@@ -11,7 +11,7 @@ fn version(world: &World, name: &str) -> String {
 #[test]
 fn new_image_reaches_groups_by_number_and_replaces_instances_only_where_a_refresh_is_asked_for() {
     let world = World::new();
-    let controller = world.start();
+    let controller = start_patiently(&world);
     world.apply(TEMPLATE, template(json!({"image": {"id": OLDER_IMAGE}})));
     network(&world);
     let refresh = json!({"minHealthyPercentage": 50, "autoRollback": true});

@@ -5,7 +5,7 @@ const WEB: &str = "Instance/web";
 #[test]
 fn change_that_needs_a_stop_waits_for_leave_and_survives_kills_while_the_instance_is_down() {
     let world = World::new();
-    let mut controller = world.start();
+    let mut controller = start_patiently(&world);
     network(&world);
     let id = ready(&world, WEB, instance(json!({})));
 
@@ -28,7 +28,7 @@ fn change_that_needs_a_stop_waits_for_leave_and_survives_kills_while_the_instanc
         controller.kill();
         world.discard_held();
         assert_eq!(state_and_type(&world, &id), left_as);
-        controller = world.start();
+        controller = start_patiently(&world);
     }
     assert_eq!(world.await_ready(WEB), id);
     assert_eq!(state_and_type(&world, &id), "running t3.large");

@@ -13,7 +13,7 @@ fn numbers(world: &World, id: &str, up_to: i64) -> Vec<i64> {
 #[test]
 fn version_is_made_only_for_a_real_change_and_once_even_across_a_kill() {
     let world = World::new();
-    let controller = world.start();
+    let controller = start_patiently(&world);
     let [root, data] =
         ["/dev/xvda", "/dev/sdf"].map(|name| json!({"deviceName": name, "ebs": {"volumeSize": 8}}));
     let [first, second] = ["sg-1", "sg-2"].map(|id| json!({"id": id}));
