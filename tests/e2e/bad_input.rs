@@ -129,16 +129,17 @@ fn object_whose_status_cannot_be_parsed_is_left_alone_and_stops_no_other() {
 #[test]
 fn spec_that_cannot_be_parsed_names_the_field_stops_no_other_and_heals() {
     let world = World::new();
-    let disk = |size: u64| json!({"blockDeviceMappings": [{"deviceName": "/dev/xvda", "ebs": {"volumeSize": size}}]});
+    let disk =
+        |iops: u64| json!({"blockDeviceMappings": [{"deviceName": "/dev/xvda", "ebs": {"iops": iops}}]});
     // The API server does not hold an int32 to its range.
     world.apply("LaunchTemplate/broken", with(template(), disk(99_999_999_999)));
     let _controller = world.start();
-    assert_contains(&world.await_stalled("LaunchTemplate/broken", "InvalidSpec").message, &["volumeSize"]);
+    assert_contains(&world.await_stalled("LaunchTemplate/broken", "InvalidSpec").message, &["iops"]);
     world.apply("LaunchTemplate/good", template());
     world.await_ready("LaunchTemplate/good");
     assert_eq!(world.inventory().len(), 1);
 
-    world.edit("LaunchTemplate/broken", disk(30));
+    world.edit("LaunchTemplate/broken", disk(3000));
     world.await_all_ready();
     assert_one_resource_each(&world);
 

@@ -19,21 +19,19 @@ fn volume_outlives_its_instance_and_its_object() {
     let _controller = world.start();
     world.apply(DATA, volume(attached_to("web")));
     network(&world);
-    let first = ready(&world, "Instance/web", instance(json!({"replacePolicy": "DeleteBeforeCreate"})));
+    let first = ready(&world, "Instance/web", instance(json!({"replacePolicy": "CreateBeforeDelete"})));
     let id = world.await_ready(DATA);
     assert_eq!(holder(&world, &id), Some(first.clone()));
 
-    let doomed = EbsInstanceBlockDeviceSpecification::builder().delete_on_termination(true).build();
-    let device = InstanceBlockDeviceMappingSpecification::builder().device_name(DEVICE).ebs(doomed).build();
-    block_on(
-        world.ec2().modify_instance_attribute().instance_id(&first).block_device_mappings(device).send(),
-    )
-    .unwrap();
     edit(&world, "Instance/web", json!({"image": {"id": "ami-0a000000000000001"}}));
     let second = world.await_ready("Instance/web");
     assert_ne!(second, first);
     world.eventually("the volume to follow", || holder(&world, &id) == Some(second.clone()));
 
+    let doomed = EbsInstanceBlockDeviceSpecification::builder().delete_on_termination(true).build();
+    let device = InstanceBlockDeviceMappingSpecification::builder().device_name(DEVICE).ebs(doomed).build();
+    let call = world.ec2().modify_instance_attribute().instance_id(&second);
+    block_on(call.block_device_mappings(device).send()).unwrap();
     world.delete_all();
     assert_eq!(Vec::from_iter(world.inventory().into_iter().map(|found| found.id)), [id]);
 }
