@@ -129,22 +129,25 @@ fn object_whose_status_cannot_be_parsed_is_left_alone_and_stops_no_other() {
 #[test]
 fn spec_that_cannot_be_parsed_names_the_field_stops_no_other_and_heals() {
     let world = World::new();
-    let disk =
-        |iops: u64| json!({"blockDeviceMappings": [{"deviceName": "/dev/xvda", "ebs": {"iops": iops}}]});
+    let addresses =
+        |count: u64| json!({"networkInterfaces": [{"deviceIndex": 0, "ipv6AddressCount": count}]});
     // The API server does not hold an int32 to its range.
-    world.apply("LaunchTemplate/broken", with(template(), disk(99_999_999_999)));
+    world.apply("LaunchTemplate/broken", with(template(), addresses(99_999_999_999)));
     let _controller = world.start();
-    assert_contains(&world.await_stalled("LaunchTemplate/broken", "InvalidSpec").message, &["iops"]);
+    assert_contains(
+        &world.await_stalled("LaunchTemplate/broken", "InvalidSpec").message,
+        &["ipv6AddressCount"],
+    );
     world.apply("LaunchTemplate/good", template());
     world.await_ready("LaunchTemplate/good");
     assert_eq!(world.inventory().len(), 1);
 
-    world.edit("LaunchTemplate/broken", disk(3000));
+    world.edit("LaunchTemplate/broken", addresses(1));
     world.await_all_ready();
     assert_one_resource_each(&world);
 
     // A mistake in the spec must not make an object undeletable.
-    world.edit("LaunchTemplate/broken", disk(99_999_999_999));
+    world.edit("LaunchTemplate/broken", addresses(99_999_999_999));
     world.await_stalled("LaunchTemplate/broken", "InvalidSpec");
     world.delete_all();
     assert_eq!(world.inventory(), []);

@@ -12,7 +12,7 @@ use super::{
 use crate::{
     aws::Aws,
     kinds::{Update, members},
-    plan::{Failure, Fields},
+    plan::{Cause, Failure, Fields},
 };
 
 pub const DEFAULT_VERSION: &str = "$Default";
@@ -162,7 +162,8 @@ pub async fn apply(aws: &Aws, update: &Update<'_, AutoScalingGroupSpec>) -> Resu
         configuration(update.wanted, &group, |path| update.changes.iter().any(|change| change.path == path));
     let is_new_version = update.touches(TEMPLATE) || update.touches(VERSION);
     if let Some(preferences) = update.wanted.instance_refresh.as_ref().filter(|_| is_new_version) {
-        return refresh::roll_out(aws, name, next, preferences).await;
+        let is_drift = update.changes.iter().all(|change| change.cause == Cause::Drift);
+        return refresh::roll_out(aws, name, next, preferences, is_drift).await;
     }
     let call = aws
         .autoscaling

@@ -9,7 +9,7 @@ use aws_sdk_autoscaling::types::{
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::launch;
+use super::{launch, read};
 use crate::{
     aws::Aws,
     plan::{Failure, FailureClass},
@@ -50,23 +50,34 @@ impl InstanceRefresh {
     }
 }
 
+/// With `is_drift`, instances that have the version already are kept, whatever the preferences say.
 pub async fn roll_out(
     aws: &Aws,
     group: &str,
     next: DesiredConfiguration,
     wanted: &InstanceRefresh,
+    is_drift: bool,
 ) -> Result<(), Failure> {
     // The newest comes first.
     let call = aws.autoscaling.describe_instance_refreshes().auto_scaling_group_name(group).max_records(1);
     let answer = aws.read("autoscaling:DescribeInstanceRefreshes", call.send()).await?;
-    if let Some(obstacle) = answer.instance_refreshes().first().and_then(|last| obstacle(last, &next)) {
+    let last = answer.instance_refreshes().first();
+    if let Some(obstacle) = last.and_then(|last| obstacle(last, &next)) {
         return Err(obstacle);
+    }
+    // This very refresh may have succeeded since the group was read, and reads may not show that yet.
+    let is_repeat = last.is_some_and(|last| leads_to(last, &next));
+    if is_repeat {
+        let now = read::group(aws, group).await?;
+        if identify(launch::template(now.launch_template(), now.mixed_instances_policy())) == target(&next) {
+            return Ok(());
+        }
     }
     let preferences = RefreshPreferences::builder()
         .set_min_healthy_percentage(wanted.min_healthy_percentage)
         .set_max_healthy_percentage(wanted.max_healthy_percentage)
         .set_instance_warmup(wanted.instance_warmup)
-        .set_skip_matching(wanted.skip_matching)
+        .set_skip_matching(if is_repeat || is_drift { Some(true) } else { wanted.skip_matching })
         .set_auto_rollback(wanted.auto_rollback);
     let call = aws.autoscaling.start_instance_refresh().auto_scaling_group_name(group);
     let call = call.desired_configuration(next).preferences(preferences.build());
@@ -79,8 +90,7 @@ fn obstacle(last: &sdk::InstanceRefresh, next: &DesiredConfiguration) -> Option<
     match status {
         Status::Successful => None,
         Status::Failed | Status::Cancelled | Status::RollbackSuccessful | Status::RollbackFailed => {
-            let (_, version) =
-                target(next).filter(|&it| Some(it) == last.desired_configuration().and_then(target))?;
+            let (_, version) = target(next).filter(|_| leads_to(last, next))?;
             let message = format!(
                 "the instance refresh {id} to version {version} ended as {status} ({}); change the template, \
                  or start another refresh by hand",
@@ -95,7 +105,14 @@ fn obstacle(last: &sdk::InstanceRefresh, next: &DesiredConfiguration) -> Option<
     }
 }
 
+fn leads_to(refresh: &sdk::InstanceRefresh, next: &DesiredConfiguration) -> bool {
+    refresh.desired_configuration().and_then(target) == target(next)
+}
+
 fn target(configuration: &DesiredConfiguration) -> Option<(&str, &str)> {
-    let template = launch::template(configuration.launch_template(), configuration.mixed_instances_policy())?;
-    template.launch_template_id().zip(template.version())
+    identify(launch::template(configuration.launch_template(), configuration.mixed_instances_policy()))
+}
+
+fn identify(template: Option<&sdk::LaunchTemplateSpecification>) -> Option<(&str, &str)> {
+    template?.launch_template_id().zip(template?.version())
 }

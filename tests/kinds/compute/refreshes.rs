@@ -1,3 +1,5 @@
+use aws_sdk_autoscaling::types::LaunchTemplateSpecification;
+
 use super::*;
 
 const TEMPLATE: &str = "LaunchTemplate/web";
@@ -28,11 +30,15 @@ fn new_image_reaches_groups_by_number_and_replaces_instances_only_where_a_refres
     assert_eq!(start.params["Preferences.MinHealthyPercentage"], "50");
     controller.kill();
     world.discard_held();
-    let _controller = world.start();
+    let _controller = start_patiently(&world);
     await_message(&world, WEB, &["waiting for the instance refresh"]);
     assert_eq!(version(&world, &refreshed), "1", "AWS needs the old version to roll back to");
 
+    // It succeeds between a read of the group and one of its refreshes.
+    world.fault(json!({"effect": "holdBefore", "action": "DescribeInstanceRefreshes"}));
+    world.await_held(1);
     world.configure(json!({"refreshOutcome": "Successful"}));
+    world.release_held();
     world.eventually("the plain group to follow", || version(&world, &plain) == "2");
     world.await_all_ready();
     for (name, number, image) in
@@ -62,4 +68,13 @@ fn refresh_that_was_rolled_back_stalls_and_is_not_tried_again_until_the_template
     world.edit(TEMPLATE, json!({"userData": "exit 0"}));
     world.await_ready(WEB);
     assert_eq!(version(&world, &name), "3");
+
+    let first =
+        LaunchTemplateSpecification::builder().launch_template_id(world.await_ready(TEMPLATE)).version("1");
+    let call = autoscaling(&world).update_auto_scaling_group().auto_scaling_group_name(&name);
+    block_on(call.launch_template(first.build()).send()).unwrap();
+    world.await_event(WEB, "DriftCorrected");
+    let starts = world.calls_to("StartInstanceRefresh");
+    let skips = starts.iter().map(|call| call.params.contains_key("Preferences.SkipMatching"));
+    assert_eq!(Vec::from_iter(skips), [false, false, true], "drift should cost no instance that is right");
 }

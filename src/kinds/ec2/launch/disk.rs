@@ -30,10 +30,10 @@ pub struct Ebs {
     #[schemars(extend("enum" = VOLUME_TYPES))]
     pub volume_type: Option<String>,
     /// Operations a second, for gp3, io1 and io2.
-    #[schemars(range(min = 100))]
+    #[schemars(range(min = 100, max = 1_000_000))]
     pub iops: Option<i32>,
     /// MiB a second, for gp3.
-    #[schemars(range(min = 125))]
+    #[schemars(range(min = 125, max = 100_000))]
     pub throughput: Option<i32>,
     /// Whether the volume has to be encrypted. An account or a snapshot may encrypt it anyway. Fixed on an Instance.
     pub encrypted: Option<bool>,
