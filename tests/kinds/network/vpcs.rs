@@ -81,6 +81,21 @@ fn subnet_keeps_its_id_when_the_call_after_its_create_fails() {
 }
 
 #[test]
+fn subnet_is_not_replaced_side_by_side_with_one_that_overlaps_it() {
+    let world = World::new();
+    let _controller = world.start();
+    vpc(&world);
+    let old = subnet(&world, "main", 0);
+    world.edit("Subnet/main", json!({"cidrBlock": "10.0.0.0/23", "replacePolicy": "CreateBeforeDelete"}));
+    await_message(&world, "Subnet/main", &["10.0.0.0/23 overlaps 10.0.0.0/24"]);
+    assert_eq!(world.created().last(), Some(&old));
+
+    edit(&world, "Subnet/main", json!({"cidrBlock": "10.0.2.0/23"}));
+    world.eventually("the old subnet to go", || world.resources_of("Subnet/main").len() == 1);
+    assert_eq!(read_subnet(&world, &world.resource_of("Subnet/main").id).cidr_block(), Some("10.0.2.0/23"));
+}
+
+#[test]
 fn vpc_that_cannot_be_deleted_names_what_is_in_it() {
     let world = World::new();
     let _controller = world.start();
