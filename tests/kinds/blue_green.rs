@@ -34,8 +34,11 @@ fn assert_workers_have_a_way_out(world: &World) {
 }
 
 #[test]
-fn stack_applies_in_file_order() {
-    lives_its_whole_life(&World::new(), manifests().into_iter());
+fn stack_applies_shuffled() {
+    let (mut manifests, seed) = (manifests(), fastrand::u64(..));
+    eprintln!("shuffled with the seed {seed}");
+    fastrand::Rng::with_seed(seed).shuffle(&mut manifests);
+    lives_its_whole_life(&World::new(), manifests.into_iter());
 }
 
 #[test]
@@ -44,7 +47,7 @@ fn stack_applies_in_reverse() {
 }
 
 #[test]
-fn stack_applies_on_plain_moto() {
+fn stack_applies_in_file_order_on_plain_moto() {
     let world = World::new();
     world.configure(json!({"plainMoto": true}));
     lives_its_whole_life(&world, manifests().into_iter());

@@ -118,6 +118,10 @@ impl Kind for AutoScalingGroup {
         }
     }
 
+    fn is_carried_along(path: &str) -> bool {
+        Self::batch(path) == LAUNCH
+    }
+
     async fn update(aws: &Aws, update: Update<'_, AutoScalingGroupSpec>) -> Result<(), Failure> {
         match update.changes.first().map(|change| Self::batch(&change.path)) {
             None => Ok(()),

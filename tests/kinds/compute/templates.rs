@@ -49,6 +49,22 @@ fn version_is_made_only_for_a_real_change_and_once_even_across_a_kill() {
 }
 
 #[test]
+fn edit_made_while_reads_lag_does_not_undo_the_one_before() {
+    let world = World::new();
+    let _controller = start_patiently(&world);
+    let id = ready(&world, WEB, template(json!({})));
+    world.configure(json!({"readLagSeconds": 600}));
+    // An edit that changes nothing has the controller make the reads that will then lag.
+    edit(&world, WEB, json!({"keyPair": {}}));
+    for (number, change) in [(2, json!({"instanceType": "t3.large"})), (3, json!({"monitoring": true}))] {
+        world.edit(WEB, change);
+        world.eventually("a new default", || default_version(&world, &id).version_number == Some(number));
+    }
+    let data = default_version(&world, &id).launch_template_data.unwrap();
+    assert_eq!((data.instance_type, data.monitoring.unwrap().enabled), (Some("t3.large".into()), Some(true)));
+}
+
+#[test]
 fn default_goes_back_to_our_version_and_no_group_follows_it_meanwhile() {
     let world = World::new();
     let _controller = world.start();

@@ -176,6 +176,10 @@ impl Kind for Instance {
         }
     }
 
+    fn is_carried_along(path: &str) -> bool {
+        top_level(path) == launch::METADATA
+    }
+
     async fn update(aws: &Aws, update: Update<'_, InstanceSpec>) -> Result<(), Failure> {
         let Some(first) = update.changes.first() else { return Ok(()) };
         match top_level(Self::batch(&first.path)) {

@@ -134,6 +134,10 @@ impl Kind for LaunchTemplate {
         if top_level(path) == TAGS { TAGS } else { "version" }
     }
 
+    fn is_carried_along(path: &str) -> bool {
+        top_level(path) != TAGS
+    }
+
     async fn update(aws: &Aws, update: Update<'_, LaunchTemplateSpec>) -> Result<(), Failure> {
         versions::publish(aws, &update).await
     }
