@@ -161,6 +161,7 @@ spec:
               iops:
                 description: Operations a second, for gp3, io1 and io2.
                 format: int32
+                maximum: 1000000
                 minimum: 100
                 type: integer
               kmsKeyId:
@@ -229,6 +230,7 @@ spec:
               throughput:
                 description: MiB a second, for gp3.
                 format: int32
+                maximum: 100000
                 minimum: 125
                 type: integer
               volumeType:
