@@ -55,6 +55,8 @@ impl World {
         let bound = bound.filter(|&index| self.resources[index].origin != Origin::Stranger);
         let action = match (self.random.u8(..12), bound) {
             _ if !self.objects.contains_key(&key) => self.apply_again(&key),
+            // This AWS lets a net go under a server that no status holds, where the real one refuses.
+            _ if key.name == "net" && self.is_yet_to_bind(&self::key(SERVER, "server")) => None,
             (0, _) => self.edit(&key, "size", json!(number)),
             (1, _) => self.edit(
                 &key,
@@ -102,14 +104,17 @@ impl World {
             .get(key)
             .filter(|object| object.has_finalizer() || !object.status.holds_resource())?;
         // What an object has not finished binding, it rightly leaves behind.
-        let is_yet_to_bind =
-            !object.status.is_pinned() && self.made_for(key).any(|resource| resource.state().is_some());
         let is_importing = object.status.pending(Operation::Import).is_some();
-        if is_yet_to_bind || is_importing || object.deleting {
+        if self.is_yet_to_bind(key) || is_importing || object.deleting {
             return None;
         }
         self.store(Object { deleting: true, generation: object.generation + 1, ..object.clone() });
         Some("deletes the object".to_owned())
+    }
+
+    fn is_yet_to_bind(&self, key: &Key) -> bool {
+        self.objects.get(key).is_some_and(|object| !object.status.is_pinned())
+            && self.made_for(key).any(|resource| resource.state().is_some())
     }
 
     fn edit(&mut self, key: &Key, field: &str, value: Value) -> Option<String> {
@@ -152,9 +157,11 @@ impl World {
         self.resources.iter().filter(move |resource| resource.owner.as_ref() == Some(key))
     }
 
-    /// Whether status has what it takes to recognise the resource without its tags.
+    /// Whether status has what it takes to recognise the resource without its tags. A released
+    /// one has nothing but its tags.
     fn is_known(&self, index: usize) -> bool {
-        self.resources[index].state().unwrap().tags.contains_key(ownership::BINDING)
+        let tags = &self.resources[index].state().unwrap().tags;
+        tags.get(ownership::BINDING).is_some_and(|binding| binding != ownership::RELEASED)
     }
 
     fn by_hand(&mut self, index: usize, verb: &str, change: impl FnOnce(&mut State)) -> Option<String> {
