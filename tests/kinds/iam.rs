@@ -4,6 +4,7 @@ use aws_sdk_iam::{Client, types::Role};
 use serde_json::{Value, json};
 use stayput::{api::ConditionType, aws::Policy};
 
+use super::steps::await_message;
 use crate::harness::{World, block_on};
 
 const ROLE: &str = "IamRole/web";
@@ -46,12 +47,6 @@ fn attached(iam: &Client, role: &str) -> Vec<String> {
 fn policy_by_hand(iam: &Client, name: &str) -> String {
     let call = iam.create_policy().policy_name(name).policy_document(allowing("s3:GetObject").to_string());
     block_on(call.send()).unwrap().policy.unwrap().arn.unwrap()
-}
-
-fn await_message(world: &World, object: &str, text: &str) {
-    world.await_status(object, &format!("to say {text:?}"), |status| {
-        status.conditions.iter().any(|condition| condition.message.contains(text))
-    });
 }
 
 #[test]
@@ -141,7 +136,7 @@ fn a_role_in_someone_elses_profile_stays_whole_and_the_profile_is_named() {
 
     let mark = world.mark();
     world.delete(ROLE);
-    await_message(&world, ROLE, "instance profile legacy");
+    await_message(&world, ROLE, &["instance profile legacy"]);
     world.assert_no_aws_writes_since(mark);
 
     let call = iam.remove_role_from_instance_profile().instance_profile_name("legacy").role_name(&name);
@@ -163,7 +158,7 @@ fn a_profile_changes_its_role_only_for_one_that_exists() {
         answer.instance_profile.unwrap().roles.into_iter().map(|role| role.role_name).collect::<Vec<_>>()
     };
     world.edit(PROFILE, json!({"role": {"name": null, "id": "typo"}}));
-    await_message(&world, PROFILE, "typo");
+    await_message(&world, PROFILE, &["typo"]);
     assert_eq!(held(), ["first"]);
 
     world.edit(PROFILE, json!({"role": {"name": "next", "id": null}}));
@@ -196,7 +191,7 @@ fn a_policy_keeps_its_five_newest_versions_and_outlives_its_last_user() {
     block_on(iam.create_user().user_name("ada").send()).unwrap();
     block_on(iam.attach_user_policy().user_name("ada").policy_arn(&arn).send()).unwrap();
     world.delete(POLICY);
-    await_message(&world, POLICY, "user ada");
+    await_message(&world, POLICY, &["user ada"]);
     assert_eq!(versions().len(), 5);
     block_on(iam.detach_user_policy().user_name("ada").policy_arn(&arn).send()).unwrap();
     world.await_gone(POLICY);
@@ -225,8 +220,29 @@ fn a_principal_that_iam_has_not_heard_of_yet_is_retried_without_a_stall() {
         "status": 400, "code": "MalformedPolicyDocument", "message": "Invalid principal in policy",
     }));
     world.apply(ROLE, role_with(json!({})));
-    await_message(&world, ROLE, "Invalid principal");
+    await_message(&world, ROLE, &["Invalid principal"]);
     assert!(world.status(ROLE).condition(ConditionType::Reconciling).is_some());
     world.clear_faults();
     assert_eq!(world.await_ready(ROLE), world.resource_of(ROLE).id);
+}
+
+#[test]
+fn a_policy_that_is_too_long_is_refused_by_name_before_any_call() {
+    let world = World::new();
+    let _controller = world.start();
+    let of_size = |size| allowing(&"x".repeat(size));
+    for (object, spec, complaint) in [
+        (POLICY, json!({"policyDocument": of_size(6_144)}), "policyDocument has"),
+        (ROLE, json!({"assumeRolePolicyDocument": of_size(10_000)}), "assumeRolePolicyDocument has"),
+        (
+            ROLE,
+            role_with(json!({"inlinePolicies": {"a": of_size(5_120), "b": of_size(5_120)}})),
+            "inlinePolicies has",
+        ),
+    ] {
+        world.apply(object, spec);
+        let stalled = world.await_stalled(object, "InvalidSpec");
+        assert!(stalled.message.contains(complaint), "{stalled:?}");
+    }
+    world.assert_no_aws_writes_since(0);
 }

@@ -31,7 +31,7 @@ fn versions_and_delete_markers_stay_until_force_destroy_is_set() {
     let name = ready(&world, BUCKET, json!({"deletionPolicy": "Delete", "forceDestroy": false}));
     put(&world, &name, "from before versioning");
     edit(&world, BUCKET, json!({"versioning": "Enabled"}));
-    for key in ["report", "report", "a b+c/é&<%41>"] {
+    for key in ["report"; 8].into_iter().chain(["a b+c/é&<%41>", "tab\there"]) {
         put(&world, &name, key);
     }
     for key in ["report", "from before versioning"] {
@@ -42,11 +42,14 @@ fn versions_and_delete_markers_stay_until_force_destroy_is_set() {
     let stalled = world.await_stalled(BUCKET, "AwsRejected");
     assert!(stalled.message.contains("forceDestroy: true"), "{stalled:?}");
     assert_no_object_was_deleted(&world);
-    assert_eq!(count(&world, &name), (4, 2));
+    assert_eq!(count(&world, &name), (11, 2));
 
+    // More pages than one attempt at the delete goes through.
+    world.configure(json!({"pageSize": 1}));
     world.edit(BUCKET, json!({"forceDestroy": true}));
     world.await_gone(BUCKET);
     assert_eq!(world.inventory(), []);
+    assert!(world.calls_to("ListObjectVersions").len() > 13);
 }
 
 #[test]

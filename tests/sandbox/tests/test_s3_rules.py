@@ -86,3 +86,12 @@ def test_replication_needs_versioning_at_both_ends_and_keeps_it_on(s3, bucket):
     s3.put_bucket_replication(Bucket=bucket, ReplicationConfiguration=replication)
     with refused("InvalidBucketState"):
         s3.put_bucket_versioning(Bucket=bucket, VersioningConfiguration={"Status": "Suspended"})
+
+
+def test_versions_come_in_small_pages(account, s3, bucket):
+    s3.create_bucket(Bucket=bucket)
+    for key in "abc":
+        s3.put_object(Bucket=bucket, Key=key)
+    account.control("PATCH", "settings", {"pageSize": 2})
+    page = s3.list_object_versions(Bucket=bucket)
+    assert (len(page["Versions"]), page["IsTruncated"]) == (2, True)

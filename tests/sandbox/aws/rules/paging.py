@@ -40,6 +40,9 @@ def ec2_paging(request: AwsRequest, forward: Forward) -> Reply:
 
 
 def bucket_paging(request: AwsRequest, forward: Forward) -> Reply:
+    page_size = None if request.is_exempt else request.settings.page_size
+    if request.action == "ListObjectVersions" and page_size:
+        request.params["max-keys"] = str(page_size)
     if request.action != "ListBuckets":
         return forward(request)
     asked = request.params.pop("max-buckets", None)
