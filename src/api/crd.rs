@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use super::{
     CommonSpec, GROUP, Status, VERSION,
     account::{self, AccountSpec},
+    controller_info::{self, ControllerInfo},
 };
 
 /// The CRD of a kind whose own spec fields are `Spec`.
@@ -40,6 +41,36 @@ pub fn account_definition() -> Value {
         names.remove("categories");
     }
     crd
+}
+
+pub fn controller_info_definition() -> Value {
+    let (kind, plural) = (controller_info::KIND, controller_info::PLURAL);
+    let column = |name: &str, field: &str| json!({"name": name, "type": "string", "jsonPath": format!(".settings.{field}")});
+    json!({
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
+        "metadata": {"name": format!("{plural}.{GROUP}")},
+        "spec": {
+            "group": GROUP,
+            "scope": "Cluster",
+            "names": {"kind": kind, "plural": plural, "singular": kind.to_lowercase()},
+            "versions": [{
+                "name": VERSION,
+                "served": true,
+                "storage": true,
+                "additionalPrinterColumns": [
+                    column("Cluster", "clusterName"),
+                    column("Region", "region"),
+                    column("Version", "version"),
+                ],
+                "schema": {"openAPIV3Schema": {
+                    "type": "object",
+                    "description": "What a controller publishes for the stayput command to read. Editing it changes nothing in the controller.",
+                    "properties": {"settings": schema::<ControllerInfo>()},
+                }},
+            }],
+        },
+    })
 }
 
 /// The schema of the fields that describe the resource itself: the kind's own, and `tags`.

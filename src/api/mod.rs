@@ -3,19 +3,22 @@
 pub mod account;
 mod cidr;
 mod condition;
+pub mod controller_info;
 pub mod crd;
 mod object;
 pub mod ownership;
 mod previous;
 mod reference;
+mod request;
 mod spec;
 mod status;
 
 pub use cidr::{Ipv4Cidr, Ipv6Cidr};
 pub use condition::{Condition, ConditionStatus, ConditionType};
-pub use object::{Key, Object};
+pub use object::{Key, Object, State};
 pub use previous::{Previous, Stage};
 pub use reference::{ARN_OF, Arn, ObjectRef, Ref, SecretKey, ValueFrom};
+pub use request::{LastRequest, REFRESH_ANNOTATION, Request, Settlement};
 pub use spec::{
     Adopt, CommonSpec, DeletionPolicy, IfMissing, MAX_TAGS, Management, ReplacePolicy, Tags, parse_spec,
 };

@@ -4,9 +4,9 @@ use std::fmt;
 
 use serde_json::Value;
 
-use super::{FINALIZER, Status};
+use super::{ConditionType, FINALIZER, Request, Status};
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
 pub struct Key {
     pub kind: &'static str,
     pub namespace: String,
@@ -38,6 +38,7 @@ pub struct Object {
     pub generation: i64,
     pub deleting: bool,
     pub finalizers: Vec<String>,
+    pub request: Option<Request>,
     /// Left unparsed, so that one bad spec cannot stop a watch.
     pub spec: Value,
     pub status: Status,
@@ -45,9 +46,33 @@ pub struct Object {
     pub unreadable_status: Option<String>,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+pub enum State {
+    Ready,
+    Progressing,
+    Deleting,
+    Stalled,
+}
+
 impl Object {
+    pub fn state(&self) -> State {
+        let is_current = self.status.observed_generation == self.generation;
+        match () {
+            () if is_current && self.status.condition(ConditionType::Stalled).is_some() => State::Stalled,
+            () if self.deleting => State::Deleting,
+            () if self.is_ready() => State::Ready,
+            () => State::Progressing,
+        }
+    }
+
     pub fn has_finalizer(&self) -> bool {
         self.finalizers.iter().any(|name| name == FINALIZER)
+    }
+
+    /// The request that has not been answered yet.
+    pub fn open_request(&self) -> Option<&Request> {
+        let answered = self.status.last_request.as_ref().map(|last| &last.id);
+        self.request.as_ref().filter(|request| Some(&request.id) != answered)
     }
 
     pub fn is_ready(&self) -> bool {

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Condition, ConditionStatus, ConditionType, Previous};
+use super::{Condition, ConditionStatus, ConditionType, LastRequest, Previous};
 
 /// What Stayput knows about the resource.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -76,6 +76,8 @@ pub struct Status {
     pub drift: Vec<Difference>,
     /// The latest drift, kept after its correction.
     pub last_drift: Option<LastDrift>,
+    /// The latest aws.stayput.dev/refresh annotation that has been answered.
+    pub last_request: Option<LastRequest>,
     /// Other live resources that carry this object's owner tag. Stayput leaves them alone.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub duplicates: Vec<String>,
@@ -156,6 +158,8 @@ pub struct LastDrift {
     pub detected_at: Timestamp,
     /// When Stayput saw it put right.
     pub corrected_at: Option<Timestamp>,
+    /// Who made the change, where that is known.
+    pub actor: Option<String>,
     /// What differed.
     pub changes: Vec<Difference>,
 }

@@ -145,7 +145,6 @@ impl Aws {
     where
         E: ProvideErrorMetadata + Error + 'static,
     {
-        self.regional.metrics.count(action, result.is_ok());
-        result.map_err(|error| error::from_sdk(action, &error))
+        self.regional.metrics.counted(action, result.map_err(|error| error::from_sdk(action, &error)))
     }
 }

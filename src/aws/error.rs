@@ -100,6 +100,10 @@ fn classify(code: Option<&str>, status: u16) -> FailureClass {
     }
 }
 
+pub fn is_throttle(failure: &Failure) -> bool {
+    THROTTLED.iter().any(|code| failure.has_code(code))
+}
+
 /// An error with all that led to it, on one line.
 pub fn causes(error: &(dyn Error + 'static)) -> String {
     let chain = std::iter::successors(Some(error), |&error| error.source());

@@ -47,6 +47,7 @@ pub struct Sessions {
     refresh_budget: NonZeroU32,
     metrics: CallMetrics,
     read_only: bool,
+    prefers_own: bool,
     /// A lock for each role, so that one that is slow to assume holds up no other.
     slots: Mutex<BTreeMap<Option<Role>, Arc<Slot>>>,
     /// By account and region.
@@ -69,6 +70,7 @@ impl Sessions {
             refresh_budget,
             metrics,
             read_only: false,
+            prefers_own: false,
             slots: Mutex::default(),
             regional: Mutex::default(),
         }
@@ -77,6 +79,13 @@ impl Sessions {
     /// With `true`, every client refuses to send a write, whoever asks.
     pub fn read_only(self, read_only: bool) -> Self {
         Self { read_only, ..self }
+    }
+
+    /// For a person's command, which only reads and so may retry. A person who may read an account
+    /// often may not assume the controller's role in it, so a role is assumed only in another.
+    pub fn for_a_person(self) -> Self {
+        let patient = self.config.to_builder().retry_config(RetryConfig::standard().with_max_attempts(5));
+        Self { config: patient.build(), read_only: true, prefers_own: true, ..self }
     }
 
     /// Whom the role's credentials, or the controller's own, belong to.
@@ -127,7 +136,11 @@ impl Sessions {
             None => sign_in::from_chain(&self.config, &self.metrics).await?,
             Some(role) => {
                 let own = Box::pin(self.session(None)).await?;
-                sign_in::assume(&self.config, &own.credentials, role, &self.metrics).await?
+                if self.prefers_own && role.arn.split(':').nth(4) == Some(&own.caller.account) {
+                    (own.caller.clone(), own.credentials.clone())
+                } else {
+                    sign_in::assume(&self.config, &own.credentials, role, &self.metrics).await?
+                }
             }
         };
         Ok(Session { caller, credentials, clients: Mutex::default() })

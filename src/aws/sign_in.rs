@@ -37,8 +37,7 @@ pub(super) async fn from_chain(
         Err(_) => return Err(none("the credential chain did not answer in time")),
     };
     let identity = sts(config, &credentials).get_caller_identity().send().await;
-    metrics.count(ACTION, identity.is_ok());
-    let identity = identity.map_err(|error| error::from_sdk(ACTION, &error))?;
+    let identity = metrics.counted(ACTION, identity.map_err(|error| error::from_sdk(ACTION, &error)))?;
     let caller =
         Caller { account: required(identity.account, "the account")?, arn: identity.arn.unwrap_or_default() };
     Ok((caller, credentials))
@@ -53,8 +52,7 @@ pub(super) async fn assume(
     const ACTION: &str = "sts:AssumeRole";
     let call = sts(config, own).assume_role().role_arn(&role.arn).role_session_name(SESSION_NAME);
     let assumed = call.set_external_id(role.external_id.clone()).send().await;
-    metrics.count(ACTION, assumed.is_ok());
-    let assumed = assumed.map_err(|error| error::from_sdk(ACTION, &error))?;
+    let assumed = metrics.counted(ACTION, assumed.map_err(|error| error::from_sdk(ACTION, &error)))?;
 
     let arn = required(assumed.assumed_role_user, "the assumed role")?.arn;
     let account = required(arn.split(':').nth(4), "the assumed role's account")?.to_owned();

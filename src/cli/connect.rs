@@ -5,15 +5,26 @@ use std::time::Duration;
 use anyhow::{Context, anyhow, bail};
 use aws_config::SdkConfig;
 
-use crate::{aws::Sessions, engine::Kubernetes};
+use crate::{
+    aws::{Caller, Sessions},
+    engine::Kubernetes,
+};
 
 const PROBE_DEADLINE: Duration = Duration::from_secs(30);
+pub const INSTALL_CRDS: &str = "Install them with\n  kubectl apply --server-side -k crds\n\
+    or, without the repository,\n  stayput crds | kubectl apply --server-side -f -";
+pub const SIGN_IN: &str = "Set AWS_PROFILE, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY; \
+    in a pod, use IRSA or EKS Pod Identity.";
 const OUTAGE_RETRY: Duration = Duration::from_secs(2);
 
 pub async fn kubernetes() -> anyhow::Result<kube::Client> {
-    let mut config = kube::Config::infer()
+    let config = kube::Config::infer()
         .await
         .map_err(|error| anyhow!("no Kubernetes configuration: set KUBECONFIG, or run in a pod ({error})"))?;
+    client(config)
+}
+
+pub fn client(mut config: kube::Config) -> anyhow::Result<kube::Client> {
     // The client's own retries can take many minutes; the engine has its own, per object.
     config.default_retry = false;
     kube::Client::try_from(config).context("the Kubernetes configuration is not usable")
@@ -32,11 +43,7 @@ pub async fn check_crds(cluster: &Kubernetes) -> anyhow::Result<()> {
         Err(_) => bail!("the Kubernetes API server did not answer; check KUBECONFIG"),
     };
     if !missing.is_empty() {
-        bail!(
-            "the cluster has no CRD for {}. Install them with\n  kubectl apply --server-side -k crds\n\
-             or, without the repository,\n  stayput crds | kubectl apply --server-side -f -",
-            missing.join(", ")
-        );
+        bail!("the cluster has no CRD for {}. {INSTALL_CRDS}", missing.join(", "));
     }
     Ok(())
 }
@@ -47,18 +54,15 @@ pub fn region(config: &SdkConfig) -> anyhow::Result<String> {
 }
 
 /// An outage is waited out: restarting the process would not end it.
-pub async fn check_credentials(sessions: &Sessions) -> anyhow::Result<()> {
+pub async fn check_credentials(sessions: &Sessions) -> anyhow::Result<Caller> {
     loop {
         match sessions.caller(None).await {
             Ok(caller) => {
                 tracing::info!(account = caller.account, arn = caller.arn, "signed in to AWS");
-                return Ok(());
+                return Ok(caller);
             }
             Err(failure) if failure.is_passing() => tracing::warn!(%failure, "cannot reach AWS yet"),
-            Err(failure) => bail!(
-                "cannot sign in to AWS. Set AWS_PROFILE, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY; \
-                 in a pod, use IRSA or EKS Pod Identity.\n{failure}"
-            ),
+            Err(failure) => bail!("cannot sign in to AWS. {SIGN_IN}\n{failure}"),
         }
         tokio::time::sleep(OUTAGE_RETRY).await;
     }

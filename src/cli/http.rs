@@ -16,11 +16,18 @@ use axum::{
 };
 use prometheus_client::{encoding::text::encode, registry::Registry};
 
+use crate::engine::Metrics;
+
 const OPENMETRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
 /// Serves in the background. Readiness is about start-up alone, so that neither standing by nor
 /// an AWS outage takes a pod out of service.
-pub async fn serve(address: SocketAddr, registry: Registry, ready: Arc<AtomicBool>) -> anyhow::Result<()> {
+pub async fn serve(
+    address: SocketAddr,
+    registry: Registry,
+    engine: Arc<Metrics>,
+    ready: Arc<AtomicBool>,
+) -> anyhow::Result<()> {
     let listener = tokio::net::TcpListener::bind(address)
         .await
         .with_context(|| format!("cannot listen on {address}; choose another with --http-address"))?;
@@ -35,6 +42,7 @@ pub async fn serve(address: SocketAddr, registry: Registry, ready: Arc<AtomicBoo
     };
     let registry = Arc::new(registry);
     let metrics = move || async move {
+        engine.take_stock();
         let mut body = String::new();
         let encoded = encode(&mut body, &registry).map_err(|_| StatusCode::INTERNAL_SERVER_ERROR);
         encoded.map(|()| ([(header::CONTENT_TYPE, OPENMETRICS)], body))

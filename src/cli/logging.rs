@@ -9,10 +9,10 @@ use tracing_subscriber::EnvFilter;
 #[group(id = "logging")]
 pub struct Args {
     /// How log lines are written [default: text on a terminal, otherwise json]
-    #[arg(long, env = "STAYPUT_LOG_FORMAT", value_name = "FORMAT")]
+    #[arg(long, value_name = "FORMAT")]
     log_format: Option<Format>,
     /// What is logged: a level, or directives such as stayput=debug,kube=info
-    #[arg(long, env = "STAYPUT_LOG_LEVEL", default_value = "error,stayput=info", value_name = "FILTER")]
+    #[arg(long, default_value = "error,stayput=info", value_name = "FILTER")]
     log_level: String,
 }
 
@@ -27,7 +27,7 @@ pub fn init(args: &Args) -> anyhow::Result<()> {
     let logs = tracing_subscriber::fmt().with_env_filter(filter).with_writer(stderr).with_target(false);
     let terminal = stderr().is_terminal();
     match args.log_format.unwrap_or(if terminal { Format::Text } else { Format::Json }) {
-        Format::Text => logs.with_ansi(terminal && std::env::var_os("NO_COLOR").is_none()).init(),
+        Format::Text => logs.with_ansi(terminal && super::output::colour_is_welcome()).init(),
         Format::Json => logs.json().flatten_event(true).with_span_list(false).init(),
     }
     Ok(())

@@ -14,14 +14,21 @@ use prometheus_client::registry::Registry;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 
-use super::{connect, http, logging};
+use super::{
+    arguments::{cluster_name, duration},
+    connect, http, logging,
+    publish::{self, publish},
+    selection::KindArgs,
+};
 use crate::{
-    api::DeletionPolicy,
+    api::{DeletionPolicy, account, controller_info::ControllerInfo},
     aws::{CallMetrics, Sessions},
-    engine::{self, Amazon, Config, Election, Kubernetes, Ports, ports::System},
-    kinds::{self, Model},
+    engine::{self, Amazon, Config, Election, Kubernetes, Metrics, Ports, ports::System},
+    kinds::Model,
     plan::Settings,
 };
+
+pub const LEASE: &str = "stayput";
 
 /// How long calls in flight get to finish; inside Kubernetes' default grace period of 30 s.
 const SHUTDOWN_GRACE: Duration = Duration::from_secs(20);
@@ -30,49 +37,45 @@ const SHUTDOWN_GRACE: Duration = Duration::from_secs(20);
 pub struct Args {
     /// Marks this cluster's resources in AWS. A rebuilt cluster must give the same name to find them
     /// again, and no two live clusters may share one
-    #[arg(long, env = "STAYPUT_CLUSTER_NAME", value_name = "NAME", value_parser = cluster_name)]
+    #[arg(long, value_name = "NAME", value_parser = cluster_name)]
     cluster_name: String,
     /// How often AWS is read for drift
-    #[arg(long, env = "STAYPUT_REFRESH_INTERVAL", default_value = "30s", value_name = "DURATION", value_parser = duration)]
+    #[arg(long, default_value = "30s", value_name = "DURATION", value_parser = duration)]
     refresh_interval: Duration,
     /// Calls a second, per account and region, for settings that AWS gives one resource at a time
-    #[arg(long, env = "STAYPUT_REFRESH_BUDGET", default_value = "5", value_name = "CALLS")]
+    #[arg(long, default_value = "5", value_name = "CALLS")]
     refresh_budget: NonZeroU32,
     /// How long a write may take to show in AWS's reads. Too short a window risks duplicates
-    #[arg(long, env = "STAYPUT_CONSISTENCY_WINDOW", default_value = "5m", value_name = "DURATION", value_parser = duration)]
+    #[arg(long, default_value = "5m", value_name = "DURATION", value_parser = duration)]
     consistency_window: Duration,
     /// What deleting an object does to its resource, unless the spec or the kind says otherwise
-    #[arg(
-        long,
-        env = "STAYPUT_DEFAULT_DELETION_POLICY",
-        default_value = "Delete",
-        value_name = "POLICY",
-        ignore_case = true
-    )]
+    #[arg(long, default_value = "Delete", value_name = "POLICY", ignore_case = true)]
     default_deletion_policy: DeletionPolicy,
     /// The longest that a stayput:hold tag suspends correction; 0 ignores the tag
-    #[arg(long, env = "STAYPUT_MAX_HOLD", default_value = "24h", value_name = "DURATION", value_parser = humantime::parse_duration)]
+    #[arg(long, default_value = "24h", value_name = "DURATION", value_parser = humantime::parse_duration)]
     max_hold: Duration,
     /// Read AWS and show what differs, but never write to it
-    #[arg(long, env = "STAYPUT_READ_ONLY")]
+    #[arg(long)]
     read_only: bool,
     /// Refuse objects that no Account governs, instead of using the controller's own credentials
-    #[arg(long, env = "STAYPUT_REQUIRE_ACCOUNT")]
+    #[arg(long)]
     require_account: bool,
     /// How many objects of one Account are reconciled at once
-    #[arg(long, env = "STAYPUT_CONCURRENCY", default_value = "16", value_name = "COUNT")]
+    #[arg(long, default_value = "16", value_name = "COUNT")]
     concurrency: NonZeroU16,
     /// Watch only these namespaces [default: all]
-    #[arg(long, env = "STAYPUT_WATCH_NAMESPACES", value_delimiter = ',', value_name = "A,B")]
+    #[arg(long, value_delimiter = ',', value_name = "A,B")]
     watch_namespaces: Vec<String>,
+    #[command(flatten)]
+    kinds: KindArgs,
     /// Where /healthz, /readyz and /metrics are served
-    #[arg(long, env = "STAYPUT_HTTP_ADDRESS", default_value = "127.0.0.1:8080", value_name = "IP:PORT")]
+    #[arg(long, default_value = "127.0.0.1:8080", value_name = "IP:PORT")]
     http_address: SocketAddr,
     /// Act only while holding a Lease, so that other replicas can stand by
-    #[arg(long, env = "STAYPUT_LEADER_ELECT")]
+    #[arg(long)]
     leader_elect: bool,
     /// The namespace of that Lease [default: the pod's, or the kubeconfig context's]
-    #[arg(long, env = "STAYPUT_LEADER_ELECT_NAMESPACE", value_name = "NAMESPACE")]
+    #[arg(long, value_name = "NAMESPACE")]
     leader_elect_namespace: Option<String>,
     #[command(flatten)]
     logging: logging::Args,
@@ -86,13 +89,11 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         else {
             return Ok(());
         };
-        if args.leader_elect {
-            let namespace =
-                args.leader_elect_namespace.as_deref().unwrap_or(controller.client.default_namespace());
+        if let Some(namespace) = &controller.info.lease_namespace {
             let election = Election::new(
                 controller.client.clone(),
                 namespace,
-                "stayput".into(),
+                LEASE.into(),
                 controller.identity.clone(),
             );
             controller.work_while_leading(election, &stopping).await;
@@ -106,6 +107,8 @@ pub fn run(args: Args) -> anyhow::Result<()> {
 
 struct Controller {
     config: Config,
+    kinds: Vec<&'static dyn Model>,
+    info: ControllerInfo,
     client: kube::Client,
     identity: String,
     cluster: Arc<Kubernetes>,
@@ -115,9 +118,11 @@ struct Controller {
 impl Controller {
     async fn start(args: &Args) -> anyhow::Result<Self> {
         let (mut registry, calls) = (Registry::with_prefix("stayput"), CallMetrics::default());
+        let metrics = Arc::new(Metrics::default());
         calls.register(&mut registry);
+        metrics.register(&mut registry);
         let ready = Arc::new(AtomicBool::new(false));
-        http::serve(args.http_address, registry, Arc::clone(&ready)).await?;
+        http::serve(args.http_address, registry, Arc::clone(&metrics), Arc::clone(&ready)).await?;
 
         let host = std::env::var("HOSTNAME").unwrap_or_else(|_| "stayput".to_owned());
         let identity = format!("{host}_{}", uuid::Uuid::new_v4().simple());
@@ -128,7 +133,9 @@ impl Controller {
             .filter(|name| !name.is_empty())
             .collect();
         let client = connect::kubernetes().await?;
-        let cluster = Arc::new(Kubernetes::new(client.clone(), identity.clone(), &namespaces));
+        let kinds: Vec<&dyn Model> = args.kinds.chosen().into_iter().map(|kind| kind as &dyn Model).collect();
+        let is_run = |name: &str| name == account::KIND || kinds.iter().any(|kind| kind.info().name == name);
+        let cluster = Arc::new(Kubernetes::new(client.clone(), identity.clone(), &namespaces).only(is_run));
         connect::check_crds(&cluster).await?;
 
         let aws = aws_config::load_from_env().await;
@@ -142,26 +149,35 @@ impl Controller {
             require_account: args.require_account,
         };
         let sessions = Sessions::new(&aws, args.refresh_budget, calls).read_only(args.read_only);
-        connect::check_credentials(&sessions).await?;
+        let caller = connect::check_credentials(&sessions).await?;
         ready.store(true, Ordering::Relaxed);
+
+        let lease_namespace = args.leader_elect_namespace.as_deref().unwrap_or(client.default_namespace());
+        let lease_namespace = args.leader_elect.then(|| lease_namespace.to_owned());
+        let info =
+            publish::describe(&settings, &namespaces, &args.kinds.kinds, caller.account, lease_namespace);
 
         let concurrency = args.concurrency.get().into();
         let config = Config { settings, refresh_interval: args.refresh_interval, concurrency, namespaces };
-        let ports =
-            Ports { cluster: cluster.clone(), cloud: Arc::new(Amazon(sessions)), host: Arc::new(System) };
-        Ok(Self { config, client, identity, cluster, ports })
+        let ports = Ports {
+            cluster: cluster.clone(),
+            cloud: Arc::new(Amazon(sessions)),
+            host: Arc::new(System),
+            metrics,
+        };
+        Ok(Self { config, kinds, info, client, identity, cluster, ports })
     }
 
     async fn work(&self, stopping: &CancellationToken) {
-        let kinds: Vec<&dyn Model> = kinds::ALL.iter().map(|&kind| kind as &dyn Model).collect();
         let engine = engine::run(
             self.config.clone(),
             self.ports.clone(),
-            &kinds,
+            &self.kinds,
             self.cluster.watch(),
             stopping.child_token(),
         );
         let grace = async {
+            stopping.run_until_cancelled(publish(&self.client, self.info.clone())).await;
             stopping.cancelled().await;
             tokio::time::sleep(SHUTDOWN_GRACE).await;
         };
@@ -198,24 +214,4 @@ fn stop_on_signal() -> std::io::Result<CancellationToken> {
         stop.cancel();
     });
     Ok(stopping)
-}
-
-/// It goes into tags and tag filters, where other characters are refused or act as wildcards.
-fn cluster_name(text: &str) -> Result<String, &'static str> {
-    let allowed = |character: char| character.is_ascii_alphanumeric() || "-_.:/".contains(character);
-    if (1..=256).contains(&text.len()) && text.chars().all(allowed) {
-        Ok(text.to_owned())
-    } else {
-        Err("use 1 to 256 letters, digits and any of - _ . : /")
-    }
-}
-
-fn duration(text: &str) -> Result<Duration, String> {
-    let duration =
-        humantime::parse_duration(text).map_err(|error| format!("{error}; write it like 30s or 5m"))?;
-    if (Duration::from_millis(100)..=Duration::from_hours(7 * 24)).contains(&duration) {
-        Ok(duration)
-    } else {
-        Err("give a duration from 100ms to 7 days".to_owned())
-    }
 }

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::ports::{Cloud, Place};
 use crate::{
-    api::account::Role,
+    api::{account::Role, ownership},
     aws::{Aws, Sessions},
     kinds::{self, Create, Driver, Listed, Survey, Update},
     plan::{Failure, FailureClass, diff::Actual},
@@ -30,7 +30,7 @@ impl Cloud for Amazon {
 
     async fn survey(&self, at: Place<'_>, cluster: &str) -> Result<Survey, Failure> {
         let (driver, aws) = self.open(at).await?;
-        driver.survey(&aws, cluster).await
+        driver.survey(&aws, &[(ownership::CLUSTER, cluster)]).await
     }
 
     async fn read(&self, at: Place<'_>, ids: &[String]) -> Result<Vec<Listed>, Failure> {

@@ -1,5 +1,7 @@
 //! How an object's worker is told that there may be something to do.
 
+use std::time::Duration;
+
 use parking_lot::Mutex;
 use tokio::{
     sync::Notify,
@@ -14,6 +16,8 @@ pub(super) struct Mailbox {
     pub uid: String,
     mail: Mutex<Mail>,
     bell: Notify,
+    /// When its resource was last read or, before that, when the object was first seen.
+    observed_at: Mutex<Instant>,
 }
 
 #[derive(Default)]
@@ -24,7 +28,21 @@ pub(super) struct Mail {
 
 impl Mailbox {
     pub fn new(key: Key, uid: String) -> Self {
-        Self { key, uid, mail: Mutex::default(), bell: Notify::new() }
+        Self {
+            key,
+            uid,
+            mail: Mutex::default(),
+            bell: Notify::new(),
+            observed_at: Mutex::new(Instant::now()),
+        }
+    }
+
+    pub fn note_observed(&self) {
+        *self.observed_at.lock() = Instant::now();
+    }
+
+    pub fn since_observed(&self) -> Duration {
+        self.observed_at.lock().elapsed()
     }
 
     pub fn object_changed(&self) {

@@ -8,9 +8,11 @@ mod graph;
 mod kubernetes;
 mod lease;
 mod mailbox;
+mod metrics;
 mod observe;
 mod orphans;
 pub mod ports;
+pub mod preview;
 mod reconcile;
 mod resolve;
 mod store;
@@ -21,12 +23,17 @@ use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 pub use amazon::Amazon;
 use futures::{Stream, StreamExt};
-pub use kubernetes::Kubernetes;
+pub use kubernetes::{Kubernetes, api_of_kind, object, without_nulls};
 pub use lease::Election;
+pub use metrics::Metrics;
 use parking_lot::Mutex;
 use ports::{Cloud, Cluster, ClusterError, Host, Watched};
 use store::Store;
-use tokio::{sync::Semaphore, task::JoinSet, time::Instant};
+use tokio::{
+    sync::{OwnedSemaphorePermit, Semaphore},
+    task::JoinSet,
+    time::Instant,
+};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
@@ -53,12 +60,13 @@ pub struct Ports {
     pub cluster: Arc<dyn Cluster>,
     pub cloud: Arc<dyn Cloud>,
     pub host: Arc<dyn Host>,
+    pub metrics: Arc<Metrics>,
 }
 
 struct Engine {
     config: Config,
     ports: Ports,
-    store: Mutex<Store>,
+    store: Arc<Mutex<Store>>,
     lanes: Mutex<BTreeMap<Lane, Arc<Semaphore>>>,
     started: Instant,
     stopping: CancellationToken,
@@ -81,14 +89,7 @@ pub async fn run(
     mut watch: impl Stream<Item = Watched> + Unpin,
     stopping: CancellationToken,
 ) {
-    let engine = Arc::new(Engine {
-        config,
-        ports,
-        lanes: Mutex::default(),
-        store: Mutex::new(Store::new(kinds)),
-        started: Instant::now(),
-        stopping,
-    });
+    let engine = Arc::new(Engine::new(config, ports, Arc::new(Mutex::new(Store::new(kinds))), stopping));
 
     // Acting on part of the cluster could delete a parent whose children are not loaded yet.
     let mut synced = false;
@@ -103,6 +104,7 @@ pub async fn run(
             Watched::Synced if synced => {}
             Watched::Synced => {
                 synced = true;
+                engine.ports.metrics.follow(&engine);
                 tracing::info!("watching");
                 for (position, model) in kinds.iter().enumerate() {
                     let rota = sweep::Rota::new(position, kinds.len());
@@ -136,8 +138,16 @@ fn escalate(ended: Result<(), tokio::task::JoinError>) {
 }
 
 impl Engine {
+    fn new(config: Config, ports: Ports, store: Arc<Mutex<Store>>, stopping: CancellationToken) -> Self {
+        Self { config, ports, store, lanes: Mutex::default(), started: Instant::now(), stopping }
+    }
+
     fn now(&self) -> Now {
         Now { wall: self.ports.host.wall_clock(), uptime: self.started.elapsed() }
+    }
+
+    async fn turn(&self, key: &Key, routine: bool) -> Option<OwnedSemaphorePermit> {
+        self.ports.metrics.queued(self.lane(key, routine).acquire_owned()).await.ok()
     }
 
     fn lane(&self, key: &Key, routine: bool) -> Arc<Semaphore> {

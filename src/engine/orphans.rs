@@ -28,7 +28,13 @@ impl Orphans {
         !self.suspected.is_subset(&self.reported)
     }
 
+    /// `tagged` is all that carries the cluster's tag.
     pub async fn report(&mut self, engine: &Engine, at: Place<'_>, tagged: impl Iterator<Item = &Found>) {
+        self.examine(engine, at, tagged).await;
+        engine.ports.metrics.note_orphans(at, self.suspected.intersection(&self.reported).count());
+    }
+
+    async fn examine(&mut self, engine: &Engine, at: Place<'_>, tagged: impl Iterator<Item = &Found>) {
         let objects = engine.store.lock().of_kind(at.kind);
         let owners: BTreeSet<String> = objects.iter().map(|object| ownership::owner(&object.key)).collect();
         let bound: BTreeSet<&String> = objects.iter().flat_map(|object| object.status.ids()).collect();
@@ -71,7 +77,8 @@ impl Orphans {
             self.cleared.insert(name);
         }
         tagged.retain(|found| found.tag(ownership::CLUSTER) == Some(&engine.config.settings.cluster));
-        self.report(engine, at, tagged.iter()).await;
+        self.examine(engine, at, tagged.iter()).await;
+        engine.ports.metrics.note_orphans(at, self.reported.len());
         self.cleared.retain(|name| !self.suspected.contains(name) || self.reported.contains(name));
     }
 }

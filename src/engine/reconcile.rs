@@ -143,7 +143,16 @@ impl<'a> Reconciler<'a> {
                 now: turn.now,
                 fresh_token: &fresh_token,
             });
-            let Step::Look(lookup) = plan.step else { return plan };
+            let Step::Look(lookup) = plan.step else {
+                if turn.seen.failure.is_none() && !turn.seen.reads.is_empty() {
+                    self.engine
+                        .store
+                        .lock()
+                        .mailbox(&self.object.key)
+                        .inspect(|mailbox| mailbox.note_observed());
+                }
+                return plan;
+            };
             if let Err(failure) = self.look(turn, lookup).await {
                 tracing::warn!(%failure, "a read failed");
                 turn.seen.failure = Some(failure);
@@ -159,6 +168,7 @@ impl<'a> Reconciler<'a> {
             self.engine.store.lock().update(written.clone());
             self.object = Arc::new(written);
         }
+        self.engine.ports.metrics.note_plan(self.object.key.kind, plan);
         for event in &plan.events {
             tracing::info!(reason = event.reason, "{}", event.note);
             cluster.publish(&self.object.key, Some(&self.object.uid), event).await;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::Engine;
 use crate::{
     api::{CommonSpec, Key, MAX_TAGS, Object, SecretKey},
-    kinds::{Known, Model},
+    kinds::{self, Known, Model},
     plan::{self, Dependant, Grant, Identity, Reference, Refusal, Wanted},
 };
 
@@ -82,10 +82,18 @@ fn wanted(
     if !common.ignore_fields.is_empty() {
         plan::check_ignored(&common.ignore_fields, &model.schema(), &fields)?;
     }
-    for (index, other) in common.depends_on.iter().enumerate() {
-        if engine.store.lock().model(&other.kind).is_none() {
-            return Err(format!("spec.dependsOn[{index}].kind: there is no kind {:?}", other.kind));
-        }
+    let is_unknown = |kind: &str| engine.store.lock().model(kind).is_none();
+    let named = known.references.iter().map(|reference| reference.mention.kind);
+    let mut named = named.chain(common.depends_on.iter().map(|other| other.kind.as_str()));
+    if let Some(kind) = named.find(|&kind| is_unknown(kind) && kinds::by_name(kind).is_some()) {
+        return Err(format!(
+            "spec refers to an object of kind {kind}, which the controller's --kinds leaves out"
+        ));
+    }
+    if let Some((index, other)) =
+        common.depends_on.iter().enumerate().find(|(_, other)| is_unknown(&other.kind))
+    {
+        return Err(format!("spec.dependsOn[{index}].kind: there is no kind {:?}", other.kind));
     }
     if common.tags.len() > MAX_TAGS {
         return Err(format!("spec.tags: with the Account's defaultTags there are more than {MAX_TAGS}"));

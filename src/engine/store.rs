@@ -127,6 +127,10 @@ impl Store {
         self.models.get(kind).copied()
     }
 
+    pub fn kinds(&self) -> Vec<&'static str> {
+        self.models.keys().copied().collect()
+    }
+
     pub fn accounts(&self) -> &BTreeMap<String, Account> {
         &self.accounts
     }

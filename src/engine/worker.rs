@@ -30,6 +30,7 @@ pub(super) async fn run(engine: Arc<Engine>, mailbox: Arc<Mailbox>) {
     let at_rest = object.is_ready()
         && object.has_finalizer()
         && !object.deleting
+        && object.open_request().is_none()
         && object.status.pending_operation.is_none();
     // No sweep would come for an object that may not use its Account.
     let at_rest =
@@ -67,7 +68,7 @@ impl Worker<'_> {
             reconciler.expect_others(&hint);
             if !is_urgent {
                 let glance = async {
-                    let _turn = engine.lane(&self.mailbox.key, true).acquire_owned().await;
+                    let _turn = engine.turn(&self.mailbox.key, true).await;
                     Box::pin(reconciler.glance(*hint)).await
                 };
                 if engine.stopping.run_until_cancelled(glance).await? {
@@ -75,8 +76,7 @@ impl Worker<'_> {
                 }
             }
         }
-        let lane = engine.lane(&self.mailbox.key, false);
-        let _turn = engine.stopping.run_until_cancelled(lane.acquire()).await?;
+        let _turn = engine.stopping.run_until_cancelled(engine.turn(&self.mailbox.key, false)).await?;
         let wake = Box::pin(reconciler.reconcile()).await;
         let handled = reconciler.into_object();
         self.schedule(wake, handled);
@@ -89,6 +89,7 @@ impl Worker<'_> {
         let known = &self.handled;
         object.generation != known.generation
             || object.deleting != known.deleting
+            || (object.request != known.request && object.open_request().is_some())
             || object.has_finalizer() != known.has_finalizer()
             || (object.status != known.status && !self.backoff.is_failing())
     }

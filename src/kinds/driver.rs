@@ -8,10 +8,10 @@ use super::{
     Create, Kind, Listing, Model, Permissions, Query, Resource, TagEdit, Typed, Update, model::fields_of,
 };
 use crate::{
-    api::{self, ownership},
+    api::{self, Ref, ownership},
     aws::Aws,
     plan::{
-        Failure, FailureClass, Identity,
+        Failure, FailureClass, Fields, Identity,
         diff::Actual,
         fields::{TAGS, split_entry},
     },
@@ -22,9 +22,11 @@ const IDS_PER_CALL: usize = 200;
 
 pub type Listed = Resource<Value>;
 
+pub type NameOf<'a> = dyn FnMut(&'static str, &str) -> Option<String> + 'a;
+
 /// What one look at a whole region gives.
 pub enum Survey {
-    /// Everything with the cluster's tag.
+    /// Everything with the tags asked for.
     Resources(Vec<Listed>),
     /// Every name, whoever's it is.
     Names(Vec<String>),
@@ -34,7 +36,15 @@ pub enum Survey {
 pub trait Driver: Model {
     fn definition(&self) -> Value;
     fn permissions(&self) -> Permissions;
-    async fn survey(&self, aws: &Aws, cluster: &str) -> Result<Survey, Failure>;
+    fn version_output(&self) -> Option<&'static str>;
+    /// The fields of a spec that has been resolved already.
+    fn fields(&self, spec: &Value) -> Result<Fields, Failure>;
+    fn vet(&self, update: &Update<'_, Value>) -> Result<(), Failure>;
+    fn trim(&self, listed: &mut Listed) -> Result<Vec<&'static str>, String>;
+    /// Offers the kind and ID of each reference, and puts in the name that `name_of` gives for it.
+    fn relink(&self, spec: &Value, name_of: &mut NameOf<'_>) -> Result<Value, Failure>;
+    /// Everything with these tags or, where tags cannot be searched, every name.
+    async fn survey(&self, aws: &Aws, tags: &[(&str, &str)]) -> Result<Survey, Failure>;
     async fn read(&self, aws: &Aws, ids: &[String]) -> Result<Vec<Listed>, Failure>;
     /// What carries this owner tag or, where a name is the ID, holds one of these names.
     async fn find(&self, aws: &Aws, owner: &str, names: &[String]) -> Result<Vec<Listed>, Failure>;
@@ -60,9 +70,42 @@ impl<K: Kind> Driver for Typed<K> {
         K::PERMISSIONS
     }
 
-    async fn survey(&self, aws: &Aws, cluster: &str) -> Result<Survey, Failure> {
+    fn version_output(&self) -> Option<&'static str> {
+        K::VERSION_OUTPUT
+    }
+
+    fn fields(&self, spec: &Value) -> Result<Fields, Failure> {
+        Ok(fields_of::<K>(&typed(spec)?))
+    }
+
+    fn vet(&self, update: &Update<'_, Value>) -> Result<(), Failure> {
+        if tag_edit(update).is_some() {
+            return Ok(());
+        }
+        let Update { wanted, present, changes, token } = *update;
+        K::vet(&Update { wanted: &typed(wanted)?, present: &restore(present)?, changes, token })
+    }
+
+    fn trim(&self, listed: &mut Listed) -> Result<Vec<&'static str>, String> {
+        let mut resource = restore(listed).map_err(|failure| failure.message)?;
+        let left_out = K::trim(&mut resource)?;
+        *listed = erase(resource).map_err(|failure| failure.message)?;
+        Ok(left_out)
+    }
+
+    fn relink(&self, spec: &Value, name_of: &mut NameOf<'_>) -> Result<Value, Failure> {
+        let mut spec: K::Spec = typed(spec)?;
+        for link in K::links(&mut spec) {
+            if let Some(name) = link.target.id.as_deref().and_then(|id| name_of(link.kind, id)) {
+                *link.target = Ref::to_name(name);
+            }
+        }
+        untyped(&spec)
+    }
+
+    async fn survey(&self, aws: &Aws, tags: &[(&str, &str)]) -> Result<Survey, Failure> {
         match K::LISTING {
-            Listing::ByTag => tagged::<K>(aws, ownership::CLUSTER, cluster).await.map(Survey::Resources),
+            Listing::ByTag => tagged::<K>(aws, tags).await.map(Survey::Resources),
             Listing::ByName => K::names(aws).await.map(Survey::Names),
         }
     }
@@ -80,7 +123,7 @@ impl<K: Kind> Driver for Typed<K> {
 
     async fn find(&self, aws: &Aws, owner: &str, names: &[String]) -> Result<Vec<Listed>, Failure> {
         let mut found = match K::LISTING {
-            Listing::ByTag => tagged::<K>(aws, ownership::OWNER, owner).await?,
+            Listing::ByTag => tagged::<K>(aws, &[(ownership::OWNER, owner)]).await?,
             Listing::ByName => Vec::new(),
         };
         if K::LISTING == Listing::ByName || K::INFO.identity == Identity::Name {
@@ -120,6 +163,7 @@ impl<K: Kind> Driver for Typed<K> {
         if let Some(edit) = tag_edit(&update) {
             return K::tag(aws, update.id(), &edit).await;
         }
+        self.vet(&update)?;
         let Update { wanted, present, changes, token } = update;
         K::update(aws, Update { wanted: &typed(wanted)?, present: &restore(present)?, changes, token }).await
     }
@@ -130,9 +174,9 @@ impl<K: Kind> Driver for Typed<K> {
 }
 
 /// AWS's filters take wildcards, so the tag is checked again on every result.
-async fn tagged<K: Kind>(aws: &Aws, key: &str, value: &str) -> Result<Vec<Listed>, Failure> {
-    let resources = K::list(aws, Query::Tags(&[(key, value)])).await?;
-    resources.into_iter().filter(|resource| resource.found.tag(key) == Some(value)).map(erase).collect()
+async fn tagged<K: Kind>(aws: &Aws, tags: &[(&str, &str)]) -> Result<Vec<Listed>, Failure> {
+    let resources = K::list(aws, Query::Tags(tags)).await?;
+    resources.into_iter().filter(|resource| resource.found.has_tags(tags)).map(erase).collect()
 }
 
 /// The batch as an edit of tags, if that is what it is.

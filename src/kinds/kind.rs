@@ -19,6 +19,9 @@ pub trait Kind: Send + Sync + 'static {
     /// The top-level fields in which an `arnOf` has to be known before the create call.
     const ARNS_AT_CREATE: &'static [&'static str] = &[];
 
+    /// The output that moves whenever a setting is changed, for `stayput plan` to follow.
+    const VERSION_OUTPUT: Option<&'static str> = None;
+
     /// Lays a spec out for the diff, in one canonical spelling, and says which fields are fixed.
     /// A kind with a name in AWS puts it at the path `name`.
     fn fields(spec: &Self::Spec, fields: &mut Fields);
@@ -88,6 +91,17 @@ pub trait Kind: Send + Sync + 'static {
     /// to it that reads have yet to show is then made again with that write, which would undo it.
     fn is_carried_along(_path: &str) -> bool {
         false
+    }
+
+    /// Refuses a batch that the spec itself forbids. It asks AWS nothing, so `stayput plan` can run it.
+    fn vet(_update: &Update<'_, Self::Spec>) -> Result<(), Failure> {
+        Ok(())
+    }
+
+    /// For `stayput import`: takes out of a spec the fields that are not the user's to pin, and names
+    /// them. An error says why that goes for the whole resource.
+    fn trim(_resource: &mut Resource<Self::Spec>) -> Result<Vec<&'static str>, &'static str> {
+        Ok(Vec::new())
     }
 
     /// Makes one batch of changes. Tags and fixed fields never arrive here.

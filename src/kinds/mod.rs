@@ -38,3 +38,8 @@ pub const ALL: &[&dyn Driver] = &[
 pub fn by_name(name: &str) -> Option<&'static dyn Driver> {
     ALL.iter().copied().find(|kind| kind.info().name == name)
 }
+
+/// Where a kind stands in the registry, which lists what others are built on first.
+pub fn position(name: &str) -> Option<usize> {
+    ALL.iter().position(|kind| kind.info().name == name)
+}

@@ -41,20 +41,22 @@ impl<'a> Planner<'a> {
                 self.take(scope, successor)
             }
             (Some(found), _) => self.take(scope, found),
-            (None, _) => {
-                let Scope { account, region, .. } = scope;
-                let message = format!(
-                    "there is no {} {} in account {account}, {region}",
-                    self.facts.kind.name, adopt.id
-                );
-                Break(self.stall(Reason::AdoptionRefused, message))
-            }
+            (None, _) => Break(self.stall(Reason::AdoptionRefused, self.no_such_resource(scope, &adopt.id))),
         }
+    }
+
+    pub(super) fn no_such_resource(&self, Scope { account, region, .. }: &Scope, id: &str) -> String {
+        format!("there is no {} {id} in account {account}, {region}", self.facts.kind.name)
     }
 
     /// Binds the resource and, unless the object only observes, announces the claim on it.
     pub(super) fn take(&mut self, scope: &Scope, found: &Found) -> Flow<Step> {
         let adopt = self.common()?.adopt.as_ref().filter(|adopt| adopt.id == found.id);
+        self.take_as(scope, found, adopt)
+    }
+
+    /// `adopt` is a person's word that this is the resource.
+    pub(super) fn take_as(&mut self, scope: &Scope, found: &Found, adopt: Option<&Adopt>) -> Flow<Step> {
         let is_marked_ours = self.has_our_owner_tag(found) && found.binding() != Binding::Released;
         if !is_marked_ours {
             self.require_leave_to_adopt()?;

@@ -160,7 +160,7 @@ impl Planner<'_> {
     }
 
     pub(super) fn corrects_drift(&self) -> bool {
-        self.management() == Management::Enforce && self.held_until().is_none()
+        (self.management() == Management::Enforce || self.is_asked_to_fix()) && self.held_until().is_none()
     }
 
     /// Continues only if the resource is usable and has all that the spec asks for.

@@ -43,7 +43,10 @@ impl<'a> Planner<'a> {
             (Some(adopt), _) => return self.adopt(scope, adopt, &ours),
             (None, []) => {}
             (None, [found]) => return self.take(scope, found),
-            (None, _) => return Break(self.ambiguous(&ours)),
+            (None, _) => {
+                self.settle_as_asked(scope, &ours)?;
+                return Break(self.ambiguous(&ours));
+            }
         }
         if !creates {
             return Break(self.cannot_create());
@@ -82,11 +85,13 @@ impl<'a> Planner<'a> {
     pub(super) fn settle_pending_create(&mut self, scope: &Scope) -> Flow {
         let Some(pending) = self.status.pending(Operation::Create).cloned() else { return Continue(()) };
         let mut made = self.live_with_our_tag(self.owned(scope)?);
-        made.retain(|found| found.token() == Some(&pending.token) && found.binding() != Binding::Copied);
-        match made[..] {
-            [] => {}
-            [found] => return Break(self.bind_created(&found.id, pending.token)),
-            _ => return Break(self.ambiguous(&made)),
+        made.retain(|found| self.was_made_with(&pending.token, found));
+        if let [found] = made[..] {
+            return Break(self.bind_created(&found.id, pending.token));
+        }
+        self.settle_as_asked(scope, &made)?;
+        if !made.is_empty() {
+            return Break(self.ambiguous(&made));
         }
         if self.can_replay(scope, &pending)? {
             let token = pending.token.clone();
@@ -101,9 +106,17 @@ impl<'a> Planner<'a> {
         }
         let note = format!("the create with token {} made nothing within the window", pending.token);
         self.events.push(Event::warning("TokenAbandoned", note));
-        self.status.pending_operation = None;
-        remember(&mut self.status.abandoned_tokens, pending.token);
+        self.abandon(pending.token);
         Break(Step::Save)
+    }
+
+    pub(super) fn was_made_with(&self, token: &str, found: &Found) -> bool {
+        self.has_our_owner_tag(found) && found.token() == Some(token) && found.binding() != Binding::Copied
+    }
+
+    pub(super) fn abandon(&mut self, token: String) {
+        self.status.pending_operation.take_if(|pending| pending.token == token);
+        remember(&mut self.status.abandoned_tokens, token);
     }
 
     fn can_replay(&mut self, scope: &Scope, pending: &PendingOperation) -> Flow<bool> {
@@ -183,7 +196,7 @@ impl<'a> Planner<'a> {
         let mut ids: Vec<&str> = candidates.iter().map(|found| found.id.as_str()).collect();
         ids.sort_unstable();
         let message = format!(
-            "{} all carry this object's tags; name the right one in spec.adopt, or remove the {} tag from the others",
+            "{} all carry this object's tags; name the right one in spec.adopt or to stayput refresh, or remove the {} tag from the others",
             some_of(ids),
             ownership::OWNER
         );

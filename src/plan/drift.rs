@@ -46,7 +46,7 @@ impl Planner<'_> {
             let ongoing = self.status.last_drift.as_ref().filter(|last| last.corrected_at.is_none());
             let detected_at = ongoing.map_or(now, |last| last.detected_at);
             self.status.last_drift =
-                Some(LastDrift { detected_at, corrected_at: None, changes: drift.clone() });
+                Some(LastDrift { detected_at, corrected_at: None, actor: None, changes: drift.clone() });
         }
         if let Some(last) = self.status.last_drift.as_mut().filter(|_| drift.is_empty()) {
             last.corrected_at.get_or_insert(now);

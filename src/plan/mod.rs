@@ -22,6 +22,7 @@ mod planner;
 mod proof;
 mod references;
 mod replace;
+mod request;
 mod resource;
 mod step;
 mod strays;

@@ -24,6 +24,11 @@ pub(super) struct Planner<'a> {
 pub fn plan(facts: &Facts<'_>) -> Plan {
     let mut planner = Planner { facts, status: facts.object.status.clone(), events: Vec::new() };
     let (Break(step) | Continue(step)) = planner.decide();
+    if let Step::Wait(wake) = step
+        && facts.object.unreadable_status.is_none()
+    {
+        planner.answer_request(wake);
+    }
     Plan { status: planner.status, events: planner.events, step }
 }
 

@@ -85,6 +85,10 @@ impl Found {
         self.tags.get(key).map(String::as_str)
     }
 
+    pub fn has_tags(&self, tags: &[(&str, &str)]) -> bool {
+        tags.iter().all(|&(key, value)| self.tag(key) == Some(value))
+    }
+
     pub fn token(&self) -> Option<&str> {
         self.tag(ownership::TOKEN)
     }

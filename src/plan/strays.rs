@@ -15,7 +15,9 @@ impl Planner<'_> {
     /// Deletes what turned up late with an abandoned token, and reports the rest.
     pub(super) fn remove_strays(&mut self, scope: &Scope) -> Flow {
         // With no reason to expect one, finding strays is left to the refresh.
-        let expected = self.facts.others_expected || !self.status.abandoned_tokens.is_empty();
+        let expected = self.facts.others_expected
+            || !self.status.abandoned_tokens.is_empty()
+            || self.open_request().is_some();
         if self.facts.seen.owned.is_none() && !expected {
             return Continue(());
         }

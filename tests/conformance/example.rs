@@ -47,6 +47,11 @@ impl Example {
         self.prerequisites.iter().chain([&self.subject])
     }
 
+    /// For `--kinds`.
+    pub fn kinds(&self) -> String {
+        Vec::from_iter(self.objects().map(|object| object["kind"].as_str().unwrap())).join(",")
+    }
+
     pub fn edited_subject(&self) -> Value {
         let mut edited = self.subject.clone();
         merge(&mut edited, &self.edit);

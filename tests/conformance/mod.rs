@@ -4,11 +4,11 @@
 //! `STAYPUT_TEST_KINDS=Vpc,Bucket` narrows a run to those kinds.
 
 mod audit;
+mod commands;
 mod crash;
 mod drift;
 mod example;
 mod hand;
 mod lifecycle;
-mod permissions;
 mod registry;
 mod stage;

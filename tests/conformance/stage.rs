@@ -13,10 +13,9 @@ use super::{
     audit,
     example::{Example, name_of},
     hand::{Hand, Reading, Settings},
-    permissions,
     registry::{Sweeps, for_each_kind},
 };
-use crate::harness::{Call, Controller, Launch, Resource, World};
+use crate::harness::{Call, Controller, Launch, Resource, World, allowed_actions, assert_allowed};
 
 /// A call's deadline is half of this, which a loaded machine has to meet.
 const WINDOW: &str = "6s";
@@ -95,12 +94,15 @@ impl<'a> Stage<'a> {
         audit::assert_tokens_were_stored_first(&calls);
         audit::assert_one_request_per_token(&calls);
         audit::assert_untouched(&self.strangers, &calls);
-        permissions::assert_declared(&self.example, &calls);
+        let (commands, controllers): (Vec<_>, Vec<_>) = calls.iter().partition(|call| call.label == "person");
+        assert_allowed(&allowed_actions(&["--kinds", &self.example.kinds()]), controllers);
+        assert_allowed(&allowed_actions(&["--kinds", &self.example.kinds(), "--read-only"]), commands);
     }
 
     pub fn start_controller(&mut self) {
         let launch = launch(self.world, "controller").flag("--consistency-window", WINDOW);
-        let launch = launch.flag("--refresh-interval", self.sweeps.interval());
+        let launch =
+            launch.flag("--refresh-interval", self.sweeps.interval()).flag("--kinds", &self.example.kinds());
         self.controller = Some(launch.flag("--refresh-budget", "100").start());
     }
 

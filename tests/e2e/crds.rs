@@ -50,11 +50,11 @@ fn undescribed(schema: &Value, path: &str, found: &mut Vec<String>) {
 fn every_field_has_a_description() {
     let printed = Command::new(binary()).arg("crds").output().unwrap().stdout;
     let definitions = documents(&String::from_utf8(printed).unwrap());
-    assert_eq!(definitions.len(), stayput::kinds::ALL.len() + ["Account"].len());
+    assert_eq!(definitions.len(), stayput::kinds::ALL.len() + ["Account", "ControllerInfo"].len());
     let mut found = Vec::new();
     for definition in &definitions {
         let schema = &definition["spec"]["versions"][0]["schema"]["openAPIV3Schema"];
-        assert!(schema["description"].is_string() && schema["properties"]["spec"].is_object());
+        assert!(schema["description"].is_string() && schema["properties"].is_object());
         undescribed(schema, definition["spec"]["names"]["kind"].as_str().unwrap(), &mut found);
     }
     assert!(found.is_empty(), "{found:#?}");

@@ -20,8 +20,9 @@ pub fn binary() -> &'static Path {
         let kubeconfig = PathBuf::from(kubeconfig.expect("no sandbox: run scripts/test"));
         let directory = kubeconfig.with_file_name(format!("bin-{}", std::process::id()));
         fs::create_dir_all(&directory).unwrap();
-        let (built, link) = (env!("CARGO_BIN_EXE_stayput"), directory.join("stayput"));
-        if fs::hard_link(built, &link).is_err() {
+        let built = std::env::var("STAYPUT_TEST_BINARY").unwrap_or(env!("CARGO_BIN_EXE_stayput").to_owned());
+        let link = directory.join("stayput");
+        if fs::hard_link(&built, &link).is_err() {
             // Copied by another process: a file open for writing here would leak into forks, and be busy.
             assert!(Command::new("cp").arg(built).arg(&link).status().unwrap().success());
         }

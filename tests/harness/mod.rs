@@ -5,14 +5,18 @@
 #![allow(dead_code, unused_imports)]
 
 mod aws;
+mod command;
 mod controller;
 mod objects;
+mod permissions;
 mod record;
 mod sandbox;
 mod world;
 
 pub use aws::Resource;
+pub use command::Outcome;
 pub use controller::{Controller, Launch, binary};
 pub use objects::{Event, documents, manifest, repository_file};
+pub use permissions::{allowed_actions, assert_allowed};
 pub use record::Call;
 pub use world::{World, block_on};

@@ -1,5 +1,5 @@
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     fs,
     path::PathBuf,
     sync::{LazyLock, OnceLock},
@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 use tokio::runtime::{Builder, Runtime};
 
-use super::{Call, sandbox};
+use super::{Call, allowed_actions, assert_allowed, sandbox};
 
 /// Only a failing test waits this long, so it can allow for a loaded machine.
 const PATIENCE: Duration = Duration::from_secs(90);
@@ -108,7 +108,10 @@ fn print_tail(lines: Vec<String>) {
 impl Drop for World {
     fn drop(&mut self) {
         if thread::panicking() {
-            self.report();
+            return self.report();
         }
+        // Whatever any test has made a controller do, the printed policy has to allow.
+        static ALLOWED: LazyLock<BTreeSet<String>> = LazyLock::new(|| allowed_actions(&["--assume-role=*"]));
+        assert_allowed(&ALLOWED, &self.calls());
     }
 }

@@ -19,6 +19,7 @@ RESOURCE_PATH = re.compile(
     r"/(?:api|apis/[^/]+)/[^/]+(?:/namespaces/(?P<namespace>[^/]+))?"
     r"/(?P<resource>[^/]+)(?:/(?P<name>[^/]+))?(?:/(?P<subresource>[^/]+))?"
 )
+HOUSEKEEPING = ("events", "leases", "controllerinfos", "selfsubjectreviews")
 # The API server closes a connection that has been idle for 90 seconds.
 REUSE_SECONDS = 30
 PRIVATE_LABEL = "sandbox/private"
@@ -113,7 +114,7 @@ def _describe(caller: Caller, exchange: Exchange, target: str) -> Call:
     )
     if match := RESOURCE_PATH.fullmatch(url.path):
         call.namespace, call.resource, call.name, call.subresource = match.groups()
-        call.housekeeping = call.resource in ("events", "leases")
+        call.housekeeping = call.resource in HOUSEKEEPING
     return call
 
 

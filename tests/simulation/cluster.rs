@@ -40,6 +40,7 @@ impl World {
             generation: 1,
             deleting: false,
             finalizers: Vec::new(),
+            request: None,
             spec,
             status: Status { observed_generation: -1, ..Status::default() },
             unreadable_status: None,

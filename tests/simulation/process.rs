@@ -32,7 +32,12 @@ pub struct Process {
 pub async fn keep_running(name: usize, world: Shared) {
     loop {
         let process = Arc::new(Process { name, world: world.clone(), crashed: Notify::new() });
-        let ports = Ports { cluster: process.clone(), cloud: process.clone(), host: process.clone() };
+        let ports = Ports {
+            cluster: process.clone(),
+            cloud: process.clone(),
+            host: process.clone(),
+            metrics: Default::default(),
+        };
         let config = config(&world.lock());
         let watch = watch(&world);
         tokio::select! {

@@ -24,7 +24,7 @@ use serde_json::{Value, json};
 
 use super::ports::{Cluster, ClusterError};
 use crate::{
-    api::{GROUP, Key, Object, SecretKey, Status, VERSION, account},
+    api::{GROUP, Key, Object, REFRESH_ANNOTATION, Request, SecretKey, Status, VERSION, account},
     kinds,
     plan::{ConfigMap, Event, Failure, shorten},
 };
@@ -40,13 +40,20 @@ pub struct Kubernetes {
     instance: String,
     /// `None` stands for all namespaces.
     namespaces: Vec<Option<String>>,
+    kinds: Vec<Names>,
 }
 
 impl Kubernetes {
     pub fn new(client: Client, instance: String, namespaces: &[String]) -> Self {
         let named: BTreeSet<Option<String>> = namespaces.iter().cloned().map(Some).collect();
         let namespaces = if named.is_empty() { vec![None] } else { named.into_iter().collect() };
-        Self { client, instance, namespaces }
+        Self { client, instance, namespaces, kinds: Names::namespaced().chain([Names::ACCOUNT]).collect() }
+    }
+
+    /// Watches only some kinds.
+    pub fn only(mut self, is_wanted: impl Fn(&str) -> bool) -> Self {
+        self.kinds.retain(|names| is_wanted(names.kind));
+        self
     }
 
     /// The kinds whose CRD is missing. Fails as a watch would, but at once.
@@ -63,16 +70,14 @@ impl Kubernetes {
 
     /// Each kind with each namespace that it is watched in.
     fn watched(&self) -> impl Iterator<Item = (Names, Option<String>)> {
-        let namespaced = Names::namespaced()
-            .flat_map(|kind| self.namespaces.iter().map(move |namespace| (kind, namespace.clone())));
-        namespaced.chain([(Names::ACCOUNT, None)])
+        self.kinds.iter().flat_map(|&names| {
+            let namespaces = if names.kind == account::KIND { &[None] } else { &self.namespaces[..] };
+            namespaces.iter().map(move |namespace| (names, namespace.clone()))
+        })
     }
 
     fn api(&self, kind: Names, namespace: Option<&str>) -> Api<DynamicObject> {
-        match namespace {
-            Some(namespace) => Api::namespaced_with(self.client.clone(), namespace, &api_resource(kind)),
-            None => Api::all_with(self.client.clone(), &api_resource(kind)),
-        }
+        api_of_kind(&self.client, kind.kind, kind.plural, namespace)
     }
 
     fn api_of(&self, key: &Key) -> Result<Api<DynamicObject>, ClusterError> {
@@ -210,6 +215,19 @@ impl Names {
     }
 }
 
+pub fn api_of_kind(
+    client: &Client,
+    kind: &'static str,
+    plural: &'static str,
+    namespace: Option<&str>,
+) -> Api<DynamicObject> {
+    let resource = api_resource(Names { kind, plural });
+    match namespace {
+        Some(namespace) => Api::namespaced_with(client.clone(), namespace, &resource),
+        None => Api::all_with(client.clone(), &resource),
+    }
+}
+
 fn api_resource(kind: Names) -> ApiResource {
     ApiResource {
         group: GROUP.to_owned(),
@@ -220,17 +238,20 @@ fn api_resource(kind: Names) -> ApiResource {
     }
 }
 
-fn object(kind: &'static str, raw: DynamicObject) -> Object {
+pub fn object(kind: &'static str, raw: DynamicObject) -> Object {
     let DynamicObject { metadata, mut data, .. } = raw;
     let mut part = |name| data.get_mut(name).map_or_else(|| json!({}), Value::take);
     let (spec, status) = (part("spec"), serde_path_to_error::deserialize::<_, Status>(part("status")));
+    let uid = metadata.uid.unwrap_or_default();
+    let request = metadata.annotations.as_ref().and_then(|annotations| annotations.get(REFRESH_ANNOTATION));
     Object {
+        request: request.map(|annotation| Request::parse(annotation, &uid)),
         key: Key {
             kind,
             namespace: metadata.namespace.unwrap_or_default(),
             name: metadata.name.unwrap_or_default(),
         },
-        uid: metadata.uid.unwrap_or_default(),
+        uid,
         resource_version: metadata.resource_version.unwrap_or_default(),
         generation: metadata.generation.unwrap_or_default(),
         deleting: metadata.deletion_timestamp.is_some(),
@@ -241,7 +262,7 @@ fn object(kind: &'static str, raw: DynamicObject) -> Object {
     }
 }
 
-fn without_nulls(value: Value) -> Value {
+pub fn without_nulls(value: Value) -> Value {
     match value {
         Value::Object(members) => members
             .into_iter()

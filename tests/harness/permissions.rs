@@ -1,25 +1,28 @@
-//! The controller calls nothing that the kinds leave out of their `PERMISSIONS`.
+//! Holding the record to what `stayput iam-policy` allows.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, process::Command};
 
-use stayput::kinds;
+use serde_json::Value;
 
-use super::example::Example;
-use crate::harness::Call;
+use super::{Call, binary};
 
-/// Sweeps read every kind, but only the example's kinds have a reason to write.
-pub fn assert_declared(example: &Example, calls: &[Call]) {
-    let reads = kinds::ALL.iter().flat_map(|kind| kind.permissions().read);
-    let in_use = example.objects().filter_map(|object| kinds::by_name(object["kind"].as_str()?));
-    let writes = in_use.flat_map(|kind| kind.permissions().write);
-    let declared: BTreeSet<&str> = reads.chain(writes).copied().collect();
-    let undeclared: BTreeSet<String> = calls
-        .iter()
-        .filter(|call| call.is_aws() && call.action != "GetCallerIdentity")
-        .map(permission_for)
-        .filter(|permission| !declared.contains(permission.as_str()))
-        .collect();
-    assert!(undeclared.is_empty(), "called, but missing from PERMISSIONS: {undeclared:?}");
+/// The actions of the policy that these flags give.
+pub fn allowed_actions(flags: &[&str]) -> BTreeSet<String> {
+    let printed = Command::new(binary()).arg("iam-policy").args(flags).output().unwrap().stdout;
+    let policy: Value = serde_json::from_slice(&printed).unwrap();
+    let actions = policy["Statement"].as_array().unwrap().iter().map(|statement| &statement["Action"]);
+    let actions =
+        actions.flat_map(|action| action.as_array().cloned().unwrap_or_else(|| vec![action.clone()]));
+    actions.map(|action| action.as_str().unwrap().to_owned()).collect()
+}
+
+#[track_caller]
+pub fn assert_allowed<'a>(allowed: &BTreeSet<String>, calls: impl IntoIterator<Item = &'a Call>) {
+    // No policy can deny asking who one is.
+    let calls = calls.into_iter().filter(|call| call.is_aws() && call.action != "GetCallerIdentity");
+    let mut denied: BTreeSet<String> = calls.map(permission_for).collect();
+    denied.retain(|permission| !allowed.contains(permission));
+    assert!(denied.is_empty(), "called, but missing from the kinds' PERMISSIONS: {denied:?}");
 }
 
 fn permission_for(call: &Call) -> String {

@@ -1,0 +1,164 @@
+//! The cluster, as a person's command sees it.
+
+use std::{path::PathBuf, time::Duration};
+
+use anyhow::{Context, anyhow};
+use futures::future::try_join_all;
+use kube::{
+    Api, Client,
+    api::{DynamicObject, ListParams},
+    config::{KubeConfigOptions, Kubeconfig},
+};
+
+use super::{arguments, connect, output};
+use crate::{
+    api::{
+        Key, Object, account,
+        controller_info::{self, ControllerInfo},
+    },
+    engine, kinds,
+};
+
+const DEADLINE: Duration = Duration::from_secs(60);
+const PAGE_SIZE: u32 = 500;
+
+#[derive(clap::Args)]
+#[group(id = "cluster")]
+pub struct Args {
+    /// The namespace [default: the context's]
+    #[arg(short, long, value_parser = arguments::object_name)]
+    pub namespace: Option<String>,
+    /// The kubeconfig context [default: the current one]
+    #[arg(long)]
+    context: Option<String>,
+    /// The kubeconfig file [default: $KUBECONFIG, or ~/.kube/config]
+    #[arg(long, value_name = "FILE")]
+    kubeconfig: Option<PathBuf>,
+}
+
+impl Args {
+    pub fn names_a_cluster(&self) -> bool {
+        self.context.is_some() || self.kubeconfig.is_some()
+    }
+}
+
+pub struct Cluster {
+    pub client: Client,
+    /// The one given, or the context's.
+    pub namespace: String,
+}
+
+impl Cluster {
+    pub async fn connect(args: &Args) -> anyhow::Result<Self> {
+        let client = if args.names_a_cluster() {
+            let file = args.kubeconfig.as_ref().map_or_else(Kubeconfig::read, Kubeconfig::read_from);
+            let options = KubeConfigOptions { context: args.context.clone(), ..KubeConfigOptions::default() };
+            let config =
+                kube::Config::from_custom_kubeconfig(file.context("cannot read the kubeconfig")?, &options);
+            connect::client(config.await.context("the kubeconfig is not usable")?)?
+        } else {
+            connect::kubernetes().await?
+        };
+        let namespace = args.namespace.clone().unwrap_or_else(|| client.default_namespace().to_owned());
+        Ok(Self { client, namespace })
+    }
+
+    /// `None` is all namespaces, or none for a cluster-scoped kind.
+    pub fn api(&self, kind: &'static str, namespace: Option<&str>) -> Api<DynamicObject> {
+        let plural = match kinds::by_name(kind) {
+            Some(kind) => kind.info().plural,
+            None if kind == account::KIND => account::PLURAL,
+            None => controller_info::PLURAL,
+        };
+        engine::api_of_kind(&self.client, kind, plural, namespace.filter(|namespace| !namespace.is_empty()))
+    }
+
+    pub fn api_of(&self, key: &Key) -> Api<DynamicObject> {
+        self.api(key.kind, Some(&key.namespace))
+    }
+
+    /// The objects of every kind that describes a resource.
+    pub async fn objects(
+        &self,
+        namespace: Option<&str>,
+        selector: Option<&str>,
+    ) -> anyhow::Result<Vec<Object>> {
+        let lists = kinds::ALL.iter().map(|kind| self.list(kind.info().name, namespace, selector));
+        Ok(try_join_all(lists).await?.into_iter().flatten().collect())
+    }
+
+    /// The objects of these namespaces, or of all if there are none.
+    pub async fn objects_in(&self, namespaces: &[String]) -> anyhow::Result<Vec<Object>> {
+        if namespaces.is_empty() {
+            return self.objects(None, None).await;
+        }
+        let mut all = Vec::new();
+        for namespace in namespaces {
+            all.extend(self.objects(Some(namespace), None).await?);
+        }
+        Ok(all)
+    }
+
+    pub async fn list(
+        &self,
+        kind: &'static str,
+        namespace: Option<&str>,
+        selector: Option<&str>,
+    ) -> anyhow::Result<Vec<Object>> {
+        let api = self.api(kind, namespace);
+        let mut params = ListParams { label_selector: selector.map(str::to_owned), ..ListParams::default() };
+        params.limit = Some(PAGE_SIZE);
+        let mut all = Vec::new();
+        loop {
+            let page = call(api.list(&params)).await.map_err(|error| match status_of(&error) {
+                Some(404) => anyhow!("the cluster has no CRD for {kind}. {}", connect::INSTALL_CRDS),
+                _ => error,
+            })?;
+            all.extend(page.items.into_iter().map(|raw| engine::object(kind, raw)));
+            params.continue_token = page.metadata.continue_.filter(|token| !token.is_empty());
+            if params.continue_token.is_none() {
+                return Ok(all);
+            }
+        }
+    }
+
+    /// What the latest controller to watch this namespace has published.
+    pub async fn controller(&self, namespace: &str) -> anyhow::Result<Option<ControllerInfo>> {
+        let published = match call(self.api(controller_info::KIND, None).list(&ListParams::default())).await {
+            Ok(list) => list.items,
+            Err(error) if status_of(&error) == Some(404) => Vec::new(),
+            Err(error) if status_of(&error) == Some(403) => {
+                output::note(&format!("warning: cannot read what the controller has published: {error}"));
+                Vec::new()
+            }
+            Err(error) => return Err(error),
+        };
+        let settings = published.iter().filter_map(|raw| raw.data.get("settings").cloned());
+        let controllers =
+            settings.filter_map(|settings| serde_json::from_value::<ControllerInfo>(settings).ok());
+        Ok(controllers.filter(|info| info.watches(namespace)).max_by_key(|info| info.since))
+    }
+}
+
+/// The API server's refusal.
+#[derive(Debug, thiserror::Error)]
+#[error("{message}")]
+struct Refusal {
+    code: u16,
+    message: String,
+}
+
+pub async fn call<T>(request: impl Future<Output = Result<T, kube::Error>>) -> anyhow::Result<T> {
+    match tokio::time::timeout(DEADLINE, request).await {
+        Ok(Ok(answer)) => Ok(answer),
+        Ok(Err(kube::Error::Api(status))) => {
+            Err(Refusal { code: status.code, message: status.message }.into())
+        }
+        Ok(Err(error)) => Err(anyhow!("cannot reach the Kubernetes API server; check KUBECONFIG ({error})")),
+        Err(_) => Err(anyhow!("the Kubernetes API server did not answer; check KUBECONFIG")),
+    }
+}
+
+pub fn status_of(error: &anyhow::Error) -> Option<u16> {
+    error.downcast_ref::<Refusal>().map(|refusal| refusal.code)
+}

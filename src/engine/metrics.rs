@@ -1,0 +1,200 @@
+//! What the engine tells Prometheus. No label holds an object's name.
+
+use std::{
+    collections::BTreeMap,
+    sync::{Arc, Weak, atomic::AtomicU64},
+};
+
+use parking_lot::Mutex;
+use prometheus_client::{
+    metrics::{counter::Counter, family::Family, gauge::Gauge, histogram::Histogram},
+    registry::Registry,
+};
+
+use super::{Engine, ports::Place};
+use crate::{
+    api::{Object, Operation, State},
+    plan::Plan,
+};
+
+type ByKind<M> = Family<[(&'static str, &'static str); 1], M>;
+type ByKindAnd<M> = Family<[(&'static str, &'static str); 2], M>;
+
+const CORRECTION_SECONDS: [f64; 10] = [0.5, 1.0, 2.0, 5.0, 10.0, 30.0, 60.0, 300.0, 900.0, 3600.0];
+const STATES: [(State, &str); 4] = [
+    (State::Ready, "ready"),
+    (State::Progressing, "progressing"),
+    (State::Deleting, "deleting"),
+    (State::Stalled, "stalled"),
+];
+const OPERATIONS: [(Operation, &str); 4] = [
+    (Operation::Create, "create"),
+    (Operation::Update, "update"),
+    (Operation::Delete, "delete"),
+    (Operation::Import, "import"),
+];
+
+pub struct Metrics {
+    /// The engine that is at work, which a standby does not have.
+    engine: Mutex<Weak<Engine>>,
+    /// By kind, account and region.
+    orphans_by_place: Mutex<BTreeMap<(&'static str, String, String), usize>>,
+    leader: Gauge,
+    queue_depth: Gauge,
+    objects: ByKindAnd<Gauge>,
+    pending: ByKindAnd<Gauge>,
+    drifted: ByKind<Gauge>,
+    holds: ByKind<Gauge>,
+    duplicates: ByKind<Gauge>,
+    orphans: ByKind<Gauge>,
+    oldest_observation: ByKind<Gauge<f64, AtomicU64>>,
+    drift_found: ByKind<Counter>,
+    drift_corrected: ByKind<Counter>,
+    correction_time: Histogram,
+}
+
+impl Default for Metrics {
+    fn default() -> Self {
+        Self {
+            engine: Mutex::default(),
+            orphans_by_place: Mutex::default(),
+            leader: Gauge::default(),
+            queue_depth: Gauge::default(),
+            objects: Family::default(),
+            pending: Family::default(),
+            drifted: Family::default(),
+            holds: Family::default(),
+            duplicates: Family::default(),
+            orphans: Family::default(),
+            oldest_observation: Family::default(),
+            drift_found: Family::default(),
+            drift_corrected: Family::default(),
+            correction_time: Histogram::new(CORRECTION_SECONDS),
+        }
+    }
+}
+
+impl Metrics {
+    pub fn register(&self, registry: &mut Registry) {
+        registry.register("leader", "1 while this process is the one that acts", self.leader.clone());
+        registry.register("queue_depth", "Objects waiting for their turn", self.queue_depth.clone());
+        registry.register("objects", "Objects, by kind and state", self.objects.clone());
+        registry.register(
+            "pending_operations",
+            "Writes whose outcome is not yet known",
+            self.pending.clone(),
+        );
+        registry.register("drifted_objects", "Objects whose resource differs now", self.drifted.clone());
+        registry.register("holds", "Resources whose correction is held", self.holds.clone());
+        registry.register(
+            "duplicates",
+            "Further resources with an object's owner tag",
+            self.duplicates.clone(),
+        );
+        registry.register(
+            "orphans",
+            "Resources whose object is gone and did not release them",
+            self.orphans.clone(),
+        );
+        let oldest = "How long ago the least recently read resource was read";
+        registry.register("oldest_observation_seconds", oldest, self.oldest_observation.clone());
+        registry.register("drift_found", "Times that new drift was found", self.drift_found.clone());
+        registry.register(
+            "drift_corrected",
+            "Times that drift was seen corrected",
+            self.drift_corrected.clone(),
+        );
+        let correction = "Time from finding drift to seeing all of it corrected";
+        registry.register("drift_correction_seconds", correction, self.correction_time.clone());
+    }
+
+    /// Counts the objects. Done for each scrape, so that no gauge can fall out of step with the cache.
+    pub fn take_stock(&self) {
+        let engine = self.engine.lock().upgrade();
+        self.leader.set(engine.is_some().into());
+        let Some(engine) = engine else {
+            [&self.objects, &self.pending].into_iter().for_each(Family::clear);
+            [&self.drifted, &self.holds, &self.duplicates, &self.orphans].into_iter().for_each(Family::clear);
+            return self.oldest_observation.clear();
+        };
+        let kinds = engine.store.lock().kinds();
+        kinds.into_iter().for_each(|kind| self.take_stock_of(&engine, kind));
+    }
+
+    fn take_stock_of(&self, engine: &Engine, kind: &'static str) {
+        let (objects, now, label) = (engine.store.lock().of_kind(kind), engine.now().wall, [("kind", kind)]);
+        let set = |gauge: &Gauge, value: usize| _ = gauge.set(value.try_into().unwrap_or(i64::MAX));
+        let count = |holds: &dyn Fn(&Object) -> bool| objects.iter().filter(|object| holds(object)).count();
+        for (state, name) in STATES {
+            set(
+                &self.objects.get_or_create(&[("kind", kind), ("state", name)]),
+                count(&|it| it.state() == state),
+            );
+        }
+        for (operation, name) in OPERATIONS {
+            let pending = count(&|it| it.status.pending(operation).is_some());
+            set(&self.pending.get_or_create(&[("kind", kind), ("type", name)]), pending);
+        }
+        set(&self.drifted.get_or_create(&label), count(&|it| !it.status.drift.is_empty()));
+        set(
+            &self.holds.get_or_create(&label),
+            count(&|it| it.status.hold.as_ref().is_some_and(|it| now < it.until)),
+        );
+        set(
+            &self.duplicates.get_or_create(&label),
+            objects.iter().map(|it| it.status.duplicates.len()).sum(),
+        );
+        let orphans =
+            self.orphans_by_place.lock().iter().filter(|(at, _)| at.0 == kind).map(|(_, count)| count).sum();
+        set(&self.orphans.get_or_create(&label), orphans);
+
+        let watched = objects.iter().filter(|it| it.status.id.is_some() && it.spec["suspend"] != true);
+        let ages = watched.filter_map(|it| Some(engine.store.lock().mailbox(&it.key)?.since_observed()));
+        self.oldest_observation.get_or_create(&label).set(ages.max().unwrap_or_default().as_secs_f64());
+        // A counter that first appears at 1 shows no increase.
+        [&self.drift_found, &self.drift_corrected]
+            .into_iter()
+            .for_each(|family| _ = family.get_or_create(&label));
+    }
+
+    pub(super) fn follow(&self, engine: &Arc<Engine>) {
+        *self.engine.lock() = Arc::downgrade(engine);
+        self.orphans_by_place.lock().clear();
+    }
+
+    /// For a plan whose status has been stored.
+    pub(super) fn note_plan(&self, kind: &'static str, plan: &Plan) {
+        let has = |reason: &str| plan.events.iter().any(|event| event.reason == reason);
+        if has("DriftDetected") {
+            self.drift_found.get_or_create(&[("kind", kind)]).inc();
+        }
+        if has("DriftCorrected") {
+            self.drift_corrected.get_or_create(&[("kind", kind)]).inc();
+            let took = plan
+                .status
+                .last_drift
+                .iter()
+                .filter_map(|it| Some(it.corrected_at?.duration_since(it.detected_at)));
+            took.for_each(|took| self.correction_time.observe(took.as_secs_f64()));
+        }
+    }
+
+    pub(super) fn note_orphans(&self, at: Place<'_>, count: usize) {
+        self.orphans_by_place
+            .lock()
+            .insert((at.kind, at.scope.account.clone(), at.scope.region.clone()), count);
+    }
+
+    /// Counts the wait as a place in the queue, however it ends.
+    pub(super) async fn queued<T>(&self, wait: impl Future<Output = T>) -> T {
+        struct Place<'a>(&'a Gauge);
+        impl Drop for Place<'_> {
+            fn drop(&mut self) {
+                self.0.dec();
+            }
+        }
+        self.queue_depth.inc();
+        let _place = Place(&self.queue_depth);
+        wait.await
+    }
+}
