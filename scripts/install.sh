@@ -71,10 +71,11 @@ create_conda_environment() {
   "$manager" create --yes --prefix "$directory" --override-channels --channel conda-forge "$@"
 }
 
-# find_program VARIABLE PROGRAM PACKAGE exports the program's path: from PATH, else from conda-forge.
+# find_program VARIABLE PROGRAM PACKAGE [VERSION PATTERN] exports the program's path: from PATH if
+# it is there and `PROGRAM version` matches, else from conda-forge.
 find_program() {
-  local variable=$1 program=$2 package=$3 path
-  if ! path=$(command -v "$program"); then
+  local variable=$1 program=$2 package=$3 version=${4:-} path
+  if ! path=$(command -v "$program") || [[ -n $version && ! $("$path" version) =~ $version ]]; then
     local directory=$cache/${package/=/-}
     install_once "$directory" create_conda_environment "$package"
     path=$directory/bin/$program
@@ -105,4 +106,13 @@ install_sandbox() {
   find_program SANDBOX_KUBECTL kubectl kubernetes-client=1.34
   find_python SANDBOX_PYTHON "$repository/tests/sandbox/requirements.txt"
   export PYTHONPATH=$repository/tests
+}
+
+# Exports STAYPUT_TEST_BINARY: the one given, or else a fresh build.
+find_binary() {
+  [[ -n ${STAYPUT_TEST_BINARY:-} ]] && return
+  need_cargo
+  progress "Building Stayput (the first build of the AWS SDK takes minutes)"
+  cargo build --locked
+  export STAYPUT_TEST_BINARY=$CARGO_TARGET_DIR/debug/stayput
 }

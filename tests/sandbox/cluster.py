@@ -107,7 +107,7 @@ def running_cluster(directory: Path, meanwhile: Callable[[], None]) -> Iterator[
 
 def _start(stack: ExitStack, directory: Path, meanwhile: Callable[[], None]) -> Cluster:
     directory.mkdir()
-    client_port, peer_port, api_port = _free_ports(3)
+    client_port, peer_port, api_port = free_ports(3)
     cluster = Cluster(directory, api_port, secrets.token_hex())
     etcd_url = f"http://{LOOPBACK}:{client_port}"
     commands = {
@@ -177,7 +177,7 @@ def _api_server_command(cluster: Cluster, etcd_url: str) -> list[str]:
     ]
 
 
-def _free_ports(count: int) -> list[int]:
+def free_ports(count: int) -> list[int]:
     with ExitStack() as stack:
         sockets = [stack.enter_context(socket.create_server((LOOPBACK, 0))) for _ in range(count)]
         return [listener.getsockname()[1] for listener in sockets]

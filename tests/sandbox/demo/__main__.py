@@ -21,7 +21,7 @@ SHARED_VARIABLES = (
 )
 
 
-def stay_up(stage: Stage, log: Path) -> None:
+def stay_up(stage: Stage, binary: str, log: Path) -> None:
     variables = {name: os.environ[name] for name in SHARED_VARIABLES}
     variables["AWS_ACCESS_KEY_ID"] = f"hand-{stage.account.id}"
     print("\nThe sandbox stays up until Ctrl-C. To use it from another terminal:\n")
@@ -31,6 +31,7 @@ def stay_up(stage: Stage, log: Path) -> None:
     say(f'export PATH={shlex.quote(os.get_exec_path()[0])}:"$PATH"  # for kubectl')
     say(f"kubectl apply -f {shlex.quote(str(Path(MANIFEST).resolve()))}")
     say("kubectl get stayput")
+    say(f"{shlex.quote(binary)} status --wait")
     say("aws ec2 describe-security-groups")
     say(f"tail -f {shlex.quote(str(log))}")
     signal.pause()
@@ -59,7 +60,7 @@ def main() -> int:
         print(f"\nFAILED: {failure}\n\nThe end of {log}:\n{last_lines}", file=sys.stderr)
         exit_code = 1
     if arguments.keep:
-        stay_up(stage, log)
+        stay_up(stage, arguments.binary, log)
     stage.kill_controller()
     return exit_code
 

@@ -27,7 +27,7 @@ class DemoFailed(Exception):
 
 def say(text: str) -> None:
     for line in text.splitlines():
-        print(f"   {line}", flush=True)
+        print(f"   {line}".rstrip(), flush=True)
 
 
 def confirm(holds: object, claim: str) -> None:
@@ -64,10 +64,24 @@ class Stage:
             self._controller = subprocess.Popen(
                 [self._binary, *CONTROLLER_FLAGS],
                 env=os.environ | self.account.environment("controller"),
+                cwd=self._log.parent,
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
             )
+
+    def stayput(self, *arguments: str, exit_code: int = 0) -> str:
+        say(f"$ stayput {shlex.join(arguments)}")
+        result = subprocess.run(
+            [self._binary, *arguments],
+            env=os.environ | self.account.environment("person"),
+            capture_output=True,
+            text=True,
+        )
+        say(result.stdout)
+        if result.returncode != exit_code:
+            raise DemoFailed(f"it exited with {result.returncode}:\n{result.stderr}")
+        return result.stdout
 
     def kill_controller(self) -> None:
         if self._controller:

@@ -16,10 +16,11 @@ QUIET_SECONDS = 3 * REFRESH_SECONDS + 1
 
 
 def apply_and_stay_quiet(stage: Stage) -> None:
+    plan = stage.stayput("plan", "-f", MANIFEST, "--cluster-name", "demo")
+    confirm("6 to create" in plan and not stage.account.inventory(), "the plan made nothing")
     stage.start_controller()
     show_kubectl("apply", "-f", MANIFEST)
-    stage.wait_until_ready("-f", MANIFEST)
-    show_kubectl("get", "stayput")
+    stage.stayput("status", "--wait", "--timeout=3m")
     resources = stage.account.inventory()
     confirm(
         sorted(resource["kind"] for resource in resources) == KINDS,
@@ -79,6 +80,8 @@ def close_port_22(stage: Stage) -> None:
     events = stage.wait_for("a DriftCorrected Event that names port 22", account_of_the_drift)
     say(f"$ kubectl describe securitygroups.{GROUP} web")
     say("\n".join(["...", *events]))
+    stage.stayput("refresh")
+    confirm("22" in stage.stayput("drift"), "the drift report names the port")
 
 
 def create_fifty_templates(stage: Stage) -> None:
@@ -152,6 +155,7 @@ def delete_everything(stage: Stage) -> None:
     confirm(not kubectl("get", "stayput", "-oname"), "no object is left in Kubernetes")
     left = [resource["id"] for resource in stage.account.inventory()]
     confirm(not left, " ".join(["nothing is left in AWS", *left]))
+    stage.stayput("orphans")
 
 
 def _object(kind: str, name: str, spec: object) -> dict[str, object]:

@@ -1,0 +1,57 @@
+{{- define "stayput.name" -}}
+{{- (contains "stayput" .Release.Name | ternary .Release.Name (print .Release.Name "-stayput")) | trunc 53 | trimSuffix "-" -}}
+{{- end -}}
+
+{{/* For what has no namespace, or lies in another, so that two installs do not collide. */}}
+{{- define "stayput.clusterWideName" -}}
+{{- printf "%s:%s" .Release.Namespace (include "stayput.name" .) -}}
+{{- end -}}
+
+{{- define "stayput.selector" -}}
+app.kubernetes.io/name: stayput
+app.kubernetes.io/instance: {{ .Release.Name | quote }}
+{{- end -}}
+
+{{- define "stayput.labels" -}}
+{{ include "stayput.selector" . }}
+app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
+app.kubernetes.io/managed-by: {{ .Release.Service }}
+{{- end -}}
+
+{{/* The plurals of the namespaced kinds among .kinds (all if empty), as a JSON list. */}}
+{{- define "stayput.plurals" -}}
+{{- $plurals := list -}}
+{{- $wanted := .kinds | join "," | lower | splitList "," | compact -}}
+{{- $unknown := $wanted -}}
+{{- range $path, $_ := .root.Files.Glob "files/crds/*.yaml" -}}
+  {{- $spec := ($.root.Files.Get $path | fromYaml).spec | default dict -}}
+  {{- if eq ($spec.scope | default "") "Namespaced" -}}
+    {{- if or (empty $wanted) (has $spec.names.singular $wanted) (has $spec.names.plural $wanted) -}}
+      {{- $plurals = append $plurals $spec.names.plural -}}
+      {{- $unknown = without $unknown $spec.names.singular $spec.names.plural -}}
+    {{- end -}}
+  {{- end -}}
+{{- end -}}
+{{- if $unknown -}}{{- fail (printf "kinds: there is no kind %s" (join ", " $unknown)) -}}{{- end -}}
+{{- toJson $plurals -}}
+{{- end -}}
+
+{{/* A role of the controller's with its binding: in .namespace, or cluster-wide without one. */}}
+{{- define "stayput.grant" -}}
+{{- $kind := .namespace | empty | ternary "ClusterRole" "Role" -}}
+{{- $metadata := dict "name" (printf "%s:%s" (include "stayput.clusterWideName" .root) .purpose) -}}
+{{- $_ := set $metadata "labels" (include "stayput.labels" .root | fromYaml) -}}
+{{- if .namespace -}}{{- $_ := set $metadata "namespace" .namespace -}}{{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}
+metadata: {{- toYaml $metadata | nindent 2 }}
+rules: {{- .rules | trim | nindent 2 }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}Binding
+metadata: {{- toYaml $metadata | nindent 2 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: {{ $kind }}, name: {{ $metadata.name | quote }}}
+subjects:
+  - {kind: ServiceAccount, name: {{ .root.Values.serviceAccount.name | quote }}, namespace: {{ .root.Release.Namespace | quote }}}
+{{- end -}}

@@ -1,0 +1,36 @@
+{{- define "stayput.objectRules" -}}
+{{- $plurals := include "stayput.plurals" (dict "root" . "kinds" .Values.kinds) | fromJsonArray }}
+- apiGroups: [aws.stayput.dev]
+  resources: {{ toJson $plurals }}
+  verbs: [get, list, watch, patch]
+- apiGroups: [aws.stayput.dev]
+  resources: [{{ join "/status, " $plurals }}/status]
+  verbs: [update]
+- {apiGroups: [events.k8s.io], resources: [events], verbs: [create]}
+{{- if .Values.rbac.writeConfigMaps }}
+- {apiGroups: [""], resources: [configmaps], verbs: [get, create, update, delete]}
+{{- end }}
+{{- if .Values.rbac.readSecrets }}
+- {apiGroups: [""], resources: [secrets], verbs: [get]}
+{{- end }}
+{{- end -}}
+
+{{- define "stayput.clusterRules" -}}
+- {apiGroups: [aws.stayput.dev], resources: [accounts], verbs: [get, list, watch, patch]}
+- {apiGroups: [aws.stayput.dev], resources: [accounts/status], verbs: [update]}
+- {apiGroups: [aws.stayput.dev], resources: [controllerinfos], verbs: [create, patch]}
+{{- end -}}
+
+{{- define "stayput.leaseRules" -}}
+- {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
+- {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [stayput], verbs: [get, update]}
+{{- end -}}
+
+{{- if .Values.rbac.create }}
+{{- $objectRules := include "stayput.objectRules" . }}
+{{- range .Values.watchNamespaces | default (list "") }}
+{{ include "stayput.grant" (dict "root" $ "purpose" "objects" "namespace" . "rules" $objectRules) }}
+{{- end }}
+{{ include "stayput.grant" (dict "root" . "purpose" "accounts" "rules" (include "stayput.clusterRules" .)) }}
+{{ include "stayput.grant" (dict "root" . "purpose" "lease" "namespace" .Release.Namespace "rules" (include "stayput.leaseRules" .)) }}
+{{- end }}

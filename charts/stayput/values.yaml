@@ -1,0 +1,82 @@
+# Required. Every resource is tagged with it. A cluster rebuilt from Git finds its resources by giving
+# the same name, so it cannot be generated; and no two live clusters may share one.
+clusterName: ""
+
+image:
+  repository: stayput
+  # Default: the chart's appVersion.
+  tag: ""
+  # Takes the place of the tag.
+  digest: ""
+  pullPolicy: IfNotPresent
+  pullSecrets: []
+
+aws:
+  # The region of objects that name none. IRSA and EKS Pod Identity supply the cluster's own.
+  region: ""
+  # For IRSA. EKS Pod Identity needs nothing here: associate the role with the ServiceAccount in EKS.
+  roleArn: ""
+  # Whether to fall back on the node's role when the pod has no credentials of its own.
+  useNodeRole: false
+
+# The flags of `stayput run`. Empty lists mean all.
+watchNamespaces: []
+kinds: []
+readOnly: false
+requireAccount: false
+defaultDeletionPolicy: Delete
+refreshInterval: 30s
+refreshBudget: 5
+consistencyWindow: 5m
+maxHold: 24h
+concurrency: 16
+logLevel: error,stayput=info
+extraArgs: []
+extraEnv: []
+
+crds:
+  # They are upgraded with the chart, and stay when it is removed.
+  install: true
+
+serviceAccount:
+  create: true
+  # AWS trusts this name, so it does not follow the release's.
+  name: stayput
+  annotations: {}
+
+rbac:
+  create: true
+  # Adds the objects to the built-in role view.
+  aggregateToView: true
+  # Adds them to edit and admin. Whoever may edit a namespace then has the controller's rights in AWS,
+  # unless Accounts and requireAccount confine them.
+  aggregateToEdit: false
+  # For userDataFrom. It lets whoever may edit an object send any Secret of its namespace to AWS.
+  readSecrets: false
+  # For writeOutputsTo.
+  writeConfigMaps: true
+  # The groups that may read the ControllerInfo, as the stayput command does.
+  infoReaders: [system:authenticated]
+
+replicas: 2
+podDisruptionBudget:
+  enabled: true
+resources:
+  requests: {cpu: 50m, memory: 128Mi}
+  limits: {memory: 512Mi}
+priorityClassName: ""
+podAnnotations: {}
+podLabels: {}
+nodeSelector: {}
+tolerations: []
+affinity: {}
+
+metrics:
+  port: 8080
+  # Set this where pods have IPv6 addresses. The probes use this port too.
+  ipv6: false
+  # These two need the Prometheus operator's CRDs.
+  serviceMonitor: {enabled: false, interval: 30s, labels: {}}
+  rules: {enabled: false, labels: {}}
+  # A ConfigMap for Grafana's sidecar.
+  dashboard: {enabled: false, labels: {grafana_dashboard: "1"}}

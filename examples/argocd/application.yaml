@@ -1,0 +1,13 @@
+# No sync waves are needed: objects wait for what they refer to, and are deleted in reverse.
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata: {name: web, namespace: argocd}
+spec:
+  project: default
+  source: {repoURL: "https://git.example.com/infrastructure.git", targetRevision: main, path: web}
+  destination: {server: "https://kubernetes.default.svc", namespace: web}
+  syncPolicy:
+    # With prune, removing a file deletes its AWS resources, unless their deletionPolicy is Retain.
+    automated: {prune: true, selfHeal: true, allowEmpty: false}
+    # Never add Force=true: it deletes an object and makes it again, and its resource with it.
+    syncOptions: [ServerSideApply=true, CreateNamespace=true]

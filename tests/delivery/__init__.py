@@ -1,0 +1,1 @@
+"""Tests of how Stayput is delivered: the chart, Argo CD and kstatus."""

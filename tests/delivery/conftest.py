@@ -1,0 +1,69 @@
+import os
+import subprocess
+from contextlib import ExitStack
+
+import pytest
+from delivery.support import kubectl
+
+from sandbox.client import SandboxAccount
+from sandbox.processes import process_group
+from sandbox.stack import running_sandbox
+
+
+# A cluster for each file, since the chart has to find one without CRDs.
+@pytest.fixture(scope="module")
+def sandbox(tmp_path_factory):
+    with running_sandbox(install_crds=False):
+        home = tmp_path_factory.mktemp("helm")
+        os.environ.update({f"HELM_{it}_HOME": str(home) for it in ("CACHE", "CONFIG", "DATA")})
+        yield
+
+
+@pytest.fixture
+def account(sandbox):
+    return SandboxAccount()
+
+
+@pytest.fixture
+def namespace(account):
+    name = f"test-{account.id}"
+    kubectl("create", "namespace", name)
+    return name
+
+
+@pytest.fixture
+def spawn(tmp_path):
+    """Starts a process that ends with the test. A failing test shows the end of its log."""
+    logs = []
+    with ExitStack() as stack:
+
+        def start(name, command, variables):
+            logs.append(tmp_path / f"{len(logs)}-{name}.log")
+            command = ["env", *(f"{key}={value}" for key, value in variables.items()), *command]
+            log = stack.enter_context(logs[-1].open("wb"))
+            process = stack.enter_context(process_group(command, log))
+            process.log = logs[-1]
+            return process
+
+        yield start
+    for log in logs:
+        print(f"---- {log.name}", *log.read_text().splitlines()[-25:], sep="\n")
+
+
+@pytest.fixture
+def crds(sandbox):
+    printed = subprocess.check_output([os.environ["STAYPUT_TEST_BINARY"], "crds"], text=True)
+    kubectl("apply", "--server-side", "--force-conflicts", "-f", "-", text=printed)
+    kubectl("wait", "--for=condition=Established", "crds", "--all")
+    kubectl("api-resources")
+
+
+@pytest.fixture
+def start_controller(crds, account, namespace, spawn):
+    def start():
+        flags = f"--cluster-name test --watch-namespaces {namespace} --refresh-interval 2s"
+        flags += " --consistency-window 20s --http-address 127.0.0.1:0"
+        command = [os.environ["STAYPUT_TEST_BINARY"], "run", *flags.split()]
+        return spawn("controller", command, account.environment("controller"))
+
+    return start

@@ -1,0 +1,156 @@
+"""The chart on a real API server, with the binary run as its Deployment would run it."""
+
+import json
+import os
+import shutil
+from pathlib import Path
+from urllib.request import urlopen
+
+import pytest
+from delivery.support import (
+    CHART,
+    NETWORK,
+    attempt,
+    aws_writes,
+    eventually,
+    get,
+    helm,
+    install_schemaless_crd,
+    kubectl,
+    run,
+)
+
+SYSTEM = "stayput-system"
+USER = f"system:serviceaccount:{SYSTEM}:stayput"
+ROLE = "arn:aws:iam::111122223333:role/stayput"
+
+
+def install(*settings, chart=CHART):
+    settings = ("clusterName=prod", "aws.region=us-east-1", "refreshInterval=2s", *settings)
+    flags = [f"--set={setting}" for setting in settings]
+    helm("upgrade", "--install", "stayput", chart, "-n", SYSTEM, "--reset-values", *flags)
+
+
+def may(verb, resource, *where):
+    answer = attempt("kubectl", "auth", "can-i", verb, resource, *where, "--as", USER).stdout
+    return answer.strip() == "yes"
+
+
+@pytest.fixture(scope="module", autouse=True)
+def system_namespace(sandbox):
+    kubectl("create", "namespace", SYSTEM)
+    kubectl("label", "namespace", SYSTEM, "pod-security.kubernetes.io/enforce=restricted")
+
+
+@pytest.fixture
+def start_pod(account, spawn, tmp_path):
+    def start():
+        template = get("deployment/stayput", "-n", SYSTEM)["spec"]["template"]["spec"]
+        (container,) = template["containers"]
+        config = json.loads(Path(os.environ["KUBECONFIG"]).read_text())
+        token = kubectl("create", "token", template["serviceAccountName"], "-n", SYSTEM)
+        config["users"][0]["user"] = {"token": token.strip()}
+        kubeconfig = tmp_path / f"{os.urandom(4).hex()}.kubeconfig"
+        kubeconfig.write_text(json.dumps(config))
+        variables = account.environment("controller") | {"KUBECONFIG": kubeconfig}
+        variables |= {entry["name"]: entry["value"] for entry in container["env"]}
+        # The one change: a test listens on loopback, and on a free port.
+        assert "--http-address=0.0.0.0:8080" in container["args"]
+        arguments = [it.replace("0.0.0.0:8080", "127.0.0.1:0") for it in container["args"]]
+        pod = spawn("pod", [os.environ["STAYPUT_TEST_BINARY"], *arguments], variables)
+        eventually("the pod to start", lambda: "standing by" in pod.log.read_text())
+        address = json.loads(pod.log.read_text().splitlines()[0])["address"]
+        for probe in ("livenessProbe", "readinessProbe"):
+            assert urlopen(f"http://{address}{container[probe]['httpGet']['path']}").status == 200
+        return pod
+
+    return start
+
+
+def stayput(*arguments):
+    return run(os.environ["STAYPUT_TEST_BINARY"], *arguments)
+
+
+def test_bad_values_are_refused_with_the_reason():
+    for settings, reason in [
+        ([], "a rebuilt cluster finds its resources"),
+        (["clusterName=a b"], "clusterName"),
+        (["clusterName=a", "replica=1"], "replica"),
+        (["clusterName=a", "refreshInterval=30"], "refreshInterval"),
+        (["clusterName=a", "kinds={Vcp}"], "there is no kind vcp"),
+    ]:
+        flags = [f"--set={setting}" for setting in settings]
+        result = attempt(os.environ["SANDBOX_HELM"], "template", CHART, *flags)
+        assert result.returncode != 0 and reason in result.stderr, result.stderr
+
+
+def test_install_upgrade_and_uninstall(account, namespace, start_pod, tmp_path):
+    older = shutil.copytree(CHART, tmp_path / "older")
+    vpcs = older / "files/crds/vpcs.yaml"
+    vpcs.write_text(vpcs.read_text().replace("enableDnsSupport:", "olderName:"))
+    install(f"aws.roleArn={ROLE}", chart=str(older))
+    annotations = get("serviceaccount/stayput", "-n", SYSTEM)["metadata"]["annotations"]
+    assert annotations["eks.amazonaws.com/role-arn"] == ROLE
+    deployment = get("deployment/stayput", "-n", SYSTEM)["spec"]
+    budget = get("poddisruptionbudget/stayput", "-n", SYSTEM)["spec"]
+    assert (deployment["replicas"], budget["selector"]) == (2, deployment["selector"])
+    pod = {"apiVersion": "v1", "kind": "Pod", **deployment["template"]}
+    pod["metadata"]["name"] = "restricted"
+    kubectl("create", "-n", SYSTEM, "--dry-run=server", "-f", "-", text=json.dumps(pod))
+
+    leader, standby = start_pod(), start_pod()
+    outputs = NETWORK.replace("tags: {team: web}", "writeOutputsTo: {name: network}")
+    kubectl("apply", "-n", namespace, "-f", "-", text=outputs)
+    stayput("status", "-n", namespace, "--wait", "--timeout=3m")
+    resources, mark = account.inventory(), aws_writes(account)[-1]["seq"]
+    assert get("configmap/network", "-n", namespace)["data"]["id"] in [it["id"] for it in resources]
+    assert len(resources) == 2 and get("events", "-n", namespace)["items"]
+    assert not may("get", "secrets", "-n", namespace) and not may("delete", "vpcs", "-A")
+
+    install()
+    assert "enableDnsSupport" in kubectl("get", "crd/vpcs.aws.stayput.dev", "-o", "yaml")
+    leader.terminate()
+    eventually("the standby to lead", lambda: "watching" in standby.log.read_text())
+    assert "Refreshed 2 objects" in stayput("refresh", "-n", namespace)
+    checks = json.loads(stayput("doctor", "-o", "json"))["checks"]
+    assert [it["verdict"] for it in checks if it["name"] in ("RBAC", "Controller")] == ["ok"] * 2
+    assert "forbidden" not in leader.log.read_text() + standby.log.read_text()
+
+    helm("uninstall", "stayput", "-n", SYSTEM)
+    objects = get("vpcs,subnets", "-n", namespace)["items"]
+    assert ["deletionTimestamp" in it["metadata"] for it in objects] == [False, False]
+    assert (account.inventory(), aws_writes(account, mark)) == (resources, [])
+
+
+def test_rights_narrow_and_widen_with_the_values(account, namespace, start_pod):
+    def aggregated_to(role):
+        selector = f"rbac.authorization.k8s.io/aggregate-to-{role}=true"
+        roles = get("clusterroles", "-l", f"{selector},app.kubernetes.io/name=stayput")["items"]
+        return [rule for role in roles for rule in role["rules"]]
+
+    install(f"watchNamespaces={{{namespace}}}", "kinds={Vpc,subnets}")
+    assert may("patch", "vpcs", "-n", namespace) and not may("list", "vpcs", "-n", "default")
+    assert not may("list", "buckets", "-n", namespace)
+    assert {verb for it in aggregated_to("view") for verb in it["verbs"]} == {"get", "list", "watch"}
+    assert aggregated_to("edit") == []
+    start_pod()
+    kubectl("apply", "-n", namespace, "-f", "-", text=NETWORK)
+    stayput("status", "-n", namespace, "--wait", "--timeout=3m")
+    assert len(account.inventory()) == 2
+
+    for kind in ("ServiceMonitor", "PrometheusRule"):
+        install_schemaless_crd("monitoring.coreos.com", "v1", kind)
+    monitoring = [f"metrics.{it}.enabled=true" for it in ("serviceMonitor", "rules", "dashboard")]
+    install("rbac.aggregateToEdit=true", "rbac.readSecrets=true", *monitoring)
+    assert may("get", "secrets", "-n", namespace) and not may("list", "secrets", "-n", namespace)
+    (rule,) = aggregated_to("edit")
+    assert "vpcs" in rule["resources"] and not {"accounts", "vpcs/status"} & set(rule["resources"])
+
+    service = get("service/stayput-metrics", "-n", SYSTEM)
+    monitor = get("servicemonitor/stayput", "-n", SYSTEM)["spec"]
+    assert monitor["selector"]["matchLabels"].items() <= service["metadata"]["labels"].items()
+    assert monitor["endpoints"][0]["port"] == service["spec"]["ports"][0]["name"]
+    (group,) = get("prometheusrule/stayput", "-n", SYSTEM)["spec"]["groups"]
+    assert all(f'namespace="{SYSTEM}"' in alert["expr"] for alert in group["rules"])
+    dashboard = get("configmap/stayput-dashboard", "-n", SYSTEM)["data"]["stayput.json"]
+    assert json.loads(dashboard)["panels"]
