@@ -36,7 +36,7 @@ pub enum Survey {
 pub trait Driver: Model {
     fn definition(&self) -> Value;
     fn permissions(&self) -> Permissions;
-    fn version_output(&self) -> Option<&'static str>;
+    fn followed_outputs(&self) -> &'static [&'static str];
     /// The fields of a spec that has been resolved already.
     fn fields(&self, spec: &Value) -> Result<Fields, Failure>;
     fn vet(&self, update: &Update<'_, Value>) -> Result<(), Failure>;
@@ -70,8 +70,8 @@ impl<K: Kind> Driver for Typed<K> {
         K::PERMISSIONS
     }
 
-    fn version_output(&self) -> Option<&'static str> {
-        K::VERSION_OUTPUT
+    fn followed_outputs(&self) -> &'static [&'static str] {
+        K::FOLLOWED_OUTPUTS
     }
 
     fn fields(&self, spec: &Value) -> Result<Fields, Failure> {

@@ -19,8 +19,8 @@ pub trait Kind: Send + Sync + 'static {
     /// The top-level fields in which an `arnOf` has to be known before the create call.
     const ARNS_AT_CREATE: &'static [&'static str] = &[];
 
-    /// The output that moves whenever a setting is changed, for `stayput plan` to follow.
-    const VERSION_OUTPUT: Option<&'static str> = None;
+    /// The outputs that move whenever a setting is edited, and that other objects follow.
+    const FOLLOWED_OUTPUTS: &'static [&'static str] = &[];
 
     /// Lays a spec out for the diff, in one canonical spelling, and says which fields are fixed.
     /// A kind with a name in AWS puts it at the path `name`.
@@ -98,9 +98,8 @@ pub trait Kind: Send + Sync + 'static {
         Ok(())
     }
 
-    /// For `stayput import`: takes out of a spec the fields that are not the user's to pin, and names
-    /// them. An error says why that goes for the whole resource.
-    fn trim(_resource: &mut Resource<Self::Spec>) -> Result<Vec<&'static str>, &'static str> {
+    /// For `stayput import`: takes out of a spec what is not the user's to pin.
+    fn trim(_resource: &mut Resource<Self::Spec>) -> Trimmed {
         Ok(Vec::new())
     }
 
@@ -118,6 +117,9 @@ pub trait Kind: Send + Sync + 'static {
         spec: Option<&Self::Spec>,
     ) -> impl Future<Output = Result<(), Failure>> + Send;
 }
+
+/// The fields that were left out, each with why; or why the whole resource is.
+pub type Trimmed = Result<Vec<&'static str>, &'static str>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Listing {

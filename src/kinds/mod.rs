@@ -11,7 +11,7 @@ mod model;
 mod s3;
 
 pub use driver::{Driver, Listed, Survey};
-pub use kind::{Create, Kind, Link, Listing, Permissions, Query, Resource, TagEdit, Update};
+pub use kind::{Create, Kind, Link, Listing, Permissions, Query, Resource, TagEdit, Trimmed, Update};
 pub use model::{Known, Model, Typed};
 
 /// The registry. Everything that works on "all kinds" starts here.

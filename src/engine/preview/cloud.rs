@@ -15,7 +15,7 @@ use crate::{
     engine::ports::{Cloud, Place},
     kinds::{Create, Driver, Listed, Survey, Update},
     plan::{
-        Change, Failure, FailureClass, Found, Identity, Life,
+        Cause, Change, Failure, FailureClass, Found, Identity, Life,
         diff::Actual,
         fields::{TAGS, hash, split_entry},
     },
@@ -115,18 +115,22 @@ impl PaperCloud {
         if found.is_alive() {
             (found.life, found.unusable) = (Life::Live, None);
         }
-        for change in notes.changes.get(&found.id).into_iter().flat_map(BTreeMap::values) {
-            if !retag(found, change) {
-                self.renew_version(found);
+        let changes = notes.changes.get(&found.id).into_iter().flat_map(BTreeMap::values);
+        let causes: Vec<Cause> =
+            changes.filter(|change| !retag(found, change)).map(|change| change.cause).collect();
+        if causes.contains(&Cause::Edit) {
+            self.renew_outputs(found);
+        } else if !causes.is_empty() {
+            // Undoing drift brings back what others have been following.
+            for &name in self.kind.followed_outputs() {
+                found.output(name, self.object.status.outputs.get(name));
             }
         }
         Some(listed)
     }
 
-    fn renew_version(&self, found: &mut Found) {
-        if let Some(output) = self.kind.version_output() {
-            found.output(output, Some(self.stand_in(UNKNOWN)));
-        }
+    fn renew_outputs(&self, found: &mut Found) {
+        self.kind.followed_outputs().iter().for_each(|name| found.output(name, Some(self.stand_in(UNKNOWN))));
     }
 }
 
@@ -212,7 +216,7 @@ impl Cloud for PaperCloud {
         let old_arn = status.arn.clone().filter(|_| status.id.as_ref() == Some(&id));
         let arn = old_arn.or_else(|| Some(self.stand_in(UNKNOWN_ARN)));
         let mut found = Found { id: id.clone(), arn, name, tags: create.tags.clone(), ..Found::default() };
-        self.renew_version(&mut found);
+        self.renew_outputs(&mut found);
         self.notes.lock().made = Some(Listed::new(found, create.spec.clone()));
         Ok(id)
     }

@@ -17,7 +17,7 @@ use super::{blockers, common, describe};
 use crate::{
     api::{IfMissing, Ref},
     aws::{Aws, required},
-    kinds::{Create, Kind, Link, Permissions, Query, Resource, TagEdit, Update},
+    kinds::{Create, Kind, Link, Permissions, Query, Resource, TagEdit, Trimmed, Update},
     plan::{Failure, Fields, Identity, KindInfo, fields::top_level},
 };
 
@@ -89,6 +89,13 @@ impl Kind for SecurityGroup {
         let rules = spec.ingress.iter_mut().chain(&mut spec.egress).flatten();
         let peers = rules.flat_map(Rule::peer_groups).map(|peer| Link::afterwards(Self::INFO.name, peer));
         std::iter::once(Link::at_create("Vpc", &mut spec.vpc)).chain(peers).collect()
+    }
+
+    fn trim(group: &mut Resource<SecurityGroupSpec>) -> Trimmed {
+        match group.found.name.as_deref() {
+            Some("default") => Err("it is the VPC's default group, which comes and goes with it"),
+            _ => Ok(Vec::new()),
+        }
     }
 
     async fn list(aws: &Aws, query: Query<'_>) -> Result<Vec<Resource<SecurityGroupSpec>>, Failure> {

@@ -14,7 +14,7 @@ use super::{blockers, common, describe};
 use crate::{
     api::{IfMissing, Ref},
     aws::{Aws, required},
-    kinds::{Create, Kind, Link, Permissions, Query, Resource, TagEdit, Update},
+    kinds::{Create, Kind, Link, Permissions, Query, Resource, TagEdit, Trimmed, Update},
     plan::{Failure, Fields, Identity, KindInfo, Life},
 };
 
@@ -124,6 +124,12 @@ impl Kind for Subnet {
         overlap(present.cidr_block.map(String::from), wanted.cidr_block.map(String::from))
             .or_else(|| overlap(present.ipv6_range(), wanted.ipv6_range()))
             .or_else(|| same_index.map(|index| format!("both have {IPV6_INDEX} {index} in the same VPC")))
+    }
+
+    fn trim(subnet: &mut Resource<SubnetSpec>) -> Trimmed {
+        // Each says again what another field does, and a spec may hold only one of the two.
+        (subnet.spec.availability_zone_id, subnet.spec.ipv6_cidr_block_index) = (None, None);
+        Ok(Vec::new())
     }
 
     async fn list(aws: &Aws, query: Query<'_>) -> Result<Vec<Resource<SubnetSpec>>, Failure> {

@@ -13,7 +13,7 @@ use super::common::{self, MISSING, PAGE_SIZE};
 use crate::{
     api::Arn,
     aws::{Aws, OrMissing, Policy, allow_for_new_principal, required},
-    kinds::{Create, Kind, Listing, Permissions, Query, Resource, TagEdit, Update},
+    kinds::{Create, Kind, Listing, Permissions, Query, Resource, TagEdit, Trimmed, Update},
     plan::{Failure, Fields, KindInfo, fields::top_level},
 };
 
@@ -64,6 +64,13 @@ impl Kind for IamRole {
 
     fn check(spec: &IamRoleSpec) -> Result<(), String> {
         spec.check()
+    }
+
+    fn trim(role: &mut Resource<IamRoleSpec>) -> Trimmed {
+        match role.spec.path.as_deref().and_then(|path| path.split('/').nth(1)) {
+            Some("aws-service-role" | "aws-reserved") => Err("only AWS may change it"),
+            _ => Ok(Vec::new()),
+        }
     }
 
     async fn list(aws: &Aws, query: Query<'_>) -> Result<Vec<Resource<IamRoleSpec>>, Failure> {
