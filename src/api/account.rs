@@ -1,4 +1,4 @@
-//! The one cluster-scoped kind: a way into an AWS account, and who may use it.
+//! A cluster-scoped kind: a way into an AWS account, and who may use it.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
