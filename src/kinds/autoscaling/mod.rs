@@ -11,7 +11,7 @@ use self::spec::{AutoScalingGroupSpec, PROPAGATED_TAGS, TARGET_GROUPS, TEMPLATE,
 use crate::{
     api::IfMissing,
     aws::Aws,
-    kinds::{Create, Kind, Link, Permissions, Query, Resource, TagEdit, Update},
+    kinds::{Create, Kind, Link, Permissions, Query, Resource, TagEdit, Trimmed, Update},
     plan::{
         Failure, Fields, Identity, KindInfo,
         fields::{TAGS, top_level},
@@ -78,6 +78,14 @@ impl Kind for AutoScalingGroup {
 
     fn check(spec: &AutoScalingGroupSpec) -> Result<(), String> {
         spec.check()
+    }
+
+    fn trim(group: &mut Resource<AutoScalingGroupSpec>) -> Trimmed {
+        if group.spec.launch_template.as_str().is_empty() || group.spec.subnets.is_empty() {
+            return Err("it has no launch template, or no subnets");
+        }
+        group.spec.desired_capacity = None;
+        Ok(vec!["desiredCapacity, which scaling moves"])
     }
 
     async fn list(aws: &Aws, query: Query<'_>) -> Result<Vec<Resource<AutoScalingGroupSpec>>, Failure> {

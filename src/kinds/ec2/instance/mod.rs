@@ -17,7 +17,7 @@ use super::{
 use crate::{
     api::{IfMissing, ValueFrom},
     aws::{Aws, required},
-    kinds::{Create, Kind, Link, Permissions, Query, Resource, TagEdit, Update},
+    kinds::{Create, Kind, Link, Permissions, Query, Resource, TagEdit, Trimmed, Update},
     plan::{Failure, Fields, Identity, KindInfo, fields::top_level},
 };
 
@@ -103,6 +103,14 @@ impl Kind for Instance {
         Some(format!("the private address {address}"))
     }
 
+    fn trim(instance: &mut Resource<InstanceSpec>) -> Trimmed {
+        // A disk that outlives the instance is imported as a Volume.
+        if let Some(disks) = &mut instance.spec.launch.block_device_mappings {
+            disks.retain(|disk| disk.ebs.delete_on_termination == Some(true));
+        }
+        instance.spec.launch.trim()
+    }
+
     async fn list(aws: &Aws, query: Query<'_>) -> Result<Vec<Resource<InstanceSpec>>, Failure> {
         read::list(aws, query).await
     }
@@ -178,6 +186,13 @@ impl Kind for Instance {
 
     fn is_carried_along(path: &str) -> bool {
         top_level(path) == launch::METADATA
+    }
+
+    fn vet(update: &Update<'_, InstanceSpec>) -> Result<(), Failure> {
+        match update.changes.first().map(|first| Self::batch(&first.path)) {
+            Some(STATE) => restart::vet(update),
+            _ => Ok(()),
+        }
     }
 
     async fn update(aws: &Aws, update: Update<'_, InstanceSpec>) -> Result<(), Failure> {

@@ -39,32 +39,47 @@ pub fn lay_out(spec: &InstanceSpec, fields: &mut Fields) {
     }
 }
 
-pub async fn apply(aws: &Aws, update: &Update<'_, InstanceSpec>) -> Result<(), Failure> {
-    let id = update.id();
-    let state_change = update.changes.iter().find(|change| change.path == STATE);
-    let target = state_change.and_then(|change| State::deserialize(change.desired.as_ref()?).ok());
+pub fn vet(update: &Update<'_, InstanceSpec>) -> Result<(), Failure> {
     let paths: Vec<&str> = needing_a_stop(update).map(|change| change.path.as_str()).collect();
-    let paths = paths.join(" and ");
+    let stops_anyway =
+        matches!(state(update), Some("stopping" | "stopped")) || target(update) == Some(State::Stopped);
+    if paths.is_empty() || stops_anyway || update.wanted.allows_restart() {
+        return Ok(());
+    }
+    let (id, paths) = (update.id(), paths.join(" and "));
+    let message =
+        format!("{id} has to stop for a change of {paths}; set allowRestart: true or state: Stopped");
+    Err(Failure::new(FailureClass::RestartRequired, message))
+}
+
+/// `vet` has let the update through.
+pub async fn apply(aws: &Aws, update: &Update<'_, InstanceSpec>) -> Result<(), Failure> {
+    let (id, target) = (update.id(), target(update));
+    let is_only_state = needing_a_stop(update).next().is_none();
     let waiting = || Failure::new(FailureClass::Busy, format!("waiting for {id} to stop"));
-    match update.present.found.outputs.get(STATE).map(String::as_str) {
+    match state(update) {
         Some("stopping") => Err(waiting()),
         Some("stopped") => modify_and_start(aws, update, target == Some(State::Running)).await,
         _ if target == Some(State::Stopped) => {
             stop(aws, id).await?;
-            if paths.is_empty() { Ok(()) } else { Err(waiting()) }
+            if is_only_state { Ok(()) } else { Err(waiting()) }
         }
-        _ if paths.is_empty() => Ok(()),
-        _ if update.wanted.allows_restart() => {
+        _ if is_only_state => Ok(()),
+        _ => {
             check_before_stopping(aws, update).await?;
             stop(aws, id).await?;
             Err(waiting())
         }
-        _ => {
-            let message =
-                format!("{id} has to stop for a change of {paths}; set allowRestart: true or state: Stopped");
-            Err(Failure::new(FailureClass::RestartRequired, message))
-        }
     }
+}
+
+fn state<'a>(update: &Update<'a, InstanceSpec>) -> Option<&'a str> {
+    update.present.found.outputs.get(STATE).map(String::as_str)
+}
+
+fn target(update: &Update<'_, InstanceSpec>) -> Option<State> {
+    let change = update.changes.iter().find(|change| change.path == STATE)?;
+    State::deserialize(change.desired.as_ref()?).ok()
 }
 
 fn needing_a_stop<'a>(update: &Update<'a, InstanceSpec>) -> impl Iterator<Item = &'a Change> {

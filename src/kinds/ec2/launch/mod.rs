@@ -19,7 +19,7 @@ pub use self::{
 use super::common;
 use crate::{
     api::{Ref, ValueFrom},
-    kinds::{Link, members},
+    kinds::{Link, Trimmed, members},
     plan::{Fields, fields::Added},
 };
 
@@ -87,6 +87,11 @@ impl Launch {
             Some(Link::at_create(kind, target.as_mut().filter(|target| !target.as_str().is_empty())?))
         });
         given.chain(common::group_links(&mut self.security_groups)).collect()
+    }
+
+    pub fn trim(&mut self) -> Trimmed {
+        let user_data = self.user_data.take().filter(|text| !text.is_empty());
+        Ok(Vec::from_iter(user_data.map(|_| "userData, which may hold secrets")))
     }
 
     pub fn secrets(&mut self) -> Vec<&mut ValueFrom> {

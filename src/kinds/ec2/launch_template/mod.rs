@@ -14,7 +14,7 @@ use super::{common, image::Image, launch::MetadataOptions};
 use crate::{
     api::{IfMissing, ValueFrom},
     aws::{Aws, OrMissing, required},
-    kinds::{Create, Kind, Link, Permissions, Query, Resource, TagEdit, Update},
+    kinds::{Create, Kind, Link, Permissions, Query, Resource, TagEdit, Trimmed, Update},
     plan::{
         Failure, Fields, Identity, KindInfo,
         fields::{TAGS, top_level},
@@ -39,6 +39,8 @@ impl Kind for LaunchTemplate {
         holds_data: false,
         if_missing: IfMissing::Recreate,
     };
+
+    const FOLLOWED_OUTPUTS: &'static [&'static str] = &[versions::DEFAULT];
 
     const PERMISSIONS: Permissions = Permissions {
         read: &[
@@ -77,6 +79,10 @@ impl Kind for LaunchTemplate {
 
     fn check(spec: &LaunchTemplateSpec) -> Result<(), String> {
         spec.check()
+    }
+
+    fn trim(template: &mut Resource<LaunchTemplateSpec>) -> Trimmed {
+        template.spec.launch.trim()
     }
 
     async fn list(aws: &Aws, query: Query<'_>) -> Result<Vec<Resource<LaunchTemplateSpec>>, Failure> {
@@ -199,7 +205,7 @@ fn resource(aws: &Aws, template: &sdk::LaunchTemplate) -> Result<Resource<Launch
         common::found(aws, &ResourceType::LaunchTemplate, template.launch_template_id(), template.tags())?;
     found.name = template.launch_template_name.clone();
     found.output(versions::DEFAULT, template.default_version_number);
-    found.followed_outputs = &[versions::DEFAULT];
+    found.followed_outputs = LaunchTemplate::FOLLOWED_OUTPUTS;
     found.output(versions::LATEST, template.latest_version_number);
     let spec = LaunchTemplateSpec { name: found.name.clone(), ..LaunchTemplateSpec::default() };
     Ok(Resource::new(found, spec))

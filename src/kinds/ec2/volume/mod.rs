@@ -16,12 +16,14 @@ use super::{
 use crate::{
     api::IfMissing,
     aws::{Aws, required},
-    kinds::{Create, Kind, Link, Permissions, Query, Resource, TagEdit, Update, members},
+    kinds::{Create, Kind, Link, Permissions, Query, Resource, TagEdit, Trimmed, Update, members},
     plan::{Cause, Failure, Fields, Identity, KindInfo, Life, fields::top_level},
 };
 
 const ATTACHMENT: &str = "attachment";
 const ENCRYPTED: &str = "encrypted";
+/// An output that is there only if it is true.
+const GOES_WITH_INSTANCE: &str = "deleteOnTermination";
 
 pub struct Volume;
 
@@ -126,6 +128,13 @@ impl Kind for Volume {
         Some(format!("the device {device} of {instance}"))
     }
 
+    fn trim(volume: &mut Resource<VolumeSpec>) -> Trimmed {
+        if volume.found.outputs.contains_key(GOES_WITH_INSTANCE) {
+            return Err("it is one of an instance's own disks, and is deleted with it");
+        }
+        Ok(Vec::new())
+    }
+
     async fn list(aws: &Aws, query: Query<'_>) -> Result<Vec<Resource<VolumeSpec>>, Failure> {
         let volumes = describe::volumes(aws, common::filters(query, "volume-id")).await?;
         volumes.iter().map(|volume| resource(aws, volume)).collect()
@@ -201,6 +210,10 @@ fn resource(aws: &Aws, volume: &sdk::Volume) -> Result<Resource<VolumeSpec>, Fai
     found.unusable = obstacle(volume).map(|obstacle| format!("{} {obstacle}", found.id));
     let ebs = Ebs::of(volume);
     found.output("state", volume.state());
+    found.output(
+        GOES_WITH_INSTANCE,
+        volume.attachments().iter().filter_map(|it| it.delete_on_termination).find(|&it| it),
+    );
     found.output("size", volume.size);
     found.output("volumeType", ebs.volume_type.as_ref());
     found.output("iops", volume.iops);
