@@ -3,6 +3,7 @@ apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
 - accounts.yaml
+- controllerinfos.yaml
 - vpcs.yaml
 - subnets.yaml
 - internetgateways.yaml

@@ -773,6 +773,9 @@ spec:
               lastDrift:
                 description: The latest drift, kept after its correction.
                 properties:
+                  actor:
+                    description: Who made the change, where that is known.
+                    type: string
                   changes:
                     description: What differed.
                     items:
@@ -801,6 +804,18 @@ spec:
                 required:
                 - changes
                 - detectedAt
+                type: object
+              lastRequest:
+                description: The latest aws.stayput.dev/refresh annotation that has been answered.
+                properties:
+                  id:
+                    description: The request's ID, or the annotation's text.
+                    type: string
+                  problem:
+                    description: Why it could not be carried out.
+                    type: string
+                required:
+                - id
                 type: object
               observedGeneration:
                 description: >-
