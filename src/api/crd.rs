@@ -18,6 +18,7 @@ pub fn definition<Spec: JsonSchema>(kind: &str, plural: &str, description: &str)
             spec["properties"][name] = field.clone();
         }
     }
+    apply_fields_whole(&mut spec);
     spec["description"] = json!("What the resource should be. A field left out is not managed.");
 
     let columns = [("ID", ".status.id"), ("Drifted", &condition("Drifted", "status"))];
@@ -26,6 +27,7 @@ pub fn definition<Spec: JsonSchema>(kind: &str, plural: &str, description: &str)
 
 pub fn account_definition() -> Value {
     let mut spec = schema::<AccountSpec>();
+    apply_fields_whole(&mut spec);
     spec["description"] = json!("The credentials, who may use them, and on what terms.");
     let mut status = schema::<Status>();
     status["description"] = json!("Whether the credentials work.");
@@ -78,6 +80,21 @@ pub fn resource_schema<Spec: JsonSchema>() -> Value {
     let mut spec = schema::<Spec>();
     spec["properties"]["tags"] = schema::<CommonSpec>()["properties"]["tags"].take();
     spec
+}
+
+/// The rule that no two items of a list share this member. A list of type `map` would say the same,
+/// but server-side apply drops one that has been emptied, which turns "none" into "not managed".
+pub fn unique_by(member: &str) -> Value {
+    let rule = format!("self.all(one, self.exists_one(other, one.{member} == other.{member}))");
+    json!([{"rule": rule, "message": format!("each {member} may be given once")}])
+}
+
+/// Server-side apply turns an object that it merges and has emptied into null, and then rejects that.
+fn apply_fields_whole(spec: &mut Value) {
+    let fields = spec["properties"].as_object_mut().into_iter().flat_map(|fields| fields.values_mut());
+    for field in fields.filter(|field| field["type"] == "object") {
+        field["x-kubernetes-map-type"] = json!("atomic");
+    }
 }
 
 fn assemble(

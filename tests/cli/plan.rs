@@ -117,7 +117,7 @@ fn fields_are_kept_or_dropped_as_the_next_apply_would() {
     world.kubectl(&["apply", "-f", file.to_str().unwrap()]);
     world.apply("Vpc/server", with(vpc(), json!({"tags": {"mine": "1"}})));
     for object in ["Vpc/client", "Vpc/server"] {
-        world.edit(object, json!({"tags": {"patched": "1"}}));
+        world.edit(object, json!({"enableDnsSupport": true}));
     }
     world.await_all_ready();
     world.await_published();
@@ -129,6 +129,7 @@ fn fields_are_kept_or_dropped_as_the_next_apply_would() {
         let paths =
             Vec::from_iter(object["changes"].as_array().unwrap().iter().map(|change| &change["path"]));
         assert_eq!(paths, ["tags[mine]", "tags[new]"], "{object}");
+        assert_eq!(object["remarks"], json!([]), "the patched field should stay managed");
     }
     assert_eq!(plan["summary"], json!({"update": 2}));
 }

@@ -84,7 +84,7 @@ fn assert_seen_in_aws(stage: &Stage, entry: &Value) {
     {
         let (path, after) = (change["path"].as_str().unwrap(), &change["after"]);
         assert_eq!(applied.get(path), (!after.is_null()).then(|| hash(after)).as_ref(), "{change}");
-        assert_eq!(read.value(path).is_some(), !after.is_null(), "{change}");
+        assert!(!after.is_null() || read.value(path).is_none(), "{change}");
     }
 }
 
@@ -121,5 +121,8 @@ fn is_imported_without_drift(stage: &Stage) {
         writes.len() >= objects.len() && writes.iter().all(|call| call.action.contains("Tag")),
         "{writes:#?}"
     );
+    // One of the example's buckets has been collecting another's access logs.
+    let buckets = Vec::from_iter(objects.into_iter().filter(|object| object.starts_with("Bucket/")));
+    set(&buckets, json!({"forceDestroy": true}));
     world.delete_all();
 }

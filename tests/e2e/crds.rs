@@ -10,7 +10,7 @@ use std::{
 use serde_json::{Value, json};
 
 use super::specs::*;
-use crate::harness::{World, binary, documents};
+use crate::harness::{World, binary, documents, manifest};
 
 fn files(directory: &Path) -> BTreeMap<String, String> {
     let paths = fs::read_dir(directory).unwrap().map(|entry| entry.unwrap().path());
@@ -81,4 +81,18 @@ fn kubectl_get_shows_id_readiness_drift_and_age() {
     let id = world.resource_of("Vpc/main").id;
     assert_eq!([row["ID"], row["READY"], row["DRIFTED"]], [&id, "True", "False"], "{table}");
     assert!(row["AGE"].starts_with(|first: char| first.is_ascii_digit()), "{table}");
+}
+
+#[test]
+fn a_field_that_server_side_apply_empties_is_stored_as_empty() {
+    let world = World::new();
+    let disk = json!({"deviceName": "/dev/xvda", "ebs": {"volumeSize": 8}});
+    let full = json!({"tags": {"a": "b"}, "keyPair": {"name": "a"}, "blockDeviceMappings": [disk]});
+    let empty = json!({"tags": {}, "keyPair": {}, "blockDeviceMappings": []});
+    for spec in [full, empty] {
+        world.apply("LaunchTemplate/web", spec.clone());
+        assert_eq!(world.get("LaunchTemplate/web")["spec"], spec);
+    }
+    let twice = manifest("LaunchTemplate/web", json!({"blockDeviceMappings": [disk, disk]}));
+    assert_contains(&world.try_apply(&twice).unwrap_err(), &["each deviceName may be given once"]);
 }

@@ -91,6 +91,7 @@ def test_the_disks_of_a_launch_keep_their_speed_and_go_with_the_instance(account
     instance = launch(ec2, BlockDeviceMappings=[{"DeviceName": "/dev/xvda", "Ebs": ebs}])
     disk = read_instance(ec2, instance)["BlockDeviceMappings"][0]["Ebs"]["VolumeId"]
     assert (read_volume(ec2, disk)["VolumeType"], read_volume(ec2, disk)["Iops"]) == ("io2", 4000)
+    assert read_volume(ec2, disk)["Attachments"][0]["DeleteOnTermination"] is True
     volume = create_volume(ec2)
     assert [found["id"] for found in account.inventory("Volume")] == [volume]
     ec2.terminate_instances(InstanceIds=[instance])

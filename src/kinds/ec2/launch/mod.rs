@@ -44,7 +44,7 @@ pub struct Launch {
     #[schemars(extend("x-kubernetes-validations" = one_or_none()))]
     pub key_pair: Option<Ref>,
     /// The disks, beyond or in place of the image's own. A LaunchTemplate loses any other mapping. An Instance keeps its other disks, and can gain one only from a Volume.
-    #[schemars(length(max = 128), extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["deviceName"]))]
+    #[schemars(length(max = 128), extend("x-kubernetes-validations" = crate::api::crd::unique_by("deviceName")))]
     pub block_device_mappings: Option<Vec<BlockDeviceMapping>>,
     /// What an instance is given at launch, as plain text (not base64) of at most 16 KB. Status and Events show only its hash. An Instance has to stop for a change.
     #[schemars(length(max = 16384), extend("x-kubernetes-validations" = [{

@@ -30,12 +30,12 @@ pub struct LaunchTemplateSpec {
     #[schemars(length(min = 1, max = 64))]
     pub instance_type: Option<String>,
     /// The network interfaces. Any other is removed. With these, security groups go on each interface instead of in securityGroups.
-    #[schemars(length(max = 32), extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["deviceIndex"]))]
+    #[schemars(length(max = 32), extend("x-kubernetes-validations" = crate::api::crd::unique_by("deviceIndex")))]
     pub network_interfaces: Option<Vec<NetworkInterface>>,
     /// Asks for Spot instances, or with {} for On-Demand ones. It is managed whole. A group with a mixedInstancesPolicy chooses for itself, and refuses a template that has this.
     pub instance_market_options: Option<MarketOptions>,
     /// Tags for what is launched, managed whole. The template's own tags are never passed on.
-    #[schemars(length(max = 8), extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["resourceType"]))]
+    #[schemars(length(max = 8), extend("x-kubernetes-validations" = crate::api::crd::unique_by("resourceType")))]
     pub tag_specifications: Option<Vec<TagSpecification>>,
     #[serde(flatten)]
     pub launch: Launch,

@@ -2,6 +2,7 @@
 
 import re
 from typing import Any
+from xml.etree.ElementTree import SubElement
 
 from sandbox.aws import backends
 from sandbox.aws.documents import editing
@@ -26,11 +27,25 @@ def volumes(request: AwsRequest, forward: Forward) -> Reply:
     reply = forward(request)
     for volume_id in reply.created:
         _fill_in_speeds(request.ec2.volumes[volume_id])
+    if request.action == "DescribeVolumes" and reply.status == 200:
+        _show_what_goes_with_its_instance(request, reply)
     if request.action == "DescribeVolumesModifications" and request.settings.volumes_optimizing:
         with editing(reply) as root:
             for state in root.iter("modificationState"):
                 state.text = "optimizing"
     return reply
+
+
+def _show_what_goes_with_its_instance(request: AwsRequest, reply: Reply) -> None:
+    instances = backends.instances(request.ec2)
+    with editing(reply) as root:
+        for attachment in root.iterfind(".//attachmentSet/item"):
+            instance = instances.get(attachment.findtext("instanceId", ""))
+            disk = instance and instance.block_device_mapping.get(attachment.findtext("device"))
+            flag = attachment.find("deleteOnTermination")
+            if flag is None:
+                flag = SubElement(attachment, "deleteOnTermination")
+            flag.text = str(bool(disk and disk.delete_on_termination)).lower()
 
 
 def _refusal_to_attach(request: AwsRequest, volume: Any) -> Reply | None:
