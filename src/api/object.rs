@@ -75,6 +75,11 @@ impl Object {
         self.request.as_ref().filter(|request| Some(&request.id) != answered)
     }
 
+    /// Whether a resource is still this object's to see to. Others' finalizers may keep it for longer.
+    pub fn holds_resource(&self) -> bool {
+        self.status.holds_resource() && (self.has_finalizer() || !self.deleting)
+    }
+
     pub fn is_ready(&self) -> bool {
         self.status.observed_generation == self.generation && self.status.is_ready()
     }

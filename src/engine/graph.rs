@@ -52,8 +52,8 @@ impl Store {
             let mut mentions = entry.mentions.iter().filter(|mention| mention.key(key) == object.key);
             Dependant {
                 key: key.clone(),
-                goes_first: status.holds_resource() && mentions.any(orders),
-                uses: status.all_uses().filter(|_| status.holds_resource()).cloned().collect(),
+                goes_first: entry.object.holds_resource() && mentions.any(orders),
+                uses: status.all_uses().filter(|_| entry.object.holds_resource()).cloned().collect(),
             }
         };
         self.referrers(&object.key).map(dependant).collect()
@@ -101,9 +101,8 @@ impl Store {
     /// The objects that keep an Account from being deleted: those with a resource made through it.
     pub fn users_of_account(&self, name: &str) -> Vec<Key> {
         let key = account::key(name);
-        let uses = |object: &&Object| {
-            object.status.holds_resource() && object.status.account.as_deref() == Some(name)
-        };
+        let uses =
+            |object: &&Object| object.holds_resource() && object.status.account.as_deref() == Some(name);
         self.referrers(&key)
             .map(|entry| &*entry.object)
             .filter(uses)

@@ -74,7 +74,7 @@ impl Store {
                     .any(|newest| Target::of(&known, kind, newest) != Target::of(&object, kind, newest)),
                 None => known.has_finalizer() != object.has_finalizer() || old.account_id != new.account_id,
             };
-        let concerns_neighbours = old.holds_resource() != new.holds_resource()
+        let concerns_neighbours = known.holds_resource() != object.holds_resource()
             || old.account != new.account
             || !old.all_uses().eq(new.all_uses());
         let Some(entry) = self.entries.get_mut(&key) else { return };

@@ -3,8 +3,8 @@ import subprocess
 from contextlib import ExitStack
 
 import pytest
-from delivery.support import kubectl
 
+from delivery.support import kubectl
 from sandbox.client import SandboxAccount
 from sandbox.processes import process_group
 from sandbox.stack import running_sandbox
@@ -47,7 +47,11 @@ def spawn(tmp_path):
 
         yield start
     for log in logs:
-        print(f"---- {log.name}", *log.read_text().splitlines()[-25:], sep="\n")
+        print(
+            f"---- {log.name}",
+            *[line[:300] for line in log.read_text().splitlines()[-15:]],
+            sep="\n",
+        )
 
 
 @pytest.fixture

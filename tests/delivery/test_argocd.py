@@ -5,6 +5,7 @@ import os
 import socket
 
 import pytest
+
 from delivery.support import (
     NETWORK,
     STRAY_SUBNET,
@@ -15,7 +16,6 @@ from delivery.support import (
     kubectl,
     run,
 )
-
 from sandbox.cluster import free_ports
 from sandbox.stack import REPOSITORY
 
@@ -44,16 +44,27 @@ def argocd(crds, spawn, tmp_path):
     for kind in ("Application", "AppProject"):
         install_schemaless_crd("argoproj.io", "v1alpha1", kind)
     kubectl("create", "namespace", "argocd")
-    kubectl("apply", "-n", "argocd", "-f", str(EXAMPLES / "argocd-cm.yaml"), "-f", "-", text=PROJECT)
+    kubectl(
+        "apply", "-n", "argocd", "-f", str(EXAMPLES / "argocd-cm.yaml"), "-f", "-", text=PROJECT
+    )
     # Argo CD would otherwise watch every kind that the API server has.
     kinds = [{"apiGroups": ["aws.stayput.dev"]}, {"apiGroups": [""], "kinds": ["ConfigMap"]}]
     patch = json.dumps({"data": {"resource.inclusions": json.dumps(kinds)}})
     kubectl("patch", "configmap/argocd-cm", "-n", "argocd", "-p", patch)
 
+    # Argo CD prunes in the foreground, which only the garbage collector completes.
+    collector = "--controllers=garbagecollector --leader-elect=false --secure-port=0"
+    collector += f" --kubeconfig={os.environ['KUBECONFIG']}"
+    spawn("collector", [os.environ["SANDBOX_CONTROLLER_MANAGER"], *collector.split()], {})
+
     redis, repository, metrics = free_ports(3)
     local = f"--bind 127.0.0.1 --port {redis} --dir {tmp_path}"
     spawn("redis", [os.environ["SANDBOX_REDIS"], *local.split()], {})
-    variables = {"ARGOCD_FAKE_IN_CLUSTER": "true", "ARGOCD_GPG_ENABLED": "false", "TMPDIR": tmp_path}
+    variables = {
+        "ARGOCD_FAKE_IN_CLUSTER": "true",
+        "ARGOCD_GPG_ENABLED": "false",
+        "TMPDIR": tmp_path,
+    }
 
     def start(name, flags):
         command = [os.environ["SANDBOX_ARGOCD"], f"--redis=127.0.0.1:{redis}", *flags.split()]
@@ -76,7 +87,9 @@ def commit(argocd, namespace, tmp_path):
     git = ["git", "-C", repository, "-c", "user.name=test", "-c", "user.email=test@example.com"]
     run(*git, "init", "--initial-branch=main")
     application = (EXAMPLES / "application.yaml").read_text()
-    application = application.replace("https://git.example.com/infrastructure.git", f"file://{repository}")
+    application = application.replace(
+        "https://git.example.com/infrastructure.git", f"file://{repository}"
+    )
     application = application.replace("namespace: web", f"namespace: {namespace}")
 
     def push(**files):

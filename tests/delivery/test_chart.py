@@ -7,6 +7,7 @@ from pathlib import Path
 from urllib.request import urlopen
 
 import pytest
+
 from delivery.support import (
     CHART,
     NETWORK,
@@ -131,7 +132,11 @@ def test_rights_narrow_and_widen_with_the_values(account, namespace, start_pod):
     install(f"watchNamespaces={{{namespace}}}", "kinds={Vpc,subnets}")
     assert may("patch", "vpcs", "-n", namespace) and not may("list", "vpcs", "-n", "default")
     assert not may("list", "buckets", "-n", namespace)
-    assert {verb for it in aggregated_to("view") for verb in it["verbs"]} == {"get", "list", "watch"}
+    assert {verb for it in aggregated_to("view") for verb in it["verbs"]} == {
+        "get",
+        "list",
+        "watch",
+    }
     assert aggregated_to("edit") == []
     start_pod()
     kubectl("apply", "-n", namespace, "-f", "-", text=NETWORK)

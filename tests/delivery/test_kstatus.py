@@ -25,6 +25,8 @@ def test_objects_are_current_only_while_ready(account, namespace, start_controll
 
     (chart / "templates/stray.yaml").write_text(STRAY_SUBNET)
     assert wait("6s").returncode != 0
-    eventually("the stall", lambda: "Stalled" in str(get("subnet/stray", "-n", namespace)["status"]))
+    eventually(
+        "the stall", lambda: "Stalled" in str(get("subnet/stray", "-n", namespace)["status"])
+    )
     stalled = wait("6s")
     assert stalled.returncode != 0 and "Failed" in stalled.stderr, stalled.stderr

@@ -212,3 +212,19 @@ fn object_outlives_an_unanswered_delete_that_could_yet_hit_its_name() {
     assert_eq!(world.held().len(), 1);
     assert!(world.try_get("Bucket/data").is_some());
 }
+
+#[test]
+fn a_child_that_only_another_finalizer_keeps_does_not_hold_up_its_parent() {
+    let world = World::new();
+    let _controller = world.controller("controller").flag("--refresh-interval", "1h").start();
+    world.apply("Vpc/main", vpc());
+    let mut child = manifest("Subnet/main", subnet());
+    child["metadata"]["finalizers"] = json!(["example.com/backup"]);
+    world.try_apply(&child).unwrap();
+    world.await_all_ready();
+    world.delete("Vpc/main");
+    world.await_reconciling("Vpc/main", "WaitingForDependants");
+    world.delete("Subnet/main");
+    world.await_gone("Vpc/main");
+    assert_eq!((world.inventory().len(), world.names()), (0, vec!["Subnet/main".to_owned()]));
+}
