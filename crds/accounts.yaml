@@ -53,6 +53,7 @@ spec:
                 description: Tags for every resource. An object's own tag of the same key wins.
                 maxProperties: 45
                 type: object
+                x-kubernetes-map-type: atomic
                 x-kubernetes-validations:
                 - message: "tag keys that start with aws: or stayput: are reserved"
                   rule: >-

@@ -62,6 +62,7 @@ spec:
                 required:
                 - id
                 type: object
+                x-kubernetes-map-type: atomic
               capacityRebalance:
                 description: Whether Spot instances at risk of interruption are replaced ahead of it.
                 type: boolean
@@ -173,6 +174,7 @@ spec:
                     description: Whether instances that already have the new version are kept.
                     type: boolean
                 type: object
+                x-kubernetes-map-type: atomic
               launchTemplate:
                 description: The template to launch from.
                 properties:
@@ -192,6 +194,7 @@ spec:
                     minLength: 1
                     type: string
                 type: object
+                x-kubernetes-map-type: atomic
                 x-kubernetes-validations:
                 - message: give exactly one of name and id
                   rule: has(self.name) != has(self.id)
@@ -296,6 +299,7 @@ spec:
                     maxItems: 64
                     type: array
                 type: object
+                x-kubernetes-map-type: atomic
               name:
                 description: "The name in AWS, unique within the region, which is also its ID. Default: the object's name and a short hash. Fixed."
                 maxLength: 255
@@ -315,6 +319,7 @@ spec:
                   tags stay on the group alone.
                 maxProperties: 45
                 type: object
+                x-kubernetes-map-type: atomic
               region:
                 description: "The AWS region. Default: the Account's, or the controller's own. Fixed once the resource exists."
                 maxLength: 40
@@ -374,6 +379,7 @@ spec:
                   people's tags are left alone.
                 maxProperties: 45
                 type: object
+                x-kubernetes-map-type: atomic
                 x-kubernetes-validations:
                 - message: "tag keys that start with aws: or stayput: are reserved"
                   rule: >-
@@ -406,6 +412,7 @@ spec:
                 required:
                 - name
                 type: object
+                x-kubernetes-map-type: atomic
             required:
             - launchTemplate
             - maxSize

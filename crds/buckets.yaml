@@ -60,6 +60,7 @@ spec:
                 required:
                 - id
                 type: object
+                x-kubernetes-map-type: atomic
               corsRules:
                 description: >-
                   Which other sites a browser lets use the bucket. The first rule that matches
@@ -168,6 +169,7 @@ spec:
                     - aws:kms:dsse
                     type: string
                 type: object
+                x-kubernetes-map-type: atomic
               forceDestroy:
                 description: "Whether a bucket that is deleted or replaced under deletionPolicy: Delete first loses every object and version in it, for good. Locked objects are never forced."
                 type: boolean
@@ -349,6 +351,7 @@ spec:
                     - varies_by_storage_class
                     type: string
                 type: object
+                x-kubernetes-map-type: atomic
               logging:
                 description: "Where access logs go; {enabled: false} for nowhere."
                 properties:
@@ -392,6 +395,7 @@ spec:
                     maxLength: 512
                     type: string
                 type: object
+                x-kubernetes-map-type: atomic
               management:
                 description: >-
                   Enforce (the default) corrects drift. Report shows it, and writes only what is
@@ -527,6 +531,7 @@ spec:
                     maxItems: 200
                     type: array
                 type: object
+                x-kubernetes-map-type: atomic
               objectLock:
                 description: "What keeps objects from being deleted or overwritten. It needs versioning: Enabled."
                 properties:
@@ -574,6 +579,7 @@ spec:
                     description: Whether objects can be locked. Once on, it cannot be turned off.
                     type: boolean
                 type: object
+                x-kubernetes-map-type: atomic
               objectOwnership:
                 description: >-
                   Who owns uploaded objects. BucketOwnerEnforced, as on a new bucket, turns ACLs
@@ -606,6 +612,7 @@ spec:
                       services.
                     type: boolean
                 type: object
+                x-kubernetes-map-type: atomic
               region:
                 description: "The AWS region. Default: the Account's, or the controller's own. Fixed once the resource exists."
                 maxLength: 40
@@ -716,6 +723,7 @@ spec:
                     maxItems: 1000
                     type: array
                 type: object
+                x-kubernetes-map-type: atomic
               shareWith:
                 description: Other namespaces whose objects may refer to this one, or "*" for all.
                 items:
@@ -735,6 +743,7 @@ spec:
                   people's tags are left alone.
                 maxProperties: 45
                 type: object
+                x-kubernetes-map-type: atomic
                 x-kubernetes-validations:
                 - message: "tag keys that start with aws: or stayput: are reserved"
                   rule: >-
@@ -834,6 +843,7 @@ spec:
                     maxItems: 50
                     type: array
                 type: object
+                x-kubernetes-map-type: atomic
               writeOutputsTo:
                 description: Keep the ID, the ARN and the outputs in a ConfigMap that this object owns.
                 properties:
@@ -845,6 +855,7 @@ spec:
                 required:
                 - name
                 type: object
+                x-kubernetes-map-type: atomic
             type: object
           status:
             default:

@@ -60,6 +60,7 @@ spec:
                 required:
                 - id
                 type: object
+                x-kubernetes-map-type: atomic
               assumeRolePolicyDocument:
                 description: "The trust policy, which says who may assume the role: YAML or a JSON string."
                 x-kubernetes-preserve-unknown-fields: true
@@ -124,6 +125,7 @@ spec:
                   value.
                 maxProperties: 200
                 type: object
+                x-kubernetes-map-type: atomic
               managedPolicyArns:
                 description: The managed policies to attach, each an ARN or an arnOf. Any other is detached.
                 items:
@@ -190,6 +192,7 @@ spec:
                   people's tags are left alone.
                 maxProperties: 45
                 type: object
+                x-kubernetes-map-type: atomic
                 x-kubernetes-validations:
                 - message: "tag keys that start with aws: or stayput: are reserved"
                   rule: >-
@@ -208,6 +211,7 @@ spec:
                 required:
                 - name
                 type: object
+                x-kubernetes-map-type: atomic
             required:
             - assumeRolePolicyDocument
             type: object

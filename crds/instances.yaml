@@ -60,6 +60,7 @@ spec:
                 required:
                 - id
                 type: object
+                x-kubernetes-map-type: atomic
               allowRestart:
                 description: >-
                   Whether a running instance may be stopped and started again for a change that
@@ -138,9 +139,9 @@ spec:
                   type: object
                 maxItems: 128
                 type: array
-                x-kubernetes-list-map-keys:
-                - deviceName
-                x-kubernetes-list-type: map
+                x-kubernetes-validations:
+                - message: each deviceName may be given once
+                  rule: self.all(one, self.exists_one(other, one.deviceName == other.deviceName))
               deletionPolicy:
                 description: "Whether deleting this object deletes the resource. Default: Retain for kinds that hold data and for anything adopted, otherwise the controller's --default-deletion-policy."
                 enum:
@@ -225,6 +226,7 @@ spec:
                     pattern: ^([0-9]{12}|[a-z][a-z-]*)$
                     type: string
                 type: object
+                x-kubernetes-map-type: atomic
                 x-kubernetes-validations:
                 - message: give either id, or both owner and name
                   rule: "has(self.id) ? !has(self.owner) && !has(self.name) : has(self.owner) && has(self.name)"
@@ -253,6 +255,7 @@ spec:
                     minLength: 1
                     type: string
                 type: object
+                x-kubernetes-map-type: atomic
                 x-kubernetes-validations:
                 - message: give at most one of name and id
                   rule: "!(has(self.name) && has(self.id))"
@@ -282,6 +285,7 @@ spec:
                     minLength: 1
                     type: string
                 type: object
+                x-kubernetes-map-type: atomic
                 x-kubernetes-validations:
                 - message: give at most one of name and id
                   rule: "!(has(self.name) && has(self.id))"
@@ -334,6 +338,7 @@ spec:
                     - disabled
                     type: string
                 type: object
+                x-kubernetes-map-type: atomic
               monitoring:
                 description: Whether CloudWatch gets metrics every minute instead of every five.
                 type: boolean
@@ -420,6 +425,7 @@ spec:
                     minLength: 1
                     type: string
                 type: object
+                x-kubernetes-map-type: atomic
                 x-kubernetes-validations:
                 - message: give exactly one of name and id
                   rule: has(self.name) != has(self.id)
@@ -437,6 +443,7 @@ spec:
                   people's tags are left alone.
                 maxProperties: 45
                 type: object
+                x-kubernetes-map-type: atomic
                 x-kubernetes-validations:
                 - message: "tag keys that start with aws: or stayput: are reserved"
                   rule: >-
@@ -477,6 +484,7 @@ spec:
                 required:
                 - secretKeyRef
                 type: object
+                x-kubernetes-map-type: atomic
               writeOutputsTo:
                 description: Keep the ID, the ARN and the outputs in a ConfigMap that this object owns.
                 properties:
@@ -488,6 +496,7 @@ spec:
                 required:
                 - name
                 type: object
+                x-kubernetes-map-type: atomic
             required:
             - image
             - instanceType

@@ -60,6 +60,7 @@ spec:
                 required:
                 - id
                 type: object
+                x-kubernetes-map-type: atomic
               deletionPolicy:
                 description: "Whether deleting this object deletes the resource. Default: Retain for kinds that hold data and for anything adopted, otherwise the controller's --default-deletion-policy."
                 enum:
@@ -161,6 +162,7 @@ spec:
                   people's tags are left alone.
                 maxProperties: 45
                 type: object
+                x-kubernetes-map-type: atomic
                 x-kubernetes-validations:
                 - message: "tag keys that start with aws: or stayput: are reserved"
                   rule: >-
@@ -179,6 +181,7 @@ spec:
                 required:
                 - name
                 type: object
+                x-kubernetes-map-type: atomic
             required:
             - publicKeyMaterial
             type: object

@@ -62,6 +62,7 @@ spec:
                 required:
                 - id
                 type: object
+                x-kubernetes-map-type: atomic
               blockDeviceMappings:
                 description: >-
                   The disks, beyond or in place of the image's own. A LaunchTemplate loses any
@@ -134,9 +135,9 @@ spec:
                   type: object
                 maxItems: 128
                 type: array
-                x-kubernetes-list-map-keys:
-                - deviceName
-                x-kubernetes-list-type: map
+                x-kubernetes-validations:
+                - message: each deviceName may be given once
+                  rule: self.all(one, self.exists_one(other, one.deviceName == other.deviceName))
               deletionPolicy:
                 description: "Whether deleting this object deletes the resource. Default: Retain for kinds that hold data and for anything adopted, otherwise the controller's --default-deletion-policy."
                 enum:
@@ -219,6 +220,7 @@ spec:
                     pattern: ^([0-9]{12}|[a-z][a-z-]*)$
                     type: string
                 type: object
+                x-kubernetes-map-type: atomic
                 x-kubernetes-validations:
                 - message: give either id, or both owner and name
                   rule: "has(self.id) ? !has(self.owner) && !has(self.name) : has(self.owner) && has(self.name)"
@@ -265,6 +267,7 @@ spec:
                         type: string
                     type: object
                 type: object
+                x-kubernetes-map-type: atomic
                 x-kubernetes-validations:
                 - message: "spotOptions needs marketType: spot"
                   rule: has(self.marketType) || !has(self.spotOptions)
@@ -287,6 +290,7 @@ spec:
                     minLength: 1
                     type: string
                 type: object
+                x-kubernetes-map-type: atomic
                 x-kubernetes-validations:
                 - message: give at most one of name and id
                   rule: "!(has(self.name) && has(self.id))"
@@ -316,6 +320,7 @@ spec:
                     minLength: 1
                     type: string
                 type: object
+                x-kubernetes-map-type: atomic
                 x-kubernetes-validations:
                 - message: give at most one of name and id
                   rule: "!(has(self.name) && has(self.id))"
@@ -368,6 +373,7 @@ spec:
                     - disabled
                     type: string
                 type: object
+                x-kubernetes-map-type: atomic
               monitoring:
                 description: Whether CloudWatch gets metrics every minute instead of every five.
                 type: boolean
@@ -474,9 +480,9 @@ spec:
                   type: object
                 maxItems: 32
                 type: array
-                x-kubernetes-list-map-keys:
-                - deviceIndex
-                x-kubernetes-list-type: map
+                x-kubernetes-validations:
+                - message: each deviceIndex may be given once
+                  rule: self.all(one, self.exists_one(other, one.deviceIndex == other.deviceIndex))
               region:
                 description: "The AWS region. Default: the Account's, or the controller's own. Fixed once the resource exists."
                 maxLength: 40
@@ -554,9 +560,9 @@ spec:
                   type: object
                 maxItems: 8
                 type: array
-                x-kubernetes-list-map-keys:
-                - resourceType
-                x-kubernetes-list-type: map
+                x-kubernetes-validations:
+                - message: each resourceType may be given once
+                  rule: self.all(one, self.exists_one(other, one.resourceType == other.resourceType))
               tags:
                 additionalProperties:
                   maxLength: 256
@@ -566,6 +572,7 @@ spec:
                   people's tags are left alone.
                 maxProperties: 45
                 type: object
+                x-kubernetes-map-type: atomic
                 x-kubernetes-validations:
                 - message: "tag keys that start with aws: or stayput: are reserved"
                   rule: >-
@@ -606,6 +613,7 @@ spec:
                 required:
                 - secretKeyRef
                 type: object
+                x-kubernetes-map-type: atomic
               writeOutputsTo:
                 description: Keep the ID, the ARN and the outputs in a ConfigMap that this object owns.
                 properties:
@@ -617,6 +625,7 @@ spec:
                 required:
                 - name
                 type: object
+                x-kubernetes-map-type: atomic
             type: object
             x-kubernetes-validations:
             - message: give at most one of userData and userDataFrom

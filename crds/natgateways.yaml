@@ -60,6 +60,7 @@ spec:
                 required:
                 - id
                 type: object
+                x-kubernetes-map-type: atomic
               connectivityType:
                 description: "A public gateway reaches the internet, and fails unless its VPC has an internet gateway: name that in dependsOn. Default: public. Fixed."
                 enum:
@@ -117,6 +118,7 @@ spec:
                     minLength: 1
                     type: string
                 type: object
+                x-kubernetes-map-type: atomic
                 x-kubernetes-validations:
                 - message: give exactly one of name and id
                   rule: has(self.name) != has(self.id)
@@ -190,6 +192,7 @@ spec:
                     minLength: 1
                     type: string
                 type: object
+                x-kubernetes-map-type: atomic
                 x-kubernetes-validations:
                 - message: give exactly one of name and id
                   rule: has(self.name) != has(self.id)
@@ -207,6 +210,7 @@ spec:
                   people's tags are left alone.
                 maxProperties: 45
                 type: object
+                x-kubernetes-map-type: atomic
                 x-kubernetes-validations:
                 - message: "tag keys that start with aws: or stayput: are reserved"
                   rule: >-
@@ -225,6 +229,7 @@ spec:
                 required:
                 - name
                 type: object
+                x-kubernetes-map-type: atomic
             required:
             - subnet
             type: object

@@ -60,6 +60,7 @@ spec:
                 required:
                 - id
                 type: object
+                x-kubernetes-map-type: atomic
               deletionPolicy:
                 description: "Whether deleting this object deletes the resource. Default: Retain for kinds that hold data and for anything adopted, otherwise the controller's --default-deletion-policy."
                 enum:
@@ -379,6 +380,7 @@ spec:
                   people's tags are left alone.
                 maxProperties: 45
                 type: object
+                x-kubernetes-map-type: atomic
                 x-kubernetes-validations:
                 - message: "tag keys that start with aws: or stayput: are reserved"
                   rule: >-
@@ -405,6 +407,7 @@ spec:
                     minLength: 1
                     type: string
                 type: object
+                x-kubernetes-map-type: atomic
                 x-kubernetes-validations:
                 - message: give exactly one of name and id
                   rule: has(self.name) != has(self.id)
@@ -421,6 +424,7 @@ spec:
                 required:
                 - name
                 type: object
+                x-kubernetes-map-type: atomic
             required:
             - vpc
             type: object

@@ -60,6 +60,7 @@ spec:
                 required:
                 - id
                 type: object
+                x-kubernetes-map-type: atomic
               assignIpv6AddressOnCreation:
                 description: Whether network interfaces made here get an IPv6 address.
                 type: boolean
@@ -210,6 +211,7 @@ spec:
                   people's tags are left alone.
                 maxProperties: 45
                 type: object
+                x-kubernetes-map-type: atomic
                 x-kubernetes-validations:
                 - message: "tag keys that start with aws: or stayput: are reserved"
                   rule: >-
@@ -236,6 +238,7 @@ spec:
                     minLength: 1
                     type: string
                 type: object
+                x-kubernetes-map-type: atomic
                 x-kubernetes-validations:
                 - message: give exactly one of name and id
                   rule: has(self.name) != has(self.id)
@@ -252,6 +255,7 @@ spec:
                 required:
                 - name
                 type: object
+                x-kubernetes-map-type: atomic
             required:
             - vpc
             type: object

@@ -62,6 +62,7 @@ spec:
                 required:
                 - id
                 type: object
+                x-kubernetes-map-type: atomic
               attachment:
                 description: >-
                   Where the volume is attached, or {} for nowhere. Unmount it before you move it.
@@ -97,6 +98,7 @@ spec:
                     - message: namespace goes with name, not with id
                       rule: has(self.name) || !has(self.__namespace__)
                 type: object
+                x-kubernetes-map-type: atomic
                 x-kubernetes-validations:
                 - message: give both instance and device, or neither
                   rule: has(self.instance) == has(self.device)
@@ -220,6 +222,7 @@ spec:
                   people's tags are left alone.
                 maxProperties: 45
                 type: object
+                x-kubernetes-map-type: atomic
                 x-kubernetes-validations:
                 - message: "tag keys that start with aws: or stayput: are reserved"
                   rule: >-
@@ -255,6 +258,7 @@ spec:
                 required:
                 - name
                 type: object
+                x-kubernetes-map-type: atomic
             required:
             - availabilityZone
             type: object
