@@ -1,6 +1,7 @@
 //! References across namespaces, accounts and regions.
 
 use super::{support::*, tenant::Platform};
+use crate::harness::manifest;
 
 fn subnet_in(owner: &World, vpc: &str) -> Value {
     with(subnet(), json!({"vpc": {"name": vpc, "namespace": owner.namespace}}))
@@ -78,4 +79,24 @@ fn id_crosses_neither_accounts_nor_regions_and_a_shared_arn_crosses_both() {
 
     // An ARN imposes no order on deletion.
     remove(home, VPC);
+}
+
+#[test]
+fn secret_is_read_only_from_the_objects_own_namespace() {
+    let platform = Platform::new();
+    let Platform { home, tenant, .. } = &platform;
+    let secret = json!({"metadata": {"name": "boot"}, "stringData": {"script": "echo hello"}});
+    home.kubernetes("POST", &format!("/api/v1/namespaces/{}/secrets", home.namespace), &secret).unwrap();
+    let _controller = platform.controller().start();
+    let mut spec =
+        with(template(), json!({"userDataFrom": {"secretKeyRef": {"name": "boot", "key": "script"}}}));
+    tenant.apply("LaunchTemplate/web", spec.clone());
+    await_message(tenant, "LaunchTemplate/web", &["Secret/boot does not exist"]);
+    spec["userDataFrom"]["secretKeyRef"]["namespace"] = json!(home.namespace);
+    assert_contains(&tenant.try_apply(&manifest("LaunchTemplate/web", spec)).unwrap_err(), &["namespace"]);
+
+    let mut reads = home.calls();
+    reads.retain(|call| call.resource.as_deref() == Some("secrets"));
+    assert!(!reads.is_empty() && reads.iter().all(|call| call.namespace.as_ref() == Some(&tenant.namespace)));
+    home.assert_no_aws_writes_since(0);
 }
