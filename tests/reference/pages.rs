@@ -45,8 +45,7 @@ fn index<'a>(kinds: impl Iterator<Item = &'a Definition>) -> String {
          [common spec and status fields](common.md).\n\n\
          A field that is left out is not managed, and an empty value means none. A field marked *Fixed* cannot change\n\
          in place: see `replacePolicy`.\n\n\
-         A server-side apply cannot turn a filled object into `{{}}`: the API server refuses it or, for a policy, drops\n\
-         the field. Write `\"\"` for no policy, and for other settings the value that their description gives.\n\n\
+         Write `\"\"` for no policy. A server-side apply drops a policy that is emptied to `{{}}`, which leaves it unmanaged.\n\n\
          | Kind | Description |\n|---|---|\n{rows}\n\
          These pages are generated from the CRDs, and `kubectl explain` shows the same text. To renew them:\n\n\
          ```sh\n{RENEW}\n```\n"

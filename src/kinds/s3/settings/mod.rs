@@ -110,7 +110,7 @@ fn require(holds: bool, complaint: impl FnOnce() -> String) -> Result<(), String
     if holds { Ok(()) } else { Err(complaint()) }
 }
 
-/// `{}` means none too, but a server-side apply cannot empty an object that it has filled.
+/// `enabled: false` says what `{}` does.
 fn require_nothing_if_off<S: Setting>(enabled: Option<bool>, setting: &S) -> Result<(), String> {
     require(enabled != Some(false) || layout::is_empty(setting), || {
         format!("{}.enabled: false cannot go with any other field", S::FIELD)
