@@ -10,7 +10,6 @@ from sandbox.processes import process_group
 from sandbox.stack import running_sandbox
 
 
-# A cluster for each file, since the chart has to find one without CRDs.
 @pytest.fixture(scope="module")
 def sandbox(tmp_path_factory):
     with running_sandbox(install_crds=False):

@@ -11,9 +11,6 @@ use crate::harness::{World, documents, manifest};
 /// Puts the case into AWS and Kubernetes, and returns it with its blanks filled in.
 fn restore(world: &World, case: &Value) -> Value {
     let (name, object) = (case["name"].as_str().unwrap(), object_of(case));
-    let fill = |case: &Value, blank: &str, text: &str| {
-        serde_json::from_str::<Value>(&case.to_string().replace(blank, text)).unwrap()
-    };
     // Spelled out, since these are stored data too.
     let birth = [
         ("stayput:cluster".to_owned(), world.cluster.clone()),
@@ -53,6 +50,10 @@ fn restore(world: &World, case: &Value) -> Value {
     case
 }
 
+fn fill(value: &Value, blank: &str, text: &str) -> Value {
+    serde_json::from_str(&value.to_string().replace(blank, text)).unwrap()
+}
+
 fn object_of(case: &Value) -> String {
     format!("Vpc/{}", case["name"].as_str().unwrap())
 }
@@ -71,7 +72,7 @@ fn what_every_earlier_version_stored_is_resumed() {
                 let team = resources.first().and_then(|it| it.tag("team"));
                 let found = json!({"id": id, "team": team, "remaining": Vec::from_iter(resources.iter().map(|it| &it.id))});
                 let new = world.created().pop().unwrap_or_default();
-                without_nulls(found).to_string() == case["expect"].to_string().replace("$NEW", &new)
+                without_nulls(found) == fill(&case["expect"], "$NEW", &new)
             });
         }
         world.await_all_ready();

@@ -18,6 +18,7 @@ use crate::{
         arguments::object_name,
         cluster::{Cluster, call},
         publish::who_am_i,
+        run::LEASE,
     },
     kinds,
 };
@@ -89,6 +90,8 @@ fn needs(info: Option<&ControllerInfo>) -> Vec<ResourceAttributes> {
             group: Some(group.to_owned()),
             resource: Some(resource.to_owned()),
             subresource: subresource.map(str::to_owned),
+            // The right may have been granted for this one alone.
+            name: (resource == "leases" && verb != "create").then(|| LEASE.to_owned()),
             verb: Some(verb.to_owned()),
             ..ResourceAttributes::default()
         }));

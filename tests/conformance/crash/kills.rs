@@ -5,7 +5,7 @@ use crate::conformance::{hand::Settings, stage::Stage};
 
 /// One kind for each way of finding a lost create: by tag, by client token and by name. The writes
 /// to Kubernetes are the same for all kinds, so the others stop at those only in a long run.
-const ALWAYS_IN_FULL: [&str; 3] = ["Vpc", "Instance", "Bucket"];
+const ALWAYS_IN_FULL: [&str; 3] = ["Vpc", "RouteTable", "KeyPair"];
 
 const UPDATE: Scenario = Scenario {
     name: "update",
