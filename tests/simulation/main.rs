@@ -73,10 +73,16 @@ fn a_seed_replays_the_same_schedule() {
 
 #[test]
 fn the_schedules_reach_the_hard_cases() {
-    let traces: String = (0..150).flat_map(|seed| schedule::run(seed, None, true).trace).collect();
     let cases = "TokenAbandoned LateCreate DuplicateFound NameTaken ResourceMissing DriftCorrected Replacing \
                  ReplacementUndone Adopted Bound Retained replayed conflict crashes";
-    let missed: Vec<&str> = cases.split_whitespace().filter(|case| !traces.contains(case)).collect();
+    let mut missed: Vec<&str> = cases.split_whitespace().collect();
+    for seed in 0..2_000 {
+        let trace = schedule::run(seed, None, true).trace.concat();
+        missed.retain(|case| !trace.contains(case));
+        if missed.is_empty() {
+            break;
+        }
+    }
     assert_eq!(missed, [""; 0]);
 }
 

@@ -58,7 +58,7 @@ impl World {
             // This AWS lets a net go under a server that no status holds, where the real one refuses.
             _ if key.name == "net" && self.is_yet_to_bind(&self::key(SERVER, "server")) => None,
             (0, _) => self.edit(&key, "size", json!(number)),
-            (1, _) => self.edit(
+            (1, _) if !self.is_yet_to_bind(&key) => self.edit(
                 &key,
                 "tags",
                 if number == 0 { json!({}) } else { json!({"team": number.to_string()}) },
