@@ -14,37 +14,40 @@ mod schedule;
 mod world;
 
 use std::{
+    collections::BTreeMap,
     num::NonZeroUsize,
     sync::atomic::{AtomicU64, Ordering},
 };
 
+use parking_lot::Mutex;
 use world::Safeguard;
 
 fn variable(name: &str) -> Option<u64> {
     std::env::var(name).ok().map(|text| text.parse().unwrap_or_else(|_| panic!("{name} must be a number")))
 }
 
-/// The lowest failing seed that was tried, with its violation.
-fn first_violation(
+/// The failing seeds in order, with their violations. The search ends once it has `enough`.
+fn violations(
     seeds: u64,
     without: Option<Safeguard>,
     matters: fn(&str) -> bool,
-) -> Option<(u64, String)> {
-    let next = AtomicU64::new(0);
+    enough: usize,
+) -> BTreeMap<u64, String> {
+    let (next, found) = (AtomicU64::new(0), Mutex::new(BTreeMap::new()));
     let search = || {
-        let mut seeds =
-            std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed)).take_while(|&seed| seed < seeds);
-        let found = seeds.find_map(|seed| {
-            Some((seed, schedule::run(seed, without, false).violation.filter(|found| matters(found))?))
-        });
-        next.fetch_max(u64::MAX / 2, Ordering::Relaxed);
-        found
+        let unseen = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+        for seed in unseen.take_while(|&seed| seed < seeds && found.lock().len() < enough) {
+            if let Some(violation) = schedule::run(seed, without, false).violation.filter(|it| matters(it)) {
+                found.lock().insert(seed, violation);
+            }
+        }
     };
     std::thread::scope(|scope| {
-        let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
-        let threads: Vec<_> = (0..cores).map(|_| scope.spawn(search)).collect();
-        threads.into_iter().filter_map(|thread| thread.join().unwrap()).min()
-    })
+        for _ in 0..std::thread::available_parallelism().map_or(1, NonZeroUsize::get) {
+            scope.spawn(search);
+        }
+    });
+    found.into_inner()
 }
 
 #[test]
@@ -56,11 +59,9 @@ fn every_schedule_is_safe_converges_and_stays_quiet() {
         return;
     }
     let schedules = if variable("STAYPUT_TEST_LONG").is_some() { 100_000 } else { 2_000 };
-    if let Some((seed, violation)) = first_violation(schedules, None, |_| true) {
-        panic!(
-            "{violation}\nreplay it with: STAYPUT_TEST_SEED={seed} cargo test --test simulation every -- --nocapture"
-        );
-    }
+    let found = violations(schedules, None, |_| true, 20);
+    let replay = "STAYPUT_TEST_SEED=<seed> cargo test --test simulation every -- --nocapture";
+    assert!(found.is_empty(), "by seed: {found:#?}\nreplay one with: {replay}");
     println!("{schedules} schedules were clean");
 }
 
@@ -112,7 +113,8 @@ fn controllers_crash_at_each_stage_of_an_adoption_and_of_both_orders_of_replacem
 }
 
 fn finds_a_duplicate_without(safeguard: Safeguard) {
-    let found = first_violation(2_000, Some(safeguard), |violation| violation.starts_with("duplicate"));
+    let found =
+        violations(2_000, Some(safeguard), |violation| violation.starts_with("duplicate"), 1).pop_first();
     let (seed, violation) = found.expect("the simulation found no duplicate");
     println!("without {safeguard:?}, seed {seed}: {violation}");
 }
