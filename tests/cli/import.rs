@@ -28,7 +28,8 @@ fn built_by_hand(world: &World, build: impl FnOnce()) {
 fn a_vpc_comes_with_what_stands_in_it_and_without_what_others_own() {
     let world = World::new();
     built_by_hand(&world, || {
-        apply_network(&world);
+        world.apply("Vpc/main", vpc());
+        world.apply("Subnet/main", with(subnet(), json!({"availabilityZone": "us-east-1a"})));
         world.apply("Vpc/other", json!({"cidrBlock": "10.9.0.0/16"}));
         let gossip = json!({"protocol": "tcp", "fromPort": 7946, "securityGroups": [{"name": "web"}]});
         world.apply(

@@ -1,11 +1,15 @@
 //! A resource's life when nothing crashes.
 
 use super::{
-    audit::made_a_resource, example::name_of, hand::assert_alike, registry::Sweeps, stage::on_each_stage,
+    audit::made_a_resource,
+    example::name_of,
+    hand::assert_alike,
+    registry::Sweeps,
+    stage::{Stage, on_each_stage},
 };
 
 #[test]
-fn every_kind_is_created_once_stays_quiet_and_is_deleted() {
+fn every_kind_is_created_once_stays_quiet_comes_back_and_is_deleted() {
     on_each_stage(Sweeps::Frequent, |stage| {
         let world = stage.world;
         let tags = stage.read_subject().listed.found.tags;
@@ -25,6 +29,8 @@ fn every_kind_is_created_once_stays_quiet_and_is_deleted() {
         assert_eq!(world.status(&stage.subject).last_drift, None, "nothing was changed by hand");
         let creates = world.calls().into_iter().filter(made_a_resource).count();
         assert_eq!(creates, stage.example.objects().count(), "one create for each object");
+
+        comes_back_after_a_deletion_by_hand(stage);
 
         stage.remove_subject();
         assert_eq!(stage.resources(), [""; 0], "the finalizer went before the resource");
@@ -48,15 +54,12 @@ fn every_kind_ends_an_edit_as_if_it_had_been_created_that_way() {
     });
 }
 
-#[test]
-fn every_kind_is_created_again_after_a_deletion_by_hand() {
-    on_each_stage(Sweeps::Frequent, |stage| {
-        let (original, settings) = (stage.read_subject(), stage.subject_settings());
-        stage.while_frozen(|| stage.hand.delete(&original));
-        stage.world.await_status(&stage.subject, "to get a new token", |status| {
-            status.client_token.as_deref() != original.listed.found.token()
-        });
-        assert_alike(&stage.subject_settings(), &settings, "the new resource differs from the old");
-        assert_eq!(stage.world.await_event(&stage.subject, "ResourceMissing").r#type, "Warning");
+fn comes_back_after_a_deletion_by_hand(stage: &Stage) {
+    let (original, settings) = (stage.read_subject(), stage.subject_settings());
+    stage.while_frozen(|| stage.hand.delete(&original));
+    stage.world.await_status(&stage.subject, "to get a new token", |status| {
+        status.client_token.as_deref() != original.listed.found.token()
     });
+    assert_alike(&stage.subject_settings(), &settings, "the new resource differs from the old");
+    assert_eq!(stage.world.await_event(&stage.subject, "ResourceMissing").r#type, "Warning");
 }

@@ -1,7 +1,5 @@
 //! A world in which a kind's example is Ready under a running controller.
 
-use std::path::PathBuf;
-
 use serde::Deserialize;
 use serde_json::Value;
 use stayput::{
@@ -15,7 +13,7 @@ use super::{
     hand::{Hand, Reading, Settings},
     registry::{Sweeps, for_each_kind},
 };
-use crate::harness::{Call, Controller, Launch, Resource, World, allowed_actions, assert_allowed};
+use crate::harness::{Call, Controller, Resource, World, allowed_actions, assert_allowed};
 
 /// A call's deadline is half of this, which a loaded machine has to meet.
 const WINDOW: &str = "6s";
@@ -42,13 +40,6 @@ pub fn on_each_stage(sweeps: Sweeps, check: impl Fn(&mut Stage) + Sync) {
         check(&mut stage);
         stage.close();
     });
-}
-
-/// Trusts only the sandbox's certificate: parsing the system's adds up over hundreds of starts.
-pub fn launch<'a>(world: &'a World, label: &str) -> Launch<'a> {
-    let kubeconfig = PathBuf::from(std::env::var_os("KUBECONFIG").unwrap());
-    let certificate = kubeconfig.with_file_name("apiserver.crt");
-    world.controller(label).env("SSL_CERT_FILE", certificate).without_env("SSL_CERT_DIR")
 }
 
 /// Applies every document and waits until all are Ready.
@@ -100,7 +91,7 @@ impl<'a> Stage<'a> {
     }
 
     pub fn start_controller(&mut self) {
-        let launch = launch(self.world, "controller").flag("--consistency-window", WINDOW);
+        let launch = self.world.controller("controller").flag("--consistency-window", WINDOW);
         let launch =
             launch.flag("--refresh-interval", self.sweeps.interval()).flag("--kinds", &self.example.kinds());
         self.controller = Some(launch.flag("--refresh-budget", "100").start());

@@ -19,7 +19,10 @@ impl World {
     /// In this world's namespace and account, under the label `person`.
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(binary());
-        command.current_dir(env!("CARGO_MANIFEST_DIR")).envs(self.caller("person"));
+        command
+            .current_dir(env!("CARGO_MANIFEST_DIR"))
+            .envs(self.caller("person"))
+            .env_remove("SSL_CERT_DIR");
         command.env("STAYPUT_NAMESPACE", &self.namespace).env("AWS_EC2_METADATA_DISABLED", "true");
         command.args(arguments);
         command

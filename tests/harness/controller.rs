@@ -57,7 +57,11 @@ impl World {
 
     pub fn controller(&self, label: &str) -> Launch<'_> {
         let mut command = Command::new(binary());
-        command.arg("run").envs(self.caller(label)).env("AWS_EC2_METADATA_DISABLED", "true");
+        command
+            .arg("run")
+            .envs(self.caller(label))
+            .env_remove("SSL_CERT_DIR")
+            .env("AWS_EC2_METADATA_DISABLED", "true");
         Launch { world: self, label: label.to_owned(), flags: BTreeMap::new(), command }
             .flag("--cluster-name", &self.cluster)
             .flag("--watch-namespaces", &self.namespace)

@@ -109,6 +109,7 @@ impl World {
 
     /// Runs kubectl in the repository and this namespace. It costs far more CPU than the other methods.
     pub fn try_kubectl(&self, arguments: &[&str]) -> Output {
+        self.kinds.lock().extend(kinds::ALL.iter().map(|kind| kind.info().name.to_owned()));
         let mut kubectl = Command::new("kubectl");
         kubectl.current_dir(env!("CARGO_MANIFEST_DIR")).args(["--namespace", &self.namespace]);
         kubectl.args(arguments).output().unwrap()
@@ -127,6 +128,7 @@ impl World {
 
     /// A server-side apply. An error is the API server's message.
     pub fn try_apply(&self, manifest: &Value) -> Result<(), String> {
+        self.kinds.lock().insert(manifest["kind"].as_str().unwrap().to_owned());
         let path =
             format!("{}?fieldManager=tests&force=true&fieldValidation=Strict", self.path(&name_of(manifest)));
         self.kubernetes("PATCH", &path, manifest).map(drop).map_err(|error| match *error {
@@ -206,12 +208,16 @@ impl World {
         Ok(list["items"].as_array().cloned().unwrap_or_default())
     }
 
+    fn kinds_in_use(&self) -> impl Iterator<Item = &'static str> {
+        kinds::ALL.iter().map(|kind| kind.info().name).filter(|&kind| self.kinds.lock().contains(kind))
+    }
+
     pub(super) fn unchecked_objects(&self) -> Vec<Value> {
-        kinds::ALL.iter().flat_map(|kind| self.list(kind.info().name).unwrap_or_default()).collect()
+        self.kinds_in_use().flat_map(|kind| self.list(kind).unwrap_or_default()).collect()
     }
 
     pub fn objects(&self) -> Vec<Value> {
-        kinds::ALL.iter().flat_map(|kind| self.list(kind.info().name).unwrap()).map(lint).collect()
+        self.kinds_in_use().flat_map(|kind| self.list(kind).unwrap()).map(lint).collect()
     }
 
     pub fn names(&self) -> Vec<String> {

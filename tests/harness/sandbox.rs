@@ -1,6 +1,6 @@
 //! The sandbox's control API. Faults and settings are written as `docs/sandbox.md` gives them.
 
-use std::{collections::BTreeMap, sync::LazyLock};
+use std::{collections::BTreeMap, path::Path, sync::LazyLock};
 
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -36,7 +36,12 @@ impl World {
 
     /// The variables that make a process the caller with this label.
     pub fn caller(&self, label: &str) -> BTreeMap<String, String> {
-        self.control("GET", &format!("callers/{label}"), Value::Null)
+        let mut variables: BTreeMap<String, String> =
+            self.control("GET", &format!("callers/{label}"), Value::Null);
+        // Only the sandbox's certificate is trusted: parsing the system's adds up over hundreds of starts.
+        let certificate = Path::new(&variables["KUBECONFIG"]).with_file_name("apiserver.crt");
+        variables.insert("SSL_CERT_FILE".to_owned(), certificate.display().to_string());
+        variables
     }
 
     pub fn configure(&self, settings: Value) {

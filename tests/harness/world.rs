@@ -33,6 +33,8 @@ pub struct World {
     /// The `--cluster-name` of this world's controllers.
     pub cluster: String,
     pub(super) directory: TempDir,
+    /// The kinds that may have objects. Listing all the others on every poll would slow the suite.
+    pub(super) kinds: Mutex<BTreeSet<String>>,
     pub(super) logs: Mutex<Vec<PathBuf>>,
     pub(super) record: Mutex<BTreeMap<u64, Call>>,
     pub(super) ec2: OnceLock<aws_sdk_ec2::Client>,
@@ -48,6 +50,7 @@ impl World {
             cluster: format!("cluster-{account}"),
             account,
             directory: tempfile::tempdir().unwrap(),
+            kinds: Mutex::default(),
             logs: Mutex::default(),
             record: Mutex::default(),
             ec2: OnceLock::new(),

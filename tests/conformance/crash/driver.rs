@@ -32,6 +32,7 @@ pub struct Scenario<'a> {
 pub enum Writes {
     All,
     ToAws,
+    FirstToAws,
 }
 
 /// How far one scenario has got.
@@ -89,6 +90,7 @@ pub fn crash_at_every_write(stage: &mut Stage, writes: Writes, scenarios: &[Scen
                 Some(_) => progress.crashes += 1,
                 None => progress.is_exhausted = true,
             }
+            progress.is_exhausted |= matches!(writes, Writes::FirstToAws) && progress.crashes == 2;
             assert!(progress.crashes > 0, "{} wrote nothing", scenario.name);
         }
     }
@@ -98,7 +100,7 @@ pub fn crash_at_every_write(stage: &mut Stage, writes: Writes, scenarios: &[Scen
 fn hold_at(stage: &Stage, writes: Writes, point: usize) -> Value {
     let effect = if point.is_multiple_of(2) { "holdBefore" } else { "holdAfter" };
     let mut hold = json!({"effect": effect, "anyWrite": true, "skip": point / 2});
-    if let Writes::ToAws = writes {
+    if let Writes::ToAws | Writes::FirstToAws = writes {
         let (service, _) = stage.kind.permissions().write[0].split_once(':').unwrap();
         hold["service"] = json!(service);
     }

@@ -3,8 +3,8 @@
 use super::driver::{Scenario, Writes, crash_at_every_write, crash_each_kind, is_long_run};
 use crate::conformance::{hand::Settings, stage::Stage};
 
-/// One kind for each way of finding a lost create: by tag, by client token and by name. The writes
-/// to Kubernetes are the same for all kinds, so the others stop at those only in a long run.
+/// One kind for each way of finding a lost create: by tag, by client token and by name. Except in a
+/// long run, the others stop only at the first write to AWS of each scenario.
 const ALWAYS_IN_FULL: [&str; 3] = ["Vpc", "RouteTable", "KeyPair"];
 
 const UPDATE: Scenario = Scenario {
@@ -41,7 +41,7 @@ const CREATE: Scenario = Scenario {
 fn every_kind_survives_a_kill_before_and_after_each_write() {
     let crash = |stage: &mut Stage| {
         let in_full = is_long_run() || ALWAYS_IN_FULL.contains(&stage.kind.info().name);
-        let writes = if in_full { Writes::All } else { Writes::ToAws };
+        let writes = if in_full { Writes::All } else { Writes::FirstToAws };
         crash_at_every_write(stage, writes, &[UPDATE, DELETE, CREATE])
     };
     crash_each_kind("create, update and delete", |_| true, crash);

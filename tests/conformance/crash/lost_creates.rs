@@ -10,7 +10,7 @@ use crate::conformance::{
 };
 
 #[test]
-fn every_kind_binds_what_a_create_with_a_dropped_reply_made() {
+fn every_kind_is_created_once_although_a_reply_is_dropped_or_reads_flicker() {
     on_each_stage(Sweeps::Rare, |stage| {
         let expected = stage.subject_settings();
         let mark = create_again_under(stage, "dropReply");
@@ -19,6 +19,13 @@ fn every_kind_binds_what_a_create_with_a_dropped_reply_made() {
         made.retain(made_a_resource);
         let faults: Vec<_> = made.iter().map(|call| call.fault.as_deref()).collect();
         assert_eq!(faults, [Some("dropReply")], "only the dropped create should have made anything");
+
+        stage.remove_subject();
+        let mark = stage.world.mark();
+        stage.world.configure(json!({"hiddenSeconds": 1, "flicker": true}));
+        stage.create_subject();
+        assert_alike(&stage.subject_settings(), &expected, "unlike an undisturbed create");
+        assert_eq!(stage.world.calls_since(mark).into_iter().filter(made_a_resource).count(), 1);
     });
 }
 
@@ -37,19 +44,6 @@ fn every_kind_keeps_one_resource_when_a_create_lands_after_its_retry() {
         assert_alike(&stage.subject_settings(), &expected, "unlike an undisturbed create");
         let status = stage.await_settled();
         assert_eq!((status.id, status.client_token), (bound.id, bound.client_token));
-    });
-}
-
-#[test]
-fn every_kind_is_created_once_although_reads_miss_it_and_then_flicker() {
-    on_each_stage(Sweeps::Rare, |stage| {
-        let expected = stage.subject_settings();
-        stage.remove_subject();
-        let mark = stage.world.mark();
-        stage.world.configure(json!({"hiddenSeconds": 1, "flicker": true}));
-        stage.create_subject();
-        assert_alike(&stage.subject_settings(), &expected, "unlike an undisturbed create");
-        assert_eq!(stage.world.calls_since(mark).into_iter().filter(made_a_resource).count(), 1);
     });
 }
 

@@ -5,7 +5,7 @@ use stayput::kinds::Driver;
 use crate::{
     conformance::{
         example::{Example, name_of},
-        stage::{deploy, launch},
+        stage::deploy,
     },
     harness::World,
 };
@@ -14,7 +14,7 @@ use crate::{
 /// Returns the ID of the subject's twin.
 pub fn plant(world: &World, kind: &dyn Driver) -> String {
     let example = Example::load(kind, &format!("other-{}", world.account));
-    let launch = launch(world, "other").flag("--cluster-name", "other").flag("--kinds", &example.kinds());
+    let launch = world.controller("other").flag("--cluster-name", "other").flag("--kinds", &example.kinds());
     let controller = launch.flag("--refresh-interval", "30s").flag("--consistency-window", "1m").start();
     deploy(world, &example);
     let twin = world.await_ready(&name_of(&example.subject));
