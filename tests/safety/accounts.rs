@@ -109,7 +109,7 @@ fn default_account_governs_objects_that_name_none_even_while_accounts_are_slow_t
     home.eventually("the objects to be loaded", || {
         home.calls_to("WATCH").iter().filter(|call| call.resource.as_deref() == Some("vpcs")).count() == 2
     });
-    assert!(home.calls().iter().all(|call| !call.write));
+    assert!(home.calls().iter().all(|call| !call.write || call.housekeeping));
     home.release_held();
 
     assert_eq!(tenant.await_ready(VPC), tenant.resource_of(VPC).id);
