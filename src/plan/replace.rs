@@ -49,6 +49,13 @@ impl Planner<'_> {
             targets.flat_map(|target| target.id.iter().chain(&target.previous_id)).collect();
         self.status.uses.retain(|id| built_on.contains(&id));
 
+        // An edit may come before the first read. Undoing it is recognised by these.
+        let present = self.settings_of(scope, &found.id)?.fields.values.iter();
+        let wanted = &self.wanted()?.fields;
+        for (path, field) in present.filter(|(path, field)| field.fixed && wanted.value(path).is_some()) {
+            self.status.applied.entry(path.clone()).or_insert_with(|| hash(&field.value));
+        }
+
         // The token stays, so that the owner tag does not lead back to the old resource.
         let token = self.status.client_token.clone();
         self.status.swap_with_previous();

@@ -209,3 +209,20 @@ fn create_that_lands_after_its_object_is_gone_is_reported() {
     let late = world.release_held().remove(0).created.remove(0);
     assert_contains(&world.await_event("Vpc/main", "OrphanFound").message, &[&late]);
 }
+
+#[test]
+fn an_edit_from_before_the_first_read_can_be_undone_in_mid_replacement() {
+    let world = World::new();
+    let _controller = world.controller("controller").flag("--consistency-window", LONG_WINDOW).start();
+    world.fault(json!({"effect": "holdAfter", "action": "CreateVpc"}));
+    world.apply("Vpc/main", with(vpc(), json!({"replacePolicy": "CreateBeforeDelete"})));
+    let original = world.await_held(1).remove(0).created;
+    world.edit("Vpc/main", json!({"cidrBlock": "10.1.0.0/16"}));
+    world.fault(denial("CreateVpc"));
+    world.release_held();
+    world.await_stalled("Vpc/main", "AccessDenied");
+
+    world.edit("Vpc/main", vpc());
+    assert_eq!([world.await_ready("Vpc/main")], original[..]);
+    assert_one_resource_each(&world);
+}

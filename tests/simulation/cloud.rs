@@ -190,6 +190,7 @@ impl World {
             )
         });
         self.check_touch(index);
+        self.note_update(index, changes);
         self.resources[index].change(|state| {
             for change in changes {
                 match (change.key(), &change.desired) {

@@ -33,6 +33,10 @@ impl World {
     }
 
     pub fn create_object(&mut self, key: &Key, spec: Value) {
+        // A new object cannot tell its predecessor's tags from other people's.
+        let inherited = self.resources.iter_mut().filter(|resource| resource.owner.as_ref() == Some(key));
+        inherited
+            .for_each(|resource| resource.has_stray_tag |= resource.was_bound || !resource.token.is_empty());
         self.store(Object {
             key: key.clone(),
             uid: format!("uid{}", self.version),

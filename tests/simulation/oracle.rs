@@ -1,7 +1,10 @@
 //! What must hold, judged from AWS's true state and never from what a controller believes.
 
 use serde_json::Value;
-use stayput::api::{Key, Object, Operation, ownership};
+use stayput::{
+    api::{Key, Object, Operation, ownership},
+    plan::Change,
+};
 
 use super::{
     cluster::summary,
@@ -21,6 +24,15 @@ impl World {
             if is_held {
                 resource.was_replaced = status.previous_id() == Some(&resource.id);
             }
+        }
+    }
+
+    /// A delayed write can put back a tag that has left the spec meanwhile.
+    pub fn note_update(&mut self, index: usize, changes: &[Change]) {
+        let resource = &mut self.resources[index];
+        let spec = resource.owner.as_ref().map(|owner| &self.manifests[owner]);
+        if changes.iter().any(|change| change.key() == Some("team") && change.desired.is_some()) {
+            resource.has_stray_tag |= spec.is_none_or(|spec| spec["tags"]["team"].is_null());
         }
     }
 
@@ -102,6 +114,7 @@ impl World {
         };
         let state = resource.state().unwrap();
         let net = self.objects.values().find(|net| net.key.kind == NET && spec["net"] == net.key.name);
+        let team = spec["tags"]["team"].as_str();
         object.is_ready()
             && !object.deleting
             && status.pending(Operation::Create).is_none()
@@ -109,7 +122,8 @@ impl World {
             && resource.owner.as_ref() == Some(&object.key)
             && ["shape", "size"].iter().all(|field| state.spec[field] == spec[field])
             && state.spec["netId"].as_str() == net.and_then(|net| net.status.id.as_deref())
-            && state.tags.get("team").map(String::as_str) == spec["tags"]["team"].as_str()
+            && (state.tags.get("team").map(String::as_str) == team
+                || (team.is_none() && resource.has_stray_tag))
             && state.tags.get(ownership::BINDING) == Some(&ownership::binding(&object.uid, &resource.id))
     }
 

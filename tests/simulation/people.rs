@@ -146,7 +146,18 @@ impl World {
         let states = self.made_for(key).filter_map(Resource::state);
         let tagged: Vec<&State> = states.filter(|state| state.tags.contains_key(ownership::OWNER)).collect();
         let is_clear = tagged.len() + self.in_flight * usize::from(self.beyond_limits) <= 1;
-        if is_fresh || !is_clear || tagged.iter().any(|state| state.spec["shape"] != spec["shape"]) {
+        // An untagged resource would hold the name, and a write under way would hit the next to have it.
+        let is_name_at_risk = match key.kind {
+            STORE | TEMPLATE => {
+                self.in_flight > 0 || self.made_for(key).filter_map(Resource::state).count() > tagged.len()
+            }
+            _ => false,
+        };
+        if is_fresh
+            || is_name_at_risk
+            || !is_clear
+            || tagged.iter().any(|state| state.spec["shape"] != spec["shape"])
+        {
             return None;
         }
         self.create_object(key, spec);

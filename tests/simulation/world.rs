@@ -54,6 +54,8 @@ pub struct Resource {
     pub was_bound: bool,
     pub was_replaced: bool,
     pub was_reported: bool,
+    /// Whether it may rightly keep a tag that the spec lacks, as no object knows the tag to be its own.
+    pub has_stray_tag: bool,
     /// Whether an object that held it was deleted.
     pub was_given_up: bool,
 }
@@ -177,6 +179,7 @@ impl World {
             was_bound: false,
             was_replaced: false,
             was_reported: false,
+            has_stray_tag: false,
             was_given_up: false,
         });
         self.resources.last_mut().unwrap()
