@@ -162,3 +162,15 @@ fn secrets_stay_hidden_and_restarts_and_new_versions_are_foretold() {
     assert_snapshot!("compute", world.plan(&manifests, "").shown(0));
     assert!(!world.plan(&manifests, "-o yaml").shown(0).contains("hunter2"));
 }
+
+#[test]
+fn every_example_can_be_planned_before_any_of_it_exists() {
+    let world = World::new();
+    let files = stayput::kinds::ALL.iter().map(|kind| format!("kinds/{}", kind.info().name.to_lowercase()));
+    for file in files.chain(["blue-green".to_owned()]) {
+        let plan =
+            world.stayput(&format!("plan -f examples/{file}.yaml --cluster-name prod -o json")).json(0);
+        let mut objects = plan["objects"].as_array().unwrap().iter();
+        assert!(objects.all(|it| it["action"] == "create" && it["blocked"].is_null()), "{plan:#}");
+    }
+}

@@ -204,7 +204,16 @@ impl Cloud for PaperCloud {
     }
 
     async fn prepare(&self, at: Place<'_>, spec: &Value) -> Result<Value, Failure> {
-        self.ask(&self.requests, json!([at.scope.region, spec]), self.real.prepare(at, spec)).await
+        let prepare = async {
+            match self.real.prepare(at, spec).await {
+                // The kind is waiting for another resource, which so far has only changed on paper.
+                Err(failure) if failure.class == FailureClass::Busy && failure.action.is_none() => {
+                    Ok(spec.clone())
+                }
+                other => other,
+            }
+        };
+        self.ask(&self.requests, json!([at.scope.region, spec]), prepare).await
     }
 
     async fn create(&self, _: Place<'_>, create: Create<'_, Value>) -> Result<String, Failure> {
