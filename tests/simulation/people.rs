@@ -153,15 +153,20 @@ impl World {
             }
             _ => false,
         };
-        if is_fresh
-            || is_name_at_risk
-            || !is_clear
-            || tagged.iter().any(|state| state.spec["shape"] != spec["shape"])
-        {
+        let fits = |state: &&State| {
+            state.spec["shape"] == spec["shape"]
+                && state.spec["netId"].as_str().is_none_or(|id| self.is_the_settled_net(id))
+        };
+        if is_fresh || is_name_at_risk || !is_clear || !tagged.iter().all(fits) {
             return None;
         }
         self.create_object(key, spec);
         Some("applies the manifest again".to_owned())
+    }
+
+    fn is_the_settled_net(&self, id: &str) -> bool {
+        let net = self.objects.get(&key(NET, "net")).filter(|net| net.is_ready() && !net.deleting);
+        self.live(id).is_some() && net.is_some_and(|net| net.status.id.as_deref() == Some(id))
     }
 
     fn made_for(&self, key: &Key) -> impl Iterator<Item = &Resource> {
