@@ -24,6 +24,7 @@ def _control(method: str, path: str, body: object = None) -> Any:
 class SandboxAccount:
     def __init__(self) -> None:
         self.id: str = _control("POST", "/accounts")["account"]
+        self._mark = 0
 
     def control(self, method: str, path: str, body: object = None) -> Any:
         return _control(method, f"/accounts/{self.id}/{path}", body)
@@ -43,6 +44,11 @@ class SandboxAccount:
 
     def calls(self, since: int = 0) -> list[dict[str, Any]]:
         return list(self.control("GET", f"calls?since={since}"))
+
+    def mark(self) -> int:
+        """The present end of the record."""
+        self._mark = max((call["seq"] for call in self.calls(self._mark)), default=self._mark)
+        return self._mark
 
     def inventory(self, kind: str | None = None) -> list[dict[str, Any]]:
         return [item for item in self.control("GET", "inventory") if kind in (None, item["kind"])]

@@ -21,6 +21,7 @@ class Settings:
     empty_pages: bool = False
     throttle_burst: int | None = None
     throttle_refill_per_second: float = 1
+    published_limits: bool = False
     pending_seconds: float = 0
     shutting_down_seconds: float = 0
     volumes_optimizing: bool = False

@@ -3,11 +3,13 @@
 import re
 from collections import defaultdict
 from dataclasses import replace
+from functools import partial
 
 from sandbox.accounts import Account, Accounts
 from sandbox.aws.backends import MOTO_LOCK
 from sandbox.aws.emulator import call_moto
 from sandbox.aws.failures import failure
+from sandbox.aws.long_polls import LongPolls
 from sandbox.aws.request import TOKEN_TAG, AwsRequest
 from sandbox.aws.rules import honest_aws
 from sandbox.aws.rules.rule import Forward
@@ -29,6 +31,7 @@ class AwsProxy:
     def __init__(self, accounts: Accounts) -> None:
         self._accounts = accounts
         self._rules: dict[str, Forward] = defaultdict(lambda: honest_aws(call_moto))
+        self._long_polls = LongPolls()
 
     def __call__(self, exchange: Exchange) -> None:
         headers = end_to_end(exchange.headers.items())
@@ -41,7 +44,7 @@ class AwsProxy:
             account,
             exchange,
             _describe(request),
-            deliver=lambda: self._deliver(account, request),
+            deliver=lambda: self._long_polls.deliver(request, partial(self._deliver, account)),
             failure=lambda fault: failure(request, fault.code, fault.message, fault.status),
             send=lambda reply: exchange.send(_with_request_id(reply, request.id)),
         ).run()

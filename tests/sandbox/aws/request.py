@@ -19,7 +19,8 @@ from sandbox.settings import Settings
 from sandbox.web import LOOPBACK
 
 CREDENTIAL = re.compile(r"Credential=([^/]+)/\d+/([^/]+)/([^/]+)/")
-READ_PREFIXES = ("Describe", "Get", "Head", "List", "Lookup", "Search", "AssumeRole")
+READ_PREFIXES = ("Describe", "Get", "Head", "List", "Lookup", "Receive", "Search", "AssumeRole")
+S3_CONTROL_TAGS = "/v20180820/tags/"
 TOKEN_TAG = "stayput:token"
 
 
@@ -55,7 +56,9 @@ class AwsRequest:
         if request.is_form:
             request.params |= parse_qsl(body.decode(), keep_blank_values=True)
             request.body = b""
-        if service == "s3":
+        if service == "s3" and method == "GET" and url.path.startswith(S3_CONTROL_TAGS):
+            request.action = "ListTagsForResource"
+        elif service == "s3":
             request.action = _s3_action(method, target, headers)
         else:
             json_action = headers.get("x-amz-target", "").rpartition(".")[2]

@@ -110,9 +110,6 @@ class Stage:
     def controller_calls(self, since: int = 0) -> list[dict[str, Any]]:
         return [call for call in self.account.calls(since) if call["label"] == "controller"]
 
-    def latest_seq(self) -> int:
-        return max((call["seq"] for call in self.account.calls()), default=0)
-
     def resources_of(self, kind: str, name: str) -> list[dict[str, Any]]:
         """What AWS holds for an object, going by the owner tag and not by the object's status."""
         owner = f"{kind}/default/{name}"

@@ -30,7 +30,7 @@ def apply_and_stay_quiet(stage: Stage) -> None:
     # The Event that announces Ready may still be on its way.
     time.sleep(REFRESH_SECONDS)
     say(f"Watching for {QUIET_SECONDS} s, with a refresh every {REFRESH_SECONDS} s...")
-    start = stage.latest_seq()
+    start = stage.account.mark()
     time.sleep(QUIET_SECONDS)
     calls = stage.controller_calls(start)
     reads = [call for call in calls if call["service"] != "kubernetes" and not call["write"]]
@@ -41,7 +41,7 @@ def apply_and_stay_quiet(stage: Stage) -> None:
 
 def bring_back_a_bucket(stage: Stage) -> None:
     bucket = stage.account.inventory("Bucket")[0]["id"]
-    start = stage.latest_seq()
+    start = stage.account.mark()
     say(f"By hand, in AWS: DeleteBucket {bucket}")
     stage.s3.delete_bucket(Bucket=bucket)
     patch = json.dumps({"spec": {"tags": {"purpose": "very important"}}})
@@ -88,7 +88,7 @@ def create_fifty_templates(stage: Stage) -> None:
     spec = {"image": IMAGE, "instanceType": "t3.micro"}
     names = [f"fleet-{number:02}" for number in range(FLEET_SIZE)]
     fleet = [_object("LaunchTemplate", name, spec) for name in names]
-    start = stage.latest_seq()
+    start = stage.account.mark()
     say(f"Applying the LaunchTemplates {names[0]} to {names[-1]} in one go...")
     kubectl("apply", "-f", "-", manifest={"apiVersion": "v1", "kind": "List", "items": fleet})
     stage.wait_until_ready(f"launchtemplates.{GROUP}")

@@ -66,6 +66,16 @@ def test_each_action_is_throttled_apart(account, ec2, hand):
     assert create_vpc(ec2)
 
 
+def test_the_published_limits_are_those_of_each_action(account, ec2):
+    account.configure(publishedLimits=True)
+    vpc = create_vpc(ec2)
+    with refused("RequestLimitExceeded"):
+        for _ in range(50):
+            ec2.create_vpc_endpoint(VpcId=vpc, ServiceName="com.amazonaws.us-east-1.s3")
+    assert len(account.inventory("VpcEndpoint")) >= 4
+    assert all(create_vpc(ec2) for _ in range(10))
+
+
 def test_slow_instances_keep_blocking_their_subnet(account, ec2, hand):
     account.configure(pendingSeconds=LONGER_THAN_ANY_TEST, shuttingDownSeconds=LONGER_THAN_ANY_TEST)
     subnet = create_subnet(ec2, create_vpc(ec2))

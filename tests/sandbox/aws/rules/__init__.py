@@ -1,5 +1,6 @@
 """What AWS does and moto does not, one rule to a file."""
 
+from sandbox.aws.rules.bucket_control import bucket_control
 from sandbox.aws.rules.bucket_defaults import bucket_defaults
 from sandbox.aws.rules.bucket_documents import bucket_documents
 from sandbox.aws.rules.bucket_owners import bucket_owners
@@ -34,6 +35,7 @@ def honest_aws(emulator: Forward) -> Forward:
     rules: list[Rule] = [
         Throttling(),
         Sessions(),
+        bucket_control,
         filter_quota,
         ClientTokens(),
         ec2_paging,
