@@ -34,6 +34,11 @@ spec:
               accountId:
                 description: The AWS account of its own credentials.
                 type: string
+              accounts:
+                description: Its --accounts; empty for all.
+                items:
+                  type: string
+                type: array
               clusterName:
                 description: Its --cluster-name.
                 type: string
@@ -48,6 +53,11 @@ spec:
                 - Delete
                 - Retain
                 type: string
+              exceptAccounts:
+                description: Its --except-accounts.
+                items:
+                  type: string
+                type: array
               groups:
                 description: That user's groups.
                 items:
@@ -58,6 +68,9 @@ spec:
                 items:
                   type: string
                 type: array
+              leaseName:
+                description: The name of its Lease.
+                type: string
               leaseNamespace:
                 description: The namespace of its Lease, if it runs with --leader-elect.
                 type: string

@@ -8,3 +8,4 @@ mod harness;
 mod kinds;
 mod reference;
 mod safety;
+mod scale;

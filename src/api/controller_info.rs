@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::DeletionPolicy;
+use super::{DeletionPolicy, Shard};
 
 pub const KIND: &str = "ControllerInfo";
 pub const PLURAL: &str = "controllerinfos";
@@ -37,12 +37,21 @@ pub struct ControllerInfo {
     pub namespaces: Vec<String>,
     /// Its --kinds; empty for all.
     pub kinds: Vec<String>,
+    #[serde(flatten)]
+    pub shard: Shard,
+    /// The name of its Lease.
+    #[serde(default = "default_lease_name")]
+    pub lease_name: String,
     /// The namespace of its Lease, if it runs with --leader-elect.
     pub lease_namespace: Option<String>,
     /// Who it is to the API server.
     pub user: Option<String>,
     /// That user's groups.
     pub groups: Vec<String>,
+}
+
+pub fn default_lease_name() -> String {
+    "stayput".to_owned()
 }
 
 impl ControllerInfo {

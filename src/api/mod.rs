@@ -10,6 +10,7 @@ pub mod ownership;
 mod previous;
 mod reference;
 mod request;
+mod shard;
 mod spec;
 mod status;
 
@@ -19,6 +20,7 @@ pub use object::{Key, Object, State};
 pub use previous::{Previous, Stage};
 pub use reference::{ARN_OF, Arn, ObjectRef, Ref, SecretKey, ValueFrom};
 pub use request::{LastRequest, REFRESH_ANNOTATION, Request, Settlement};
+pub use shard::Shard;
 pub use spec::{
     Adopt, CommonSpec, DeletionPolicy, IfMissing, MAX_TAGS, Management, ReplacePolicy, Tags, parse_spec,
 };

@@ -69,6 +69,13 @@ impl Object {
         self.finalizers.iter().any(|name| name == FINALIZER)
     }
 
+    /// The Account that it asks for. One that it has used stays, so that losing the Account or the
+    /// field never falls back on the controller's own credentials.
+    pub fn named_account(&self) -> Option<&str> {
+        let pinned = self.status.account.as_deref().filter(|_| self.status.is_pinned());
+        self.spec["account"].as_str().or(pinned)
+    }
+
     /// The request that has not been answered yet.
     pub fn open_request(&self) -> Option<&Request> {
         let answered = self.status.last_request.as_ref().map(|last| &last.id);

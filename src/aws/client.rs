@@ -7,8 +7,9 @@ use aws_smithy_types::error::metadata::ProvideErrorMetadata;
 use aws_types::SdkConfig;
 use futures::future::BoxFuture;
 use governor::DefaultDirectRateLimiter;
+use tokio::time::{Instant, timeout_at};
 
-use super::{CallMetrics, Memo, error};
+use super::{CallMetrics, Memo, error, limits::Limits};
 use crate::plan::{Failure, FailureClass};
 
 /// What outlives a change of credentials.
@@ -17,8 +18,20 @@ pub(super) struct Regional {
     pub region: String,
     pub read_only: bool,
     pub budget: DefaultDirectRateLimiter,
+    pub limits: Arc<Limits>,
     pub memo: Memo,
     pub metrics: CallMetrics,
+}
+
+/// How calls wait for their turn.
+#[derive(Clone, Copy, Default)]
+pub struct Pace {
+    /// They go ahead of others that wait for the same limit.
+    pub urgent: bool,
+    /// Reads also count against `--refresh-budget`.
+    pub routine: bool,
+    /// A call that would have to wait past this is not sent.
+    pub send_by: Option<Instant>,
 }
 
 #[derive(Clone)]
@@ -27,8 +40,9 @@ pub struct Aws {
     pub ec2: aws_sdk_ec2::Client,
     pub iam: aws_sdk_iam::Client,
     pub s3: aws_sdk_s3::Client,
+    pub(super) sqs: aws_sdk_sqs::Client,
     regional: Arc<Regional>,
-    budgeted: bool,
+    pace: Pace,
 }
 
 impl Aws {
@@ -41,14 +55,19 @@ impl Aws {
             ec2: aws_sdk_ec2::Client::new(config),
             iam: aws_sdk_iam::Client::new(config),
             s3: aws_sdk_s3::Client::from_conf(s3.build()),
+            sqs: aws_sdk_sqs::Client::new(config),
             regional,
-            budgeted: false,
+            pace: Pace::default(),
         }
     }
 
-    /// The same clients, with each read waiting its turn within `--refresh-budget`.
-    pub fn budgeted(self) -> Self {
-        Self { budgeted: true, ..self }
+    pub fn paced(self, pace: Pace) -> Self {
+        Self { pace, ..self }
+    }
+
+    /// Whether this is a routine refresh, whose findings are read again before anything is written.
+    pub fn is_routine(&self) -> bool {
+        self.pace.routine
     }
 
     pub fn account(&self) -> &str {
@@ -83,9 +102,10 @@ impl Aws {
     {
         // The SDK's futures run to many kilobytes, so they are kept off their callers' stacks.
         Box::pin(async move {
-            if self.budgeted {
+            if self.pace.routine {
                 self.regional.budget.until_ready().await;
             }
+            self.await_turn(action).await?;
             self.account_for(action, call.await)
         })
     }
@@ -101,10 +121,9 @@ impl Aws {
     {
         Box::pin(async move {
             if self.regional.read_only {
-                let refusal =
-                    Failure::new(FailureClass::Denied, "not sent: the controller runs with --read-only");
-                return Err(Failure { action: Some(action), ..refusal });
+                return Err(not_sent(FailureClass::Denied, action, "the controller runs with --read-only"));
             }
+            self.await_turn(action).await?;
             tracing::info!(action, region = self.region(), "writing to AWS");
             self.account_for(action, call.await)
         })
@@ -137,6 +156,17 @@ impl Aws {
         }
     }
 
+    async fn await_turn(&self, action: &'static str) -> Result<(), Failure> {
+        let bucket = self.regional.limits.bucket(self.region(), action);
+        let turn = bucket.take(self.pace.urgent);
+        let Some(send_by) = self.pace.send_by else {
+            turn.await;
+            return Ok(());
+        };
+        let why = "too many such calls are waiting for AWS's rate limit";
+        timeout_at(send_by, turn).await.map_err(|_| not_sent(FailureClass::Busy, action, why))
+    }
+
     fn account_for<T, E>(
         &self,
         action: &'static str,
@@ -145,6 +175,14 @@ impl Aws {
     where
         E: ProvideErrorMetadata + Error + 'static,
     {
-        self.regional.metrics.counted(action, result.map_err(|error| error::from_sdk(action, &error)))
+        let result = result.map_err(|error| error::from_sdk(action, &error));
+        if result.as_ref().is_err_and(error::is_throttle) {
+            self.regional.limits.bucket(self.region(), action).note_throttled();
+        }
+        self.regional.metrics.counted(action, result)
     }
+}
+
+fn not_sent(class: FailureClass, action: &'static str, why: &str) -> Failure {
+    Failure { action: Some(action), ..Failure::new(class, format!("not sent: {why}")) }
 }

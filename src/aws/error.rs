@@ -3,7 +3,7 @@
 use std::error::Error;
 
 use aws_smithy_runtime_api::client::{orchestrator::HttpResponse, result::SdkError};
-use aws_smithy_types::error::metadata::ProvideErrorMetadata;
+use aws_smithy_types::error::{metadata::ProvideErrorMetadata, operation::BuildError};
 use aws_types::request_id::RequestId;
 
 use crate::plan::{Failure, FailureClass};
@@ -97,6 +97,12 @@ fn classify(code: Option<&str>, status: u16) -> FailureClass {
         Some(code) if code.starts_with("InvalidAMIID") => FailureClass::Rejected,
         Some(code) if code.contains("NotFound") || code.starts_with("NoSuch") => FailureClass::NotFound,
         Some(_) => FailureClass::Rejected,
+    }
+}
+
+impl From<BuildError> for Failure {
+    fn from(error: BuildError) -> Self {
+        Self::new(FailureClass::Rejected, error.to_string())
     }
 }
 

@@ -1,4 +1,4 @@
-//! Remembers what cannot change in AWS, such as an image's name, to save reading it every refresh.
+//! Saves reads: it holds what cannot change in AWS, such as an image's name, and what a sweep has just listed.
 
 use std::collections::HashMap;
 
@@ -21,13 +21,21 @@ impl Memo {
         key: String,
         read: impl Future<Output = Result<T, Failure>>,
     ) -> Result<T, Failure> {
-        let remembered = self.0.lock().get(&key).and_then(|value| T::deserialize(value).ok());
-        if let Some(value) = remembered {
+        if let Some(value) = self.recall(&key) {
             return Ok(value);
         }
         let value = read.await?;
+        self.remember(key, &value);
+        Ok(value)
+    }
+
+    pub fn recall<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
+        T::deserialize(self.0.lock().get(key)?).ok()
+    }
+
+    pub fn remember(&self, key: String, value: &impl Serialize) {
         // "There is none" may be read lag, so it is asked again.
-        if let Ok(stored) = serde_json::to_value(&value)
+        if let Ok(stored) = serde_json::to_value(value)
             && !stored.is_null()
         {
             let mut entries = self.0.lock();
@@ -36,6 +44,5 @@ impl Memo {
             }
             entries.insert(key, stored);
         }
-        Ok(value)
     }
 }

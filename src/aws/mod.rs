@@ -1,17 +1,24 @@
-//! The way to AWS: credentials, clients per account and region, deadlines, paging and errors.
+//! The way to AWS: credentials, clients per account and region, rate limits, paging and errors.
 
+mod change;
 mod client;
 mod error;
+mod limits;
 mod memo;
 mod metrics;
 mod policy;
+mod queue;
 mod session;
 mod sign_in;
+mod token_bucket;
 
-pub use client::Aws;
+pub use change::Change;
+pub use client::{Aws, Pace};
 pub use error::{OrMissing, required};
+pub use limits::DEFAULT_RATE_PERCENT;
 pub use memo::Memo;
 pub use metrics::CallMetrics;
 pub use policy::{Policy, allow_for_new_principal};
+pub use queue::{Delivery, Message, Queue};
 pub use session::Sessions;
 pub use sign_in::Caller;

@@ -4,8 +4,8 @@
 //! could move to another account between two calls, and every resource would read as deleted.
 
 use std::{
-    collections::BTreeMap,
-    num::NonZeroU32,
+    collections::{BTreeMap, BTreeSet},
+    num::{NonZeroU16, NonZeroU32},
     sync::Arc,
     time::{Duration, SystemTime},
 };
@@ -19,6 +19,7 @@ use parking_lot::Mutex;
 use super::{
     Aws, CallMetrics, Memo,
     client::Regional,
+    limits::{DEFAULT_RATE_PERCENT, Limits},
     sign_in::{self, CALL_DEADLINE, Caller},
 };
 use crate::{
@@ -45,6 +46,7 @@ type Slot = tokio::sync::Mutex<Option<(Result<Arc<Session>, Failure>, SystemTime
 pub struct Sessions {
     config: SdkConfig,
     refresh_budget: NonZeroU32,
+    rate_percent: NonZeroU16,
     metrics: CallMetrics,
     read_only: bool,
     prefers_own: bool,
@@ -52,6 +54,10 @@ pub struct Sessions {
     slots: Mutex<BTreeMap<Option<Role>, Arc<Slot>>>,
     /// By account and region.
     regional: Mutex<BTreeMap<(String, String), Arc<Regional>>>,
+    /// By account.
+    limits: Mutex<BTreeMap<String, Arc<Limits>>>,
+    /// Every ARN that this process has signed in as.
+    identities: Mutex<BTreeSet<String>>,
 }
 
 impl Sessions {
@@ -68,17 +74,29 @@ impl Sessions {
         Self {
             config,
             refresh_budget,
+            rate_percent: DEFAULT_RATE_PERCENT,
             metrics,
             read_only: false,
             prefers_own: false,
             slots: Mutex::default(),
             regional: Mutex::default(),
+            limits: Mutex::default(),
+            identities: Mutex::default(),
         }
     }
 
     /// With `true`, every client refuses to send a write, whoever asks.
     pub fn read_only(self, read_only: bool) -> Self {
         Self { read_only, ..self }
+    }
+
+    /// The share of AWS's request rates that the clients keep to.
+    pub fn rate_percent(self, rate_percent: NonZeroU16) -> Self {
+        Self { rate_percent, ..self }
+    }
+
+    pub(super) fn has_signed_in_as(&self, arn: &str) -> bool {
+        self.identities.lock().contains(arn)
     }
 
     /// For a person's command, which only reads and so may retry. A person who may read an account
@@ -143,17 +161,22 @@ impl Sessions {
                 }
             }
         };
+        self.identities.lock().insert(caller.arn.clone());
         Ok(Session { caller, credentials, clients: Mutex::default() })
     }
 
     fn regional(&self, Scope { account, region, .. }: &Scope) -> Arc<Regional> {
         let mut all = self.regional.lock();
         let regional = all.entry((account.clone(), region.clone())).or_insert_with(|| {
+            let mut limits = self.limits.lock();
+            let limits =
+                limits.entry(account.clone()).or_insert_with(|| Arc::new(Limits::new(self.rate_percent)));
             Arc::new(Regional {
                 account: account.clone(),
                 region: region.clone(),
                 read_only: self.read_only,
                 budget: RateLimiter::direct(Quota::per_second(self.refresh_budget)),
+                limits: Arc::clone(limits),
                 memo: Memo::default(),
                 metrics: self.metrics.clone(),
             })

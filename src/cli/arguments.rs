@@ -55,6 +55,17 @@ pub fn duration(text: &str) -> Result<Duration, String> {
     }
 }
 
+pub fn queue_url(text: &str) -> Result<String, &'static str> {
+    match text.split('/').collect::<Vec<_>>()[..] {
+        ["https:" | "http:", "", host, .., name] if !host.is_empty() && !name.is_empty() => {
+            Ok(text.to_owned())
+        }
+        _ => {
+            Err("give the queue's URL, as in https://sqs.eu-west-1.amazonaws.com/111122223333/stayput-events")
+        }
+    }
+}
+
 /// The name of a Kubernetes object. It goes into a URL's path as it is.
 pub fn object_name(text: &str) -> Result<String, String> {
     let is_inner = |character: char| character.is_ascii_lowercase() || character.is_ascii_digit();

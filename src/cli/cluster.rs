@@ -124,6 +124,11 @@ impl Cluster {
 
     /// What the latest controller to watch this namespace has published.
     pub async fn controller(&self, namespace: &str) -> anyhow::Result<Option<ControllerInfo>> {
+        Ok(self.controllers(namespace).await?.into_iter().next())
+    }
+
+    /// The same for each Account, starting with the controller of objects that name none.
+    pub async fn controllers(&self, namespace: &str) -> anyhow::Result<Vec<ControllerInfo>> {
         let published = match call(self.api(controller_info::KIND, None).list(&ListParams::default())).await {
             Ok(list) => list.items,
             Err(error) if status_of(&error) == Some(404) => Vec::new(),
@@ -136,7 +141,16 @@ impl Cluster {
         let settings = published.iter().filter_map(|raw| raw.data.get("settings").cloned());
         let controllers =
             settings.filter_map(|settings| serde_json::from_value::<ControllerInfo>(settings).ok());
-        Ok(controllers.filter(|info| info.watches(namespace)).max_by_key(|info| info.since))
+        let all: Vec<ControllerInfo> = controllers.filter(|info| info.watches(namespace)).collect();
+        let named = all.iter().flat_map(|info| &info.shard.accounts).map(String::as_str);
+        let mut current = Vec::new();
+        // No Account has an empty name, so that stands for all that no controller lists.
+        for name in [account::DEFAULT, ""].into_iter().chain(named) {
+            let latest =
+                all.iter().filter(|info| info.shard.holds_account(name)).max_by_key(|info| info.since);
+            current.extend(latest.filter(|latest| !current.contains(*latest)).cloned());
+        }
+        Ok(current)
     }
 }
 

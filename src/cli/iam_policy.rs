@@ -29,6 +29,9 @@ pub struct Args {
     /// Also allow assuming these roles, as Accounts name them. May hold *
     #[arg(long, value_delimiter = ',', value_name = "ARN")]
     assume_role: Vec<String>,
+    /// Also allow reading these queues of change events. May hold *
+    #[arg(long, value_delimiter = ',', value_name = "ARN")]
+    events_queue: Vec<String>,
 }
 
 pub fn run(args: &Args) -> anyhow::Result<()> {
@@ -49,6 +52,9 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
     }
     if !args.assume_role.is_empty() {
         narrow.push(allow(json!("sts:AssumeRole"), json!(args.assume_role)));
+    }
+    if !args.events_queue.is_empty() {
+        narrow.push(allow(json!(["sqs:DeleteMessage", "sqs:ReceiveMessage"]), json!(args.events_queue)));
     }
     let mut by_service: BTreeMap<Option<&str>, Vec<&str>> = BTreeMap::new();
     actions

@@ -15,17 +15,17 @@ use crate::{
         GROUP, VERSION,
         controller_info::{ControllerInfo, KIND, PLURAL},
     },
-    engine,
-    plan::{Settings, fields::hash},
+    engine::{self, Config},
+    plan::fields::hash,
 };
 
 const RETRY_AFTER: Duration = Duration::from_secs(10);
 
 pub fn describe(
-    settings: &Settings,
-    namespaces: &[String],
+    Config { settings, namespaces, shard, .. }: &Config,
     kinds: &[&str],
     account_id: String,
+    lease_name: String,
     lease_namespace: Option<String>,
 ) -> ControllerInfo {
     ControllerInfo {
@@ -39,8 +39,10 @@ pub fn describe(
         max_hold_seconds: settings.max_hold.as_secs(),
         read_only: settings.read_only,
         require_account: settings.require_account,
-        namespaces: namespaces.to_vec(),
+        namespaces: namespaces.clone(),
         kinds: kinds.iter().map(|&kind| kind.to_owned()).collect(),
+        shard: shard.clone(),
+        lease_name,
         lease_namespace,
         user: None,
         groups: Vec::new(),
@@ -61,10 +63,10 @@ pub async fn publish(client: &Client, mut info: ControllerInfo) {
 
 async fn try_publish(client: &Client, info: &mut ControllerInfo) -> anyhow::Result<()> {
     (info.user, info.groups) = who_am_i(client).await.unwrap_or_default();
-    // Controllers that watch different namespaces each have their own.
+    // Controllers that watch different namespaces or Accounts each have their own.
     let name = match &info.namespaces[..] {
-        [] => "stayput".to_owned(),
-        namespaces => format!("stayput-{}", hash(&json!(namespaces))),
+        [] => info.lease_name.clone(),
+        namespaces => format!("{}-{}", info.lease_name, hash(&json!(namespaces))),
     };
     let body = json!({"apiVersion": format!("{GROUP}/{VERSION}"), "kind": KIND, "metadata": {"name": name}, "settings": info});
     let body = engine::without_nulls(body);

@@ -1,6 +1,7 @@
 //! `stayput run`
 
 use std::{
+    collections::BTreeSet,
     net::SocketAddr,
     num::{NonZeroU16, NonZeroU32},
     sync::{
@@ -15,20 +16,21 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 
 use super::{
-    arguments::{cluster_name, duration},
+    arguments::{cluster_name, duration, object_name, queue_url},
     connect, http, logging,
     publish::{self, publish},
     selection::KindArgs,
 };
 use crate::{
-    api::{DeletionPolicy, account, controller_info::ControllerInfo},
-    aws::{CallMetrics, Sessions},
+    api::{
+        DeletionPolicy, Shard, account,
+        controller_info::{ControllerInfo, default_lease_name},
+    },
+    aws::{CallMetrics, DEFAULT_RATE_PERCENT, Queue, Sessions},
     engine::{self, Amazon, Config, Election, Kubernetes, Metrics, Ports, ports::System},
     kinds::Model,
-    plan::Settings,
+    plan::{Settings, fields::hash},
 };
-
-pub const LEASE: &str = "stayput";
 
 /// How long calls in flight get to finish; inside Kubernetes' default grace period of 30 s.
 const SHUTDOWN_GRACE: Duration = Duration::from_secs(20);
@@ -45,6 +47,12 @@ pub struct Args {
     /// Calls a second, per account and region, for settings that AWS gives one resource at a time
     #[arg(long, default_value = "5", value_name = "CALLS")]
     refresh_budget: NonZeroU32,
+    /// How much of AWS's default request rates to use. Go past 100 if AWS has raised the account's
+    #[arg(long, default_value_t = DEFAULT_RATE_PERCENT, value_name = "PERCENT")]
+    aws_rate_percent: NonZeroU16,
+    /// An SQS queue of change events, so that drift is undone at once and its author is known
+    #[arg(long, value_name = "URL", value_parser = queue_url)]
+    events_queue_url: Option<String>,
     /// How long a write may take to show in AWS's reads. Too short a window risks duplicates
     #[arg(long, default_value = "5m", value_name = "DURATION", value_parser = duration)]
     consistency_window: Duration,
@@ -60,12 +68,18 @@ pub struct Args {
     /// Refuse objects that no Account governs, instead of using the controller's own credentials
     #[arg(long)]
     require_account: bool,
-    /// How many objects of one Account are reconciled at once
+    /// How many objects of one kind, Account and region are worked on at once. Edits queue apart
     #[arg(long, default_value = "16", value_name = "COUNT")]
     concurrency: NonZeroU16,
     /// Watch only these namespaces [default: all]
     #[arg(long, value_delimiter = ',', value_name = "A,B")]
     watch_namespaces: Vec<String>,
+    /// Work only for these Accounts. "default" takes in the objects that name none [default: all]
+    #[arg(long, value_delimiter = ',', value_name = "A,B", value_parser = object_name)]
+    accounts: Vec<String>,
+    /// Work for all Accounts but these, which other controllers have
+    #[arg(long, value_delimiter = ',', value_name = "A,B", value_parser = object_name, conflicts_with = "accounts")]
+    except_accounts: Vec<String>,
     #[command(flatten)]
     kinds: KindArgs,
     /// Where /healthz, /readyz and /metrics are served
@@ -77,8 +91,26 @@ pub struct Args {
     /// The namespace of that Lease [default: the pod's, or the kubeconfig context's]
     #[arg(long, value_name = "NAMESPACE")]
     leader_elect_namespace: Option<String>,
+    /// The name of that Lease [default: stayput, with a hash of --accounts or --except-accounts]
+    #[arg(long, value_name = "NAME", value_parser = object_name)]
+    leader_elect_name: Option<String>,
     #[command(flatten)]
     logging: logging::Args,
+}
+
+impl Args {
+    fn shard(&self) -> Shard {
+        let sorted = |names: &[String]| BTreeSet::from_iter(names).into_iter().cloned().collect();
+        Shard { accounts: sorted(&self.accounts), except_accounts: sorted(&self.except_accounts) }
+    }
+
+    fn lease_name(&self) -> String {
+        match (&self.leader_elect_name, self.shard()) {
+            (Some(name), _) => name.clone(),
+            (None, shard) if shard.is_whole() => default_lease_name(),
+            (None, shard) => format!("{}-{}", default_lease_name(), hash(&serde_json::json!(shard))),
+        }
+    }
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
@@ -93,7 +125,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
             let election = Election::new(
                 controller.client.clone(),
                 namespace,
-                LEASE.into(),
+                controller.info.lease_name.clone(),
                 controller.identity.clone(),
             );
             controller.work_while_leading(election, &stopping).await;
@@ -148,22 +180,31 @@ impl Controller {
             read_only: args.read_only,
             require_account: args.require_account,
         };
-        let sessions = Sessions::new(&aws, args.refresh_budget, calls).read_only(args.read_only);
+        let sessions = Sessions::new(&aws, args.refresh_budget, calls);
+        let sessions = Arc::new(sessions.read_only(args.read_only).rate_percent(args.aws_rate_percent));
         let caller = connect::check_credentials(&sessions).await?;
         ready.store(true, Ordering::Relaxed);
 
         let lease_namespace = args.leader_elect_namespace.as_deref().unwrap_or(client.default_namespace());
         let lease_namespace = args.leader_elect.then(|| lease_namespace.to_owned());
+        let queue = args.events_queue_url.clone();
+        let queue =
+            queue.map(|url| Arc::new(Queue::new(Arc::clone(&sessions), url, &settings.default_region)));
+        let config = Config {
+            settings,
+            refresh_interval: args.refresh_interval,
+            concurrency: args.concurrency.get().into(),
+            namespaces,
+            shard: args.shard(),
+        };
         let info =
-            publish::describe(&settings, &namespaces, &args.kinds.kinds, caller.account, lease_namespace);
-
-        let concurrency = args.concurrency.get().into();
-        let config = Config { settings, refresh_interval: args.refresh_interval, concurrency, namespaces };
+            publish::describe(&config, &args.kinds.kinds, caller.account, args.lease_name(), lease_namespace);
         let ports = Ports {
             cluster: cluster.clone(),
-            cloud: Arc::new(Amazon(sessions)),
+            cloud: Arc::new(Amazon::new(sessions)),
             host: Arc::new(System),
             metrics,
+            queue,
         };
         Ok(Self { config, kinds, info, client, identity, cluster, ports })
     }

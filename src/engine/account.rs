@@ -11,6 +11,9 @@ use crate::{
 };
 
 pub(super) async fn run(engine: Arc<Engine>, mailbox: Arc<Mailbox>) {
+    if !engine.config.shard.holds_account(&mailbox.key.name) {
+        return;
+    }
     let work = async {
         let mut is_ours = false;
         loop {

@@ -1,31 +1,63 @@
 //! The `Cloud` port on real AWS.
 
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
+
 use async_trait::async_trait;
+use parking_lot::Mutex;
 use serde_json::Value;
 
-use super::ports::{Cloud, Place};
+use super::{
+    batch::Batcher,
+    ports::{Cloud, Errand, Place},
+};
 use crate::{
     api::{account::Role, ownership},
-    aws::{Aws, Sessions},
+    aws::{Aws, Pace, Sessions},
     kinds::{self, Create, Driver, Listed, Survey, Update},
-    plan::{Failure, FailureClass, diff::Actual},
+    plan::{Failure, FailureClass, Identity, Scope, diff::Actual},
 };
 
-pub struct Amazon(pub Sessions);
+const BATCH_PERIOD: Duration = Duration::from_millis(100);
+/// AWS's limits on writes set the pace of bulk work, so its reads can afford to wait for each other.
+const BULK_BATCH_PERIOD: Duration = Duration::from_millis(1500);
+
+type Batchers = Mutex<BTreeMap<(&'static str, Scope, Errand), Arc<Batcher>>>;
+
+pub struct Amazon {
+    sessions: Arc<Sessions>,
+    by_id: Batchers,
+    by_owner: Batchers,
+}
 
 impl Amazon {
+    pub fn new(sessions: Arc<Sessions>) -> Self {
+        Self { sessions, by_id: Mutex::default(), by_owner: Mutex::default() }
+    }
+
     async fn open(&self, at: Place<'_>) -> Result<(&'static dyn Driver, Aws), Failure> {
         let unknown = || Failure::new(FailureClass::Rejected, format!("there is no kind {}", at.kind));
         let driver = kinds::by_name(at.kind).ok_or_else(unknown)?;
-        let aws = self.0.clients(at.scope).await?;
-        Ok((driver, if at.budgeted { aws.budgeted() } else { aws }))
+        let (urgent, routine) = (at.errand == Errand::Urgent, at.errand == Errand::Routine);
+        Ok((
+            driver,
+            self.sessions.clients(at.scope).await?.paced(Pace { urgent, routine, send_by: at.send_by }),
+        ))
     }
+}
+
+/// `None` for a kind that goes by name, which AWS mostly gives one at a time.
+fn batcher(all: &Batchers, at: Place<'_>, driver: &dyn Driver) -> Option<Arc<Batcher>> {
+    let period = if at.errand == Errand::Bulk { BULK_BATCH_PERIOD } else { BATCH_PERIOD };
+    (driver.info().identity != Identity::Name).then(|| {
+        let key = (at.kind, at.scope.clone(), at.errand);
+        Arc::clone(all.lock().entry(key).or_insert_with(|| Arc::new(Batcher::new(period))))
+    })
 }
 
 #[async_trait]
 impl Cloud for Amazon {
     async fn account(&self, role: Option<&Role>) -> Result<String, Failure> {
-        Ok(self.0.caller(role).await?.account)
+        Ok(self.sessions.caller(role).await?.account)
     }
 
     async fn survey(&self, at: Place<'_>, cluster: &str) -> Result<Survey, Failure> {
@@ -35,12 +67,20 @@ impl Cloud for Amazon {
 
     async fn read(&self, at: Place<'_>, ids: &[String]) -> Result<Vec<Listed>, Failure> {
         let (driver, aws) = self.open(at).await?;
-        driver.read(&aws, ids).await
+        let ([id], Some(batcher)) = (ids, batcher(&self.by_id, at, driver)) else {
+            return driver.read(&aws, ids).await;
+        };
+        let call = move |ids: Vec<String>| async move { driver.read(&aws, &ids).await };
+        batcher.read(id, call, |listed| listed.found.id == *id).await
     }
 
     async fn find(&self, at: Place<'_>, owner: &str, names: &[String]) -> Result<Vec<Listed>, Failure> {
         let (driver, aws) = self.open(at).await?;
-        driver.find(&aws, owner, names).await
+        let Some(batcher) = batcher(&self.by_owner, at, driver) else {
+            return driver.find(&aws, owner, names).await;
+        };
+        let call = move |owners: Vec<String>| async move { driver.find_for_all(&aws, &owners).await };
+        batcher.read(owner, call, |listed| listed.found.tag(ownership::OWNER) == Some(owner)).await
     }
 
     async fn inspect(

@@ -29,8 +29,11 @@ impl Reconciler<'_> {
     ) -> Option<Failure> {
         let token = self.object.status.pending_operation.as_ref()?.token.clone();
         // Whoever finds the intent waits a window for it to land, so it must not be sent much later.
-        let deadline = intent_at + (self.engine.config.settings.window / 2).min(LONGEST_DEADLINE);
-        let (at, cloud) = (self.place(turn, scope), &self.engine.ports.cloud);
+        let allowed = (self.engine.config.settings.window / 2).min(LONGEST_DEADLINE);
+        let deadline = intent_at + allowed;
+        // Cut off in the queue for a rate limit, a call would count as one that may have landed.
+        let at = Place { send_by: Some(intent_at + allowed / 2), ..self.place(turn, scope) };
+        let cloud = &self.engine.ports.cloud;
         let result = match write {
             Write::Create { spec, name, tags } => {
                 let create = Create { spec: &spec, name: &name, token: &token, tags: &tags };

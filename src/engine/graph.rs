@@ -11,10 +11,8 @@ use crate::{
 impl Store {
     /// `None` when the spec is too broken to say which Account it means.
     pub fn access(&self, settings: &Settings, key: &Key) -> Option<Result<Grant, Refusal>> {
-        let entry = self.entry(key)?;
-        Some(plan::access(settings, &entry.object, entry.common.as_ref().ok()?, |name| {
-            self.accounts().get(name)
-        }))
+        let entry = self.entry(key).filter(|entry| entry.common.is_ok())?;
+        Some(plan::access(settings, &entry.object, |name| self.accounts().get(name)))
     }
 
     pub fn references(&self, key: &Key) -> Vec<Reference> {

@@ -9,7 +9,7 @@ use tokio::{
 };
 
 use super::sweep::Hint;
-use crate::api::Key;
+use crate::{api::Key, plan::Suspect};
 
 pub(super) struct Mailbox {
     pub key: Key,
@@ -24,6 +24,14 @@ pub(super) struct Mailbox {
 pub(super) struct Mail {
     pub neighbour_changed: bool,
     pub hint: Option<Box<Hint>>,
+    pub notice: Option<Box<Notice>>,
+}
+
+/// A change event that named the object's resource.
+pub(super) struct Notice {
+    /// The event's ID.
+    pub event: String,
+    pub suspect: Option<Suspect>,
 }
 
 impl Mailbox {
@@ -54,9 +62,25 @@ impl Mailbox {
         self.bell.notify_one();
     }
 
+    pub fn forget_neighbours(&self) {
+        self.mail.lock().neighbour_changed = false;
+    }
+
     pub fn refresh(&self, hint: Hint) {
         self.mail.lock().hint = Some(Box::new(hint));
         self.bell.notify_one();
+    }
+
+    /// Notices that come together make one, which names the latest caller.
+    pub fn notice(&self, mut notice: Notice) {
+        let mut mail = self.mail.lock();
+        notice.suspect = notice.suspect.or_else(|| mail.notice.take()?.suspect);
+        mail.notice = Some(Box::new(notice));
+        self.bell.notify_one();
+    }
+
+    pub fn peek<T>(&self, look: impl FnOnce(&Mail) -> T) -> T {
+        look(&self.mail.lock())
     }
 
     pub fn take(&self) -> Mail {

@@ -11,7 +11,7 @@ use prometheus_client::{
     registry::Registry,
 };
 
-use super::{Engine, ports::Place};
+use super::{Engine, events, ports::Place};
 use crate::{
     api::{Object, Operation, State},
     plan::Plan,
@@ -51,6 +51,8 @@ pub struct Metrics {
     drift_found: ByKind<Counter>,
     drift_corrected: ByKind<Counter>,
     correction_time: Histogram,
+    events: Family<[(&'static str, &'static str); 1], Counter>,
+    queue_failing: Gauge,
 }
 
 impl Default for Metrics {
@@ -70,6 +72,8 @@ impl Default for Metrics {
             drift_found: Family::default(),
             drift_corrected: Family::default(),
             correction_time: Histogram::new(CORRECTION_SECONDS),
+            events: Family::default(),
+            queue_failing: Gauge::default(),
         }
     }
 }
@@ -106,6 +110,12 @@ impl Metrics {
         );
         let correction = "Time from finding drift to seeing all of it corrected";
         registry.register("drift_correction_seconds", correction, self.correction_time.clone());
+        registry.register("change_events", "Messages from the events queue, by outcome", self.events.clone());
+        events::OUTCOMES
+            .into_iter()
+            .for_each(|outcome| _ = self.events.get_or_create(&[("outcome", outcome)]));
+        let failing = "1 while the events queue cannot be used";
+        registry.register("events_queue_failing", failing, self.queue_failing.clone());
     }
 
     /// Counts the objects. Done for each scrape, so that no gauge can fall out of step with the cache.
@@ -113,6 +123,7 @@ impl Metrics {
         let engine = self.engine.lock().upgrade();
         self.leader.set(engine.is_some().into());
         let Some(engine) = engine else {
+            self.queue_failing.set(0);
             [&self.objects, &self.pending].into_iter().for_each(Family::clear);
             [&self.drifted, &self.holds, &self.duplicates, &self.orphans].into_iter().for_each(Family::clear);
             return self.oldest_observation.clear();
@@ -122,7 +133,9 @@ impl Metrics {
     }
 
     fn take_stock_of(&self, engine: &Engine, kind: &'static str) {
-        let (objects, now, label) = (engine.store.lock().of_kind(kind), engine.now().wall, [("kind", kind)]);
+        let (mut objects, now, label) =
+            (engine.store.lock().of_kind(kind), engine.now().wall, [("kind", kind)]);
+        objects.retain(|object| engine.config.shard.holds(object));
         let set = |gauge: &Gauge, value: usize| _ = gauge.set(value.try_into().unwrap_or(i64::MAX));
         let count = |holds: &dyn Fn(&Object) -> bool| objects.iter().filter(|object| holds(object)).count();
         for (state, name) in STATES {
@@ -177,6 +190,14 @@ impl Metrics {
                 .filter_map(|it| Some(it.corrected_at?.duration_since(it.detected_at)));
             took.for_each(|took| self.correction_time.observe(took.as_secs_f64()));
         }
+    }
+
+    pub(super) fn note_event(&self, outcome: &'static str) {
+        self.events.get_or_create(&[("outcome", outcome)]).inc();
+    }
+
+    pub(super) fn note_queue(&self, works: bool) {
+        self.queue_failing.set((!works).into());
     }
 
     pub(super) fn note_orphans(&self, at: Place<'_>, count: usize) {

@@ -2,10 +2,14 @@
 
 mod account;
 mod amazon;
+mod attention;
 mod backoff;
+mod batch;
+mod events;
 mod execute;
 mod graph;
 mod kubernetes;
+mod lanes;
 mod lease;
 mod mailbox;
 mod metrics;
@@ -19,40 +23,37 @@ mod store;
 mod sweep;
 mod worker;
 
-use std::{collections::BTreeMap, sync::Arc, time::Duration};
+use std::{sync::Arc, time::Duration};
 
 pub use amazon::Amazon;
 use futures::{Stream, StreamExt};
 pub use kubernetes::{Kubernetes, api_of_kind, object, without_nulls};
+use lanes::Lanes;
 pub use lease::Election;
 pub use metrics::Metrics;
 use parking_lot::Mutex;
 use ports::{Cloud, Cluster, ClusterError, Host, Watched};
 use store::Store;
-use tokio::{
-    sync::{OwnedSemaphorePermit, Semaphore},
-    task::JoinSet,
-    time::Instant,
-};
+use tokio::{task::JoinSet, time::Instant};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    api::{self, FINALIZER, Key, Object},
+    api::{self, FINALIZER, Key, Object, Shard},
+    aws::Queue,
     kinds::Model,
     plan::{Now, Settings},
 };
-
-/// Routine refreshes have lanes of their own, one per kind, so that they never hold up an edit.
-const REFRESH_CONCURRENCY: usize = 4;
 
 #[derive(Clone, Debug)]
 pub struct Config {
     pub settings: Settings,
     pub refresh_interval: Duration,
-    /// How many objects of one Account may be reconciled at once.
+    /// How many objects of one lane may be reconciled at once.
     pub concurrency: usize,
     /// The namespaces being watched; empty for all.
     pub namespaces: Vec<String>,
+    /// Other Accounts' objects are watched too, as they may be referred to, but never worked on.
+    pub shard: Shard,
 }
 
 #[derive(Clone)]
@@ -61,23 +62,16 @@ pub struct Ports {
     pub cloud: Arc<dyn Cloud>,
     pub host: Arc<dyn Host>,
     pub metrics: Arc<Metrics>,
+    pub queue: Option<Arc<Queue>>,
 }
 
 struct Engine {
     config: Config,
     ports: Ports,
     store: Arc<Mutex<Store>>,
-    lanes: Mutex<BTreeMap<Lane, Arc<Semaphore>>>,
+    lanes: Lanes,
     started: Instant,
     stopping: CancellationToken,
-}
-
-/// Each Account queues apart, so that one whose calls hang delays no other.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Lane {
-    account: Option<String>,
-    /// The kind whose routine refreshes take this lane; `None` for all other work.
-    refreshes: Option<&'static str>,
 }
 
 /// Runs the controller until `stopping` is cancelled and the calls in flight have been recorded.
@@ -110,6 +104,9 @@ pub async fn run(
                     let rota = sweep::Rota::new(position, kinds.len());
                     tasks.spawn(sweep::run(Arc::clone(&engine), model.info().name, rota));
                 }
+                if let Some(queue) = &engine.ports.queue {
+                    tasks.spawn(events::run(Arc::clone(&engine), Arc::clone(queue)));
+                }
             }
         }
         if synced {
@@ -139,32 +136,11 @@ fn escalate(ended: Result<(), tokio::task::JoinError>) {
 
 impl Engine {
     fn new(config: Config, ports: Ports, store: Arc<Mutex<Store>>, stopping: CancellationToken) -> Self {
-        Self { config, ports, store, lanes: Mutex::default(), started: Instant::now(), stopping }
+        Self { config, ports, store, lanes: Lanes::default(), started: Instant::now(), stopping }
     }
 
     fn now(&self) -> Now {
         Now { wall: self.ports.host.wall_clock(), uptime: self.started.elapsed() }
-    }
-
-    async fn turn(&self, key: &Key, routine: bool) -> Option<OwnedSemaphorePermit> {
-        self.ports.metrics.queued(self.lane(key, routine).acquire_owned()).await.ok()
-    }
-
-    fn lane(&self, key: &Key, routine: bool) -> Arc<Semaphore> {
-        let account =
-            self.store.lock().access(&self.config.settings, key).and_then(|access| access.ok()?.name);
-        self.places_in(Lane { account, refreshes: routine.then_some(key.kind) })
-    }
-
-    fn places_in(&self, lane: Lane) -> Arc<Semaphore> {
-        let width = if lane.refreshes.is_some() { REFRESH_CONCURRENCY } else { self.config.concurrency };
-        Arc::clone(self.lanes.lock().entry(lane).or_insert_with(|| Arc::new(Semaphore::new(width))))
-    }
-
-    /// Returns once the reconciles that are now under way through this Account have ended.
-    async fn drain(&self, account: &str) {
-        let places = self.places_in(Lane { account: Some(account.to_owned()), refreshes: None });
-        drop(places.acquire_many(self.config.concurrency.try_into().unwrap_or(u32::MAX)).await);
     }
 
     async fn set_finalizer(&self, object: &Object, present: bool) -> Result<Object, ClusterError> {

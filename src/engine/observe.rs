@@ -1,7 +1,7 @@
 //! The reads that the planner asks for.
 
 use super::{
-    ports::Place,
+    ports::{Errand, Place},
     reconcile::{Reconciler, Turn},
 };
 use crate::{
@@ -62,7 +62,8 @@ impl Reconciler<'_> {
     }
 
     pub(super) fn place<'s>(&self, turn: &Turn, scope: &'s Scope) -> Place<'s> {
-        Place { kind: self.object.key.kind, scope, budgeted: turn.routine }
+        let errand = if turn.routine { Errand::Routine } else { self.errand };
+        Place { kind: self.object.key.kind, scope, errand, send_by: None }
     }
 }
 

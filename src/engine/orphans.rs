@@ -2,7 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::{Engine, ports::Place};
+use super::{
+    Engine,
+    ports::{Errand, Place},
+};
 use crate::{
     api::{
         Object,
@@ -68,7 +71,12 @@ impl Orphans {
         let unread: Vec<String> = names.difference(&self.cleared).take(NAMES_PER_SWEEP).cloned().collect();
         for name in unread {
             // Other people's resources may well refuse us; that makes them no orphans of ours.
-            match engine.ports.cloud.read(Place { budgeted: true, ..at }, std::slice::from_ref(&name)).await {
+            match engine
+                .ports
+                .cloud
+                .read(Place { errand: Errand::Routine, ..at }, std::slice::from_ref(&name))
+                .await
+            {
                 Err(failure) if failure.is_passing() => continue,
                 Err(_) => {}
                 Ok(listed) if listed.is_empty() => continue,

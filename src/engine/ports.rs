@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use async_trait::async_trait;
 use jiff::Timestamp;
 use serde_json::Value;
+use tokio::time::Instant;
 
 use crate::{
     api::{Key, Object, SecretKey, Status, account::Role},
@@ -60,13 +61,27 @@ pub trait Cluster: Send + Sync {
     async fn publish(&self, key: &Key, uid: Option<&str>, event: &Event);
 }
 
+/// Why AWS is being called, which decides what the call may have to wait for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Errand {
+    /// Someone is waiting: an edit, a request to refresh, or a change event.
+    Urgent,
+    /// Other work on a resource that is in use, and the listings of a sweep.
+    Upkeep,
+    /// Making and deleting, which often comes in thousands.
+    Bulk,
+    /// An object's own reads in a refresh, which count against `--refresh-budget`.
+    Routine,
+}
+
 /// One kind in one account and region.
 #[derive(Clone, Copy)]
 pub struct Place<'a> {
     pub kind: &'static str,
     pub scope: &'a Scope,
-    /// Whether reads count against `--refresh-budget`.
-    pub budgeted: bool,
+    pub errand: Errand,
+    /// A call that a rate limit would hold back past this is refused instead.
+    pub send_by: Option<Instant>,
 }
 
 /// AWS, through the kinds. See `kinds::Driver`.

@@ -6,7 +6,7 @@ use tokio::time::Instant;
 
 use super::{
     Engine,
-    ports::ClusterError,
+    ports::{ClusterError, Errand},
     resolve::{Resolved, resolve},
     sweep::Hint,
 };
@@ -26,6 +26,7 @@ pub(super) struct Reconciler<'a> {
     pub(super) memory: &'a mut Memory,
     /// Whether a sweep saw other resources with the owner tag than status knows of.
     pub(super) others_expected: bool,
+    pub(super) errand: Errand,
 }
 
 /// The facts gathered for one decision. Any write outdates them.
@@ -46,7 +47,7 @@ impl<'a> Reconciler<'a> {
         object: Arc<Object>,
         memory: &'a mut Memory,
     ) -> Self {
-        Self { engine, model, object, memory, others_expected: false }
+        Self { engine, model, object, memory, others_expected: false, errand: Errand::Urgent }
     }
 
     pub fn into_object(self) -> Arc<Object> {
@@ -110,11 +111,7 @@ impl<'a> Reconciler<'a> {
         plan.step == Step::Wait(Wake::Idle) && plan.status == self.object.status
     }
 
-    pub fn expect_others(&mut self, hint: &Hint) {
-        self.others_expected = hint.shows_others(&self.object.status);
-    }
-
-    /// `None` once the object is gone.
+    /// `None` once the object is gone, or has become another controller's.
     async fn begin_turn(&mut self, routine: bool) -> Option<Turn> {
         let resolved = resolve(self.engine, self.model, &mut self.object).await?;
         let now = self.engine.now();

@@ -19,7 +19,8 @@ pub(super) struct Resolved {
     pub dependants: Vec<Dependant>,
 }
 
-/// Everything is read from the cache at one moment, the object included. `None` if it is gone.
+/// Everything is read from the cache at one moment, the object included. `None` if it is gone,
+/// or another controller's.
 pub(super) async fn resolve(
     engine: &Engine,
     model: &dyn Model,
@@ -27,7 +28,7 @@ pub(super) async fn resolve(
 ) -> Option<Resolved> {
     let mut resolved = {
         let (store, key) = (engine.store.lock(), object.key.clone());
-        *object = store.get(&key, &object.uid)?;
+        *object = store.get(&key, &object.uid).filter(|object| engine.config.shard.holds(object))?;
         let common = store.entry(&key)?.common.as_deref().cloned().map_err(Clone::clone);
         let replaces = object.status.previous.is_some()
             || common.as_ref().is_ok_and(|common| common.replace_policy.is_some());

@@ -9,7 +9,7 @@ use super::mailbox::Mailbox;
 use crate::{
     api::{self, CommonSpec, Key, Object, account},
     kinds::Model,
-    plan::{self, Account, Mention, Need, Target},
+    plan::{Account, Mention, Need, Target},
 };
 
 pub(super) struct Entry {
@@ -18,7 +18,7 @@ pub(super) struct Entry {
     pub mentions: Vec<Mention>,
     /// The objects that it refers to, its Accounts among them.
     neighbours: BTreeSet<Key>,
-    mailbox: Arc<Mailbox>,
+    pub mailbox: Arc<Mailbox>,
 }
 
 pub(super) struct Store {
@@ -143,7 +143,7 @@ impl Store {
         self.entries_of(kind).next().is_some()
     }
 
-    fn entries_of(&self, kind: &'static str) -> impl Iterator<Item = &Entry> {
+    pub fn entries_of(&self, kind: &'static str) -> impl Iterator<Item = &Entry> {
         let first = Key { kind, namespace: String::new(), name: String::new() };
         self.entries.range(first..).take_while(move |(key, _)| key.kind == kind).map(|(_, entry)| entry)
     }
@@ -161,7 +161,7 @@ impl Store {
         if let Some(model) = self.model(object.key.kind) {
             mentions = model.mentions(&object.spec).unwrap_or_default();
             mentions.extend(common.iter().flat_map(|common| self.dependencies(common)));
-            let named = common.as_ref().ok().and_then(|common| plan::named_account(&object, common));
+            let named = object.named_account();
             let accounts =
                 [named.unwrap_or(account::DEFAULT)].into_iter().chain(object.status.account.as_deref());
             neighbours = mentions

@@ -8,7 +8,12 @@ use std::{
 use futures::{StreamExt, stream::FuturesUnordered};
 use tokio::time::{MissedTickBehavior, interval};
 
-use super::{Engine, orphans::Orphans, ports::Place, reconcile::Turn};
+use super::{
+    Engine,
+    orphans::Orphans,
+    ports::{Errand, Place},
+    reconcile::Turn,
+};
 use crate::{
     api::{
         Object, Status,
@@ -108,17 +113,20 @@ pub(super) async fn run(engine: Arc<Engine>, kind: &'static str, mut rota: Rota)
     engine.stopping.run_until_cancelled(sweeps).await;
 }
 
-/// The objects that may use their Account, and all credentials that may be used at all.
+/// This controller's objects that may use their Account, and all credentials that it may use at all.
 fn objects_by_site(engine: &Engine, kind: &'static str) -> (BySite, BTreeSet<Option<Role>>) {
     let (store, settings) = (engine.store.lock(), &engine.config.settings);
     let mut sites = BySite::new();
+    let shard = &engine.config.shard;
+    let accounts = store.accounts().iter().filter(|(name, _)| shard.holds_account(name));
     let mut roles: BTreeSet<Option<Role>> =
-        store.accounts().values().filter_map(|account| Some(account.spec.as_ref().ok()?.role())).collect();
-    if !settings.require_account && !store.accounts().contains_key(account::DEFAULT) {
+        accounts.filter_map(|(_, account)| Some(account.spec.as_ref().ok()?.role())).collect();
+    let has_own_credentials = !settings.require_account && !store.accounts().contains_key(account::DEFAULT);
+    if has_own_credentials && shard.holds_account(account::DEFAULT) {
         sites.entry((None, settings.default_region.clone())).or_default();
         roles.insert(None);
     }
-    for object in store.of_kind(kind) {
+    for object in store.of_kind(kind).into_iter().filter(|object| shard.holds(object)) {
         let Some(Ok(grant)) = store.access(settings, &object.key) else { continue };
         if let Some(region) = object.status.region.clone() {
             sites.entry((grant.terms.role(), region)).or_default().push(object);
@@ -142,7 +150,8 @@ impl Region {
             let is_here = |object: &Arc<Object>| object.status.account_id.as_ref() == Some(&scope.account);
             let (here, elsewhere): (Vec<_>, Vec<_>) = objects.iter().cloned().partition(is_here);
             elsewhere.iter().for_each(|object| deliver(engine, object, Hint::default()));
-            self.list_and_deliver(engine, Place { kind, scope: &scope, budgeted: false }, &here).await
+            let at = Place { kind, scope: &scope, errand: Errand::Upkeep, send_by: None };
+            self.list_and_deliver(engine, at, &here).await
         };
         match swept.await {
             Ok(()) => self.failures = 0,

@@ -5,7 +5,15 @@ use std::sync::Arc;
 use tokio::time::Instant;
 use tracing::Instrument;
 
-use super::{Engine, backoff::Backoff, mailbox::Mailbox, reconcile::Reconciler};
+use super::{
+    Engine,
+    attention::Attention,
+    backoff::Backoff,
+    mailbox::{Mail, Mailbox},
+    ports::Errand,
+    reconcile::Reconciler,
+    sweep::Hint,
+};
 use crate::{
     api::Object,
     kinds::Model,
@@ -18,6 +26,9 @@ struct Worker<'a> {
     mailbox: &'a Mailbox,
     memory: Memory,
     backoff: Backoff,
+    attention: Attention,
+    /// Whether the last sweep saw other resources with the owner tag than status knows of.
+    others_expected: bool,
     /// The version that the last reconcile ended on.
     handled: Arc<Object>,
     due: Option<Instant>,
@@ -35,8 +46,8 @@ pub(super) async fn run(engine: Arc<Engine>, mailbox: Arc<Mailbox>) {
     // No sweep would come for an object that may not use its Account.
     let at_rest =
         at_rest && matches!(engine.store.lock().access(&engine.config.settings, &object.key), Some(Ok(_)));
-    if at_rest && let Some(hint) = mailbox.take().hint {
-        mailbox.refresh(*hint);
+    if at_rest {
+        mailbox.forget_neighbours();
     }
     let mut worker = Worker {
         engine: &engine,
@@ -44,6 +55,8 @@ pub(super) async fn run(engine: Arc<Engine>, mailbox: Arc<Mailbox>) {
         mailbox: &mailbox,
         memory: Memory::default(),
         backoff: Backoff::default(),
+        attention: Attention::default(),
+        others_expected: false,
         handled: object,
         due: (!at_rest).then(Instant::now),
     };
@@ -54,44 +67,86 @@ pub(super) async fn run(engine: Arc<Engine>, mailbox: Arc<Mailbox>) {
 impl Worker<'_> {
     /// Does whatever is due next. `None` once the object is gone or the controller is stopping.
     async fn work(&mut self) -> Option<()> {
-        let engine = self.engine;
-        let object = engine.store.lock().get(&self.mailbox.key, &self.mailbox.uid)?;
-        let mail = self.mailbox.take();
-        let is_timed_out = self.due.is_some_and(|due| due <= Instant::now());
-        let is_urgent = self.has_changed(&object) || mail.neighbour_changed || is_timed_out;
-        if !is_urgent && mail.hint.is_none() {
-            return engine.stopping.run_until_cancelled(self.mailbox.wait(self.due)).await;
+        let (engine, mailbox) = (self.engine, self.mailbox);
+        let object = engine.store.lock().get(&mailbox.key, &mailbox.uid)?;
+        let mail = mailbox.take();
+        if !engine.config.shard.holds(&object) {
+            // Should it come to this controller later, it starts as it would after a restart.
+            (self.memory, self.due) = (Memory::default(), Some(Instant::now()));
+            return engine.stopping.run_until_cancelled(mailbox.wait(None)).await;
         }
-
-        let mut reconciler = Reconciler::new(engine, self.model, object, &mut self.memory);
-        if let Some(hint) = mail.hint {
-            reconciler.expect_others(&hint);
-            if !is_urgent {
-                let glance = async {
-                    let _turn = engine.turn(&self.mailbox.key, true).await;
-                    Box::pin(reconciler.glance(*hint)).await
-                };
-                if engine.stopping.run_until_cancelled(glance).await? {
-                    return Some(());
-                }
-            }
+        self.take_in(&object, &mail);
+        if self.due.is_some_and(|due| due <= Instant::now()) {
+            Box::pin(self.reconcile(object)).await
+        } else if let Some(hint) = mail.hint {
+            engine.stopping.run_until_cancelled(Box::pin(self.glance(object, *hint))).await
+        } else {
+            engine.stopping.run_until_cancelled(mailbox.wait(self.due)).await
         }
-        let _turn = engine.stopping.run_until_cancelled(engine.turn(&self.mailbox.key, false)).await?;
-        let wake = Box::pin(reconciler.reconcile()).await;
-        let handled = reconciler.into_object();
-        self.schedule(wake, handled);
-        Some(())
     }
 
-    /// Our own writes are no news. Nor are another writer's while we are backing off, or two
-    /// controllers that both fail would wake each other without pause.
-    fn has_changed(&self, object: &Object) -> bool {
-        let known = &self.handled;
-        object.generation != known.generation
-            || object.deleting != known.deleting
-            || (object.request != known.request && object.open_request().is_some())
-            || object.has_finalizer() != known.has_finalizer()
-            || (object.status != known.status && !self.backoff.is_failing())
+    fn take_in(&mut self, object: &Object, mail: &Mail) {
+        // Our own writes are no news. Nor are another writer's while we are backing off, or two
+        // controllers that both fail would wake each other without pause.
+        let status_changed = object.status != self.handled.status && !self.backoff.is_failing();
+        if status_changed || was_edited(&self.handled, object) || mail.neighbour_changed {
+            self.wake_by(Instant::now());
+        }
+        if let Some(hint) = &mail.hint {
+            self.others_expected = hint.shows_others(&object.status);
+        }
+        if let Some(notice) = &mail.notice
+            && let Some(due) = self.attention.draw(&notice.event)
+        {
+            self.memory.suspect = notice.suspect.clone().or(self.memory.suspect.take());
+            self.wake_by(due);
+        }
+    }
+
+    /// A routine refresh can wait long for its budget, so any news cuts it short.
+    async fn glance(&mut self, object: Arc<Object>, hint: Hint) {
+        let (engine, handled) = (self.engine, &self.handled);
+        let mut reconciler = Reconciler::new(engine, self.model, Arc::clone(&object), &mut self.memory);
+        reconciler.others_expected = self.others_expected;
+        let glance = async {
+            let _turn = engine.turn(&object, Errand::Routine).await;
+            reconciler.glance(hint).await
+        };
+        let is_news = |object: &Object, mail: &Mail| {
+            was_edited(handled, object) || mail.neighbour_changed || mail.notice.is_some()
+        };
+        let needs_work = tokio::select! {
+            biased;
+            is_in_order = glance => !is_in_order,
+            () = until(engine, self.mailbox, is_news) => false,
+        };
+        if needs_work {
+            self.wake_by(Instant::now());
+        }
+    }
+
+    async fn reconcile(&mut self, object: Arc<Object>) -> Option<()> {
+        let (engine, errand) = (self.engine, errand_of(&object, self.attention.is_drawn()));
+        let is_promoted = |object: &Object, mail: &Mail| {
+            errand != Errand::Urgent && errand_of(object, mail.notice.is_some()) == Errand::Urgent
+        };
+        let _turn = tokio::select! {
+            biased;
+            () = engine.stopping.cancelled() => return None,
+            turn = engine.turn(&object, errand) => turn,
+            () = until(engine, self.mailbox, is_promoted) => return Some(()),
+        };
+        let mut reconciler = Reconciler::new(engine, self.model, Arc::clone(&object), &mut self.memory);
+        (reconciler.errand, reconciler.others_expected) = (errand, std::mem::take(&mut self.others_expected));
+        let wake = reconciler.reconcile().await;
+        let handled = reconciler.into_object();
+        let second_look = self.attention.note_look(handled.status.last_drift != object.status.last_drift);
+        self.schedule(wake, handled);
+        match second_look {
+            Some(due) => self.wake_by(due),
+            None => self.memory.suspect = None,
+        }
+        Some(())
     }
 
     fn schedule(&mut self, wake: Wake, handled: Arc<Object>) {
@@ -102,5 +157,37 @@ impl Worker<'_> {
         let delay =
             self.backoff.next(wake, self.engine.config.refresh_interval, self.engine.ports.host.jitter());
         self.due = delay.map(|delay| Instant::now() + delay);
+    }
+
+    fn wake_by(&mut self, latest: Instant) {
+        self.due = Some(self.due.map_or(latest, |due| due.min(latest)));
+    }
+}
+
+fn was_edited(known: &Object, object: &Object) -> bool {
+    object.generation != known.generation
+        || object.deleting != known.deleting
+        || (object.request != known.request && object.open_request().is_some())
+        || object.has_finalizer() != known.has_finalizer()
+}
+
+fn errand_of(object: &Object, was_named_by_event: bool) -> Errand {
+    let status = &object.status;
+    match () {
+        () if object.open_request().is_some() => Errand::Urgent,
+        () if status.id.is_none() || status.setting_up || object.deleting => Errand::Bulk,
+        () if was_named_by_event || status.observed_generation != object.generation => Errand::Urgent,
+        () => Errand::Upkeep,
+    }
+}
+
+/// Returns once the object and its unread mail pass the check, or the object is gone.
+async fn until(engine: &Engine, mailbox: &Mailbox, check: impl Fn(&Object, &Mail) -> bool) {
+    loop {
+        let object = engine.store.lock().get(&mailbox.key, &mailbox.uid);
+        if object.is_none_or(|object| mailbox.peek(|mail| check(&object, mail))) {
+            return;
+        }
+        mailbox.wait(None).await;
     }
 }

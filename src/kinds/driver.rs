@@ -5,7 +5,8 @@ use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
 use super::{
-    Create, Kind, Listing, Model, Permissions, Query, Resource, TagEdit, Typed, Update, model::fields_of,
+    Create, Events, Kind, Listing, Model, Permissions, Query, Resource, TagEdit, Typed, Update,
+    model::fields_of,
 };
 use crate::{
     api::{self, Ref, ownership},
@@ -35,6 +36,7 @@ pub enum Survey {
 #[async_trait]
 pub trait Driver: Model {
     fn definition(&self) -> Value;
+    fn events(&self) -> Events;
     fn permissions(&self) -> Permissions;
     fn followed_outputs(&self) -> &'static [&'static str];
     /// The fields of a spec that has been resolved already.
@@ -48,6 +50,8 @@ pub trait Driver: Model {
     async fn read(&self, aws: &Aws, ids: &[String]) -> Result<Vec<Listed>, Failure>;
     /// What carries this owner tag or, where a name is the ID, holds one of these names.
     async fn find(&self, aws: &Aws, owner: &str, names: &[String]) -> Result<Vec<Listed>, Failure>;
+    /// For a kind whose IDs AWS generates: what carries any of these owner tags.
+    async fn find_for_all(&self, aws: &Aws, owners: &[String]) -> Result<Vec<Listed>, Failure>;
     async fn inspect(
         &self,
         aws: &Aws,
@@ -64,6 +68,10 @@ pub trait Driver: Model {
 impl<K: Kind> Driver for Typed<K> {
     fn definition(&self) -> Value {
         api::crd::definition::<K::Spec>(K::INFO.name, K::INFO.plural, K::INFO.description)
+    }
+
+    fn events(&self) -> Events {
+        K::EVENTS
     }
 
     fn permissions(&self) -> Permissions {
@@ -132,6 +140,19 @@ impl<K: Kind> Driver for Typed<K> {
             found.extend(self.read(aws, &others).await?);
         }
         Ok(found)
+    }
+
+    async fn find_for_all(&self, aws: &Aws, owners: &[String]) -> Result<Vec<Listed>, Failure> {
+        let mut all = Vec::new();
+        for batch in owners.chunks(IDS_PER_CALL) {
+            let tags: Vec<_> = batch.iter().map(|owner| (ownership::OWNER, owner.as_str())).collect();
+            for resource in K::list(aws, Query::Tags(&tags)).await? {
+                if tags.iter().any(|&tag| resource.found.has_tags(&[tag])) {
+                    all.push(erase(resource)?);
+                }
+            }
+        }
+        Ok(all)
     }
 
     async fn inspect(

@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Serialize, de::DeserializeOwned};
 
+use super::Events;
 use crate::{
     api::{Ref, Tags, ValueFrom},
     aws::Aws,
@@ -15,6 +16,7 @@ pub trait Kind: Send + Sync + 'static {
 
     const INFO: KindInfo;
     const LISTING: Listing = Listing::ByTag;
+    const EVENTS: Events;
     const PERMISSIONS: Permissions;
     /// The top-level fields in which an `arnOf` has to be known before the create call.
     const ARNS_AT_CREATE: &'static [&'static str] = &[];
@@ -138,7 +140,7 @@ pub struct Permissions {
 
 #[derive(Clone, Copy, Debug)]
 pub enum Query<'a> {
-    /// Resources with all of these tags.
+    /// Resources with all of these tags. For EC2, a key that is repeated may have any of its values.
     Tags(&'a [(&'a str, &'a str)]),
     /// Never empty, and never more than one filter can hold.
     Ids(&'a [String]),

@@ -4,6 +4,7 @@ mod arn_of;
 mod autoscaling;
 mod driver;
 mod ec2;
+mod events;
 mod iam;
 mod kind;
 mod members;
@@ -11,6 +12,7 @@ mod model;
 mod s3;
 
 pub use driver::{Driver, Listed, Survey};
+pub use events::{Events, Named};
 pub use kind::{Create, Kind, Link, Listing, Permissions, Query, Resource, TagEdit, Trimmed, Update};
 pub use model::{Known, Model, Typed};
 

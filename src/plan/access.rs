@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Settings, verdict::Reason};
 use crate::api::{
-    CommonSpec, Object,
+    Object,
     account::{self, AccountSpec},
 };
 
@@ -31,21 +31,13 @@ pub struct Refusal {
     pub(super) message: String,
 }
 
-/// The Account that an object asks for. One that it has used stays, so that losing the Account or
-/// the field never falls back on the controller's own credentials.
-pub fn named_account<'a>(object: &'a Object, common: &'a CommonSpec) -> Option<&'a str> {
-    let pinned = object.status.account.as_deref().filter(|_| object.status.is_pinned());
-    common.account.as_deref().or(pinned)
-}
-
 pub fn access<'a>(
     settings: &Settings,
     object: &Object,
-    common: &CommonSpec,
     find: impl Fn(&str) -> Option<&'a Account>,
 ) -> Result<Grant, Refusal> {
     let refuse = |reason, message| Err(Refusal { reason, message });
-    let named = named_account(object, common);
+    let named = object.named_account();
     let name = named.unwrap_or(account::DEFAULT);
     let namespace = &object.key.namespace;
     match find(name) {

@@ -1,12 +1,14 @@
 //! Showing drift: in status while it lasts, and in Events when it comes and goes.
 
+use std::time::Duration;
+
 use serde_json::Value;
 
 use super::{
     Cause, Change, Event,
     diff::Applied,
     fields::hash,
-    memory::{CONTEST_CORRECTIONS, CONTEST_PERIOD},
+    memory::{CONTEST_CORRECTIONS, CONTEST_PERIOD, Suspect},
     planner::Planner,
     verdict::{Reason, shorten, some_of},
 };
@@ -42,17 +44,33 @@ impl Planner<'_> {
         let new: Vec<&Difference> =
             drift.iter().filter(|difference| !self.status.drift.contains(difference)).collect();
         if !new.is_empty() {
-            self.events.push(Event::warning("DriftDetected", some_of(new.into_iter().map(describe_drift))));
+            let actor = self.facts.memory.suspect.as_ref().map(|suspect| suspect.actor.clone());
+            let by = actor.as_ref().map(|actor| format!("; changed by {actor}")).unwrap_or_default();
+            self.events
+                .push(Event::warning("DriftDetected", some_of(new.into_iter().map(describe_drift)) + &by));
             let ongoing = self.status.last_drift.as_ref().filter(|last| last.corrected_at.is_none());
             let detected_at = ongoing.map_or(now, |last| last.detected_at);
             self.status.last_drift =
-                Some(LastDrift { detected_at, corrected_at: None, actor: None, changes: drift.clone() });
+                Some(LastDrift { detected_at, corrected_at: None, actor, changes: drift.clone() });
         }
+        self.attribute_earlier_drift();
         if let Some(last) = self.status.last_drift.as_mut().filter(|_| drift.is_empty()) {
             last.corrected_at.get_or_insert(now);
         }
         self.status.drift = drift;
         self.set_drifted();
+    }
+
+    /// A sweep can find a change before the event about it arrives.
+    fn attribute_earlier_drift(&mut self) {
+        let Some(Suspect { actor, acted_at: Some(acted_at) }) = &self.facts.memory.suspect else { return };
+        let Some(last) = self.status.last_drift.as_mut().filter(|last| last.actor.is_none()) else { return };
+        let found_after = Duration::try_from(last.detected_at.duration_since(*acted_at));
+        if found_after.is_ok_and(|after| after < self.facts.settings.window) {
+            last.actor = Some(actor.clone());
+            let note = format!("{}; changed by {actor}", some_of(last.changes.iter().map(describe_drift)));
+            self.events.push(Event::normal("DriftAttributed", note));
+        }
     }
 
     fn set_drifted(&mut self) {

@@ -19,8 +19,16 @@ pub enum Answer {
     Failed(Failure),
 }
 
+/// Who, by a change event, has just changed the resource.
+#[derive(Clone, Debug)]
+pub struct Suspect {
+    pub actor: String,
+    pub acted_at: Option<Timestamp>,
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Memory {
+    pub suspect: Option<Suspect>,
     /// AWS's answer to this process's latest intent, by token.
     answer: Option<(String, Answer)>,
     pending: Option<FirstSeen>,

@@ -28,14 +28,14 @@ mod step;
 mod strays;
 mod verdict;
 
-pub use access::{Account, Grant, Refusal, access, named_account};
+pub use access::{Account, Grant, Refusal, access};
 pub use account::{AccountFacts, account_status};
 pub use diff::{Cause, Change};
 pub use facts::{ConfigMap, Dependant, Facts, Now, Read, Reference, Seen, Settings, Target, Wanted};
 pub use failure::{Failure, FailureClass};
 pub use fields::Fields;
 pub use ignore::check_ignored;
-pub use memory::{Answer, Memory};
+pub use memory::{Answer, Memory, Suspect};
 pub use name::default_name;
 pub use planner::plan;
 pub use resource::{Found, Identity, KindInfo, Life, Mention, Need, Scope};

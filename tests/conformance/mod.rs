@@ -7,6 +7,7 @@ mod audit;
 mod commands;
 mod crash;
 mod drift;
+mod events;
 mod example;
 mod hand;
 mod lifecycle;

@@ -13,7 +13,7 @@ use super::{
     hand::{Hand, Reading, Settings},
     registry::{Sweeps, for_each_kind},
 };
-use crate::harness::{Call, Controller, Resource, World, allowed_actions, assert_allowed};
+use crate::harness::{Call, Controller, Launch, Resource, World, allowed_actions, assert_allowed};
 
 /// A call's deadline is half of this, which a loaded machine has to meet.
 const WINDOW: &str = "6s";
@@ -86,14 +86,19 @@ impl<'a> Stage<'a> {
         audit::assert_one_request_per_token(&calls);
         audit::assert_untouched(&self.strangers, &calls);
         let (commands, controllers): (Vec<_>, Vec<_>) = calls.iter().partition(|call| call.label == "person");
-        assert_allowed(&allowed_actions(&["--kinds", &self.example.kinds()]), controllers);
+        assert_allowed(
+            &allowed_actions(&["--kinds", &self.example.kinds(), "--events-queue=*"]),
+            controllers,
+        );
         assert_allowed(&allowed_actions(&["--kinds", &self.example.kinds(), "--read-only"]), commands);
     }
 
     pub fn start_controller(&mut self) {
-        let launch = self.world.controller("controller").flag("--consistency-window", WINDOW);
-        let launch =
-            launch.flag("--refresh-interval", self.sweeps.interval()).flag("--kinds", &self.example.kinds());
+        self.start(self.world.controller("controller").flag("--refresh-interval", self.sweeps.interval()));
+    }
+
+    pub fn start(&mut self, launch: Launch<'a>) {
+        let launch = launch.flag("--consistency-window", WINDOW).flag("--kinds", &self.example.kinds());
         self.controller = Some(launch.flag("--refresh-budget", "100").start());
     }
 

@@ -5,12 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::json;
 
 use super::{hand, specs::*};
-use crate::harness::{Controller, World, repository_file};
-
-fn value(controller: &Controller, series: &str) -> Option<f64> {
-    let (_, metrics) = controller.http_get("/metrics");
-    metrics.lines().find_map(|line| line.strip_prefix("stayput_")?.strip_prefix(series)?.trim().parse().ok())
-}
+use crate::harness::{World, repository_file};
 
 fn names_in(text: &str) -> BTreeSet<&str> {
     text.split(|it: char| !it.is_ascii_lowercase() && it != '_')
@@ -30,17 +25,14 @@ fn metrics_follow_what_happens_and_name_no_object() {
             .start()
     };
     let leader = start("leader");
-    let reaches = |series: &str, wanted: f64| {
-        world.eventually(&format!("{series} to be {wanted}"), || value(&leader, series) == Some(wanted));
-    };
     let tagged = with(vpc(), json!({"tags": {"team": "web"}}));
     world.fault(json!({"effect": "holdBefore", "action": "CreateVpc"}));
     world.fault(json!({"effect": "failBefore", "action": "CreateTags", "status": 503, "code": "RequestLimitExceeded"}));
     world.apply("Vpc/private-a", tagged.clone());
     world.await_held(1);
     world.apply("Vpc/private-b", tagged);
-    reaches(r#"pending_operations{kind="Vpc",type="create"}"#, 1.0);
-    reaches("queue_depth", 1.0);
+    leader.await_metric(r#"pending_operations{kind="Vpc",type="create"}"#, 1.0);
+    leader.await_metric("queue_depth", 1.0);
     world.release_held();
     let (corrected, held) = (world.await_ready("Vpc/private-a"), world.await_ready("Vpc/private-b"));
 
@@ -53,7 +45,7 @@ fn metrics_follow_what_happens_and_name_no_object() {
     tags.insert("stayput:owner".to_owned(), format!("Vpc/{}/gone", world.namespace));
     hand::create_vpc(&world, &tags);
     for gauge in ["drifted_objects", "holds", "duplicates", "orphans", "drift_corrected_total"] {
-        reaches(&format!(r#"{gauge}{{kind="Vpc"}}"#), 1.0);
+        leader.await_metric(&format!(r#"{gauge}{{kind="Vpc"}}"#), 1.0);
     }
     for (series, wanted) in [
         (r#"objects{kind="Vpc",state="ready"}"#, 2.0),
@@ -65,11 +57,11 @@ fn metrics_follow_what_happens_and_name_no_object() {
         ("queue_depth", 0.0),
         ("leader", 1.0),
     ] {
-        reaches(series, wanted);
+        leader.await_metric(series, wanted);
     }
-    assert_eq!(value(&standby, "leader"), Some(0.0));
+    assert_eq!(standby.metric("leader"), Some(0.0));
 
-    let age = || value(&leader, r#"oldest_observation_seconds{kind="Vpc"}"#).unwrap();
+    let age = || leader.metric(r#"oldest_observation_seconds{kind="Vpc"}"#).unwrap();
     world.configure(json!({"awsOutage": true}));
     world.eventually("the observations to age", || age() > 4.0);
     world.configure(json!({"awsOutage": false}));

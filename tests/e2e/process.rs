@@ -54,6 +54,16 @@ fn missing_region_and_bad_flags_are_named() {
     assert_refuses_to_start(launch().flag("--cluster-name", "any*"), &["--cluster-name"]);
     assert_refuses_to_start(launch().flag("--refresh-interval", "30"), &["--refresh-interval", "30s"]);
     assert_refuses_to_start(launch().env("STAYPUT_CONCURRENCY", "0"), &["--concurrency"]);
+    let arn = "arn:aws:sqs:eu-west-1:111122223333:events";
+    assert_refuses_to_start(
+        launch().flag("--events-queue-url", arn),
+        &["--events-queue-url", "https://sqs."],
+    );
+    assert_refuses_to_start(launch().flag("--accounts", "a,,b"), &["--accounts"]);
+    assert_refuses_to_start(
+        launch().flag("--accounts", "a").flag("--except-accounts", "b"),
+        &["--except-accounts"],
+    );
 }
 
 #[test]

@@ -146,6 +146,19 @@ impl Controller<'_> {
         })
     }
 
+    /// The value of a series, named without the prefix `stayput_`.
+    pub fn metric(&self, series: &str) -> Option<f64> {
+        let (_, metrics) = self.http_get("/metrics");
+        metrics
+            .lines()
+            .find_map(|line| line.strip_prefix("stayput_")?.strip_prefix(series)?.trim().parse().ok())
+    }
+
+    #[track_caller]
+    pub fn await_metric(&self, series: &str, wanted: f64) {
+        self.world.eventually(&format!("{series} to be {wanted}"), || self.metric(series) == Some(wanted));
+    }
+
     /// The status and body of a probe or of `/metrics`.
     pub fn http_get(&self, path: &str) -> (u16, String) {
         let serving = self.await_log("serving probes and metrics");

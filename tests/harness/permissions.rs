@@ -28,6 +28,7 @@ pub fn assert_allowed<'a>(allowed: &BTreeSet<String>, calls: impl IntoIterator<I
 fn permission_for(call: &Call) -> String {
     match call.service.as_str() {
         "s3" => format!("s3:{}", s3_permission(&call.action)),
+        "sqs" => format!("sqs:{}", call.action.trim_end_matches("Batch")),
         service => format!("{service}:{}", call.action),
     }
 }

@@ -56,8 +56,9 @@ impl Call {
         self.service != "kubernetes"
     }
 
+    /// Taking a message off the events queue does not count.
     pub fn is_aws_write(&self) -> bool {
-        self.write && self.is_aws()
+        self.write && self.is_aws() && self.service != "sqs"
     }
 
     pub fn succeeded(&self) -> bool {

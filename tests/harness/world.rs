@@ -114,7 +114,8 @@ impl Drop for World {
             return self.report();
         }
         // Whatever any test has made a controller do, the printed policy has to allow.
-        static ALLOWED: LazyLock<BTreeSet<String>> = LazyLock::new(|| allowed_actions(&["--assume-role=*"]));
+        static ALLOWED: LazyLock<BTreeSet<String>> =
+            LazyLock::new(|| allowed_actions(&["--assume-role=*", "--events-queue=*"]));
         assert_allowed(&ALLOWED, &self.calls());
     }
 }

@@ -22,8 +22,12 @@ impl Platform {
     }
 
     pub fn controller(&self) -> Launch<'_> {
+        self.controller_as("controller")
+    }
+
+    pub fn controller_as(&self, label: &str) -> Launch<'_> {
         let namespaces = format!("{},{}", self.home.namespace, self.tenant.namespace);
-        self.home.controller("controller").flag("--watch-namespaces", &namespaces)
+        self.home.controller(label).flag("--watch-namespaces", &namespaces)
     }
 
     /// The spec of an Account that lets the tenant's namespace into the tenant's AWS account.

@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use futures::{StreamExt, stream};
 use jiff::Timestamp;
 use stayput::{
-    api::DeletionPolicy,
+    api::{DeletionPolicy, Shard},
     engine::{
         self, Config, Ports,
         ports::{Host, Watched},
@@ -37,6 +37,7 @@ pub async fn keep_running(name: usize, world: Shared) {
             cloud: process.clone(),
             host: process.clone(),
             metrics: Default::default(),
+            queue: None,
         };
         let config = config(&world.lock());
         let watch = watch(&world);
@@ -60,7 +61,13 @@ fn config(world: &World) -> Config {
         read_only: false,
         require_account: false,
     };
-    Config { settings, refresh_interval: REFRESH_INTERVAL, concurrency: 4, namespaces: Vec::new() }
+    Config {
+        settings,
+        refresh_interval: REFRESH_INTERVAL,
+        concurrency: 4,
+        namespaces: Vec::new(),
+        shard: Shard::default(),
+    }
 }
 
 /// In order, but at times so slow that the cache holds objects that are long gone.

@@ -18,7 +18,6 @@ use crate::{
         arguments::object_name,
         cluster::{Cluster, call},
         publish::who_am_i,
-        run::LEASE,
     },
     kinds,
 };
@@ -91,7 +90,8 @@ fn needs(info: Option<&ControllerInfo>) -> Vec<ResourceAttributes> {
             resource: Some(resource.to_owned()),
             subresource: subresource.map(str::to_owned),
             // The right may have been granted for this one alone.
-            name: (resource == "leases" && verb != "create").then(|| LEASE.to_owned()),
+            name:
+                info.filter(|_| resource == "leases" && verb != "create").map(|info| info.lease_name.clone()),
             verb: Some(verb.to_owned()),
             ..ResourceAttributes::default()
         }));

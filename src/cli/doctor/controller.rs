@@ -9,10 +9,7 @@ use tokio::time::{Instant, sleep};
 use super::Check;
 use crate::{
     api::controller_info::ControllerInfo,
-    cli::{
-        cluster::{Cluster, call},
-        run::LEASE,
-    },
+    cli::cluster::{Cluster, call},
 };
 
 const NAME: &str = "Controller";
@@ -29,26 +26,33 @@ pub(super) async fn check(cluster: &Cluster, info: Option<&ControllerInfo>) -> C
             "Start one with `stayput run --cluster-name NAME`, or look at its logs.",
         );
     };
-    let about = format!("version {}, cluster name {}", info.version, info.cluster_name);
+    let accounts = match (&info.shard.accounts[..], &info.shard.except_accounts[..]) {
+        ([], []) => String::new(),
+        ([], others) => format!(", for all Accounts but {}", others.join(", ")),
+        (own, _) => format!(", for the Accounts {}", own.join(", ")),
+    };
+    let about = format!("version {}, cluster name {}{accounts}", info.version, info.cluster_name);
     let Some(namespace) = &info.lease_namespace else {
         let found = format!("one started at {:.0} ({about}), without leader election", info.since);
         let remedy =
             "`stayput refresh` shows whether it still answers. With --leader-elect, this check can tell.";
         return Check::warning(NAME, found, remedy);
     };
-    match leader(&Api::namespaced(cluster.client.clone(), namespace)).await {
+    match leader(&Api::namespaced(cluster.client.clone(), namespace), &info.lease_name).await {
         Ok(Some(leader)) => Check::ok(NAME, format!("{leader} leads ({about})")),
-        Ok(None) => {
-            Check::failed(NAME, format!("nobody renews the Lease {namespace}/{LEASE}"), LOOK_AT_THE_PODS)
-        }
+        Ok(None) => Check::failed(
+            NAME,
+            format!("nobody renews the Lease {namespace}/{}{accounts}", info.lease_name),
+            LOOK_AT_THE_PODS,
+        ),
         Err(error) => Check::warning(NAME, error.to_string(), "Run this as someone who may read that Lease."),
     }
 }
 
 /// Waits to see a renewal, so that no two machines' clocks are compared.
-async fn leader(leases: &Api<Lease>) -> anyhow::Result<Option<String>> {
+async fn leader(leases: &Api<Lease>, name: &str) -> anyhow::Result<Option<String>> {
     let read = async || {
-        anyhow::Ok(call(leases.get_opt(LEASE)).await?.and_then(|lease| lease.spec).unwrap_or_default())
+        anyhow::Ok(call(leases.get_opt(name)).await?.and_then(|lease| lease.spec).unwrap_or_default())
     };
     let (first, deadline) = (read().await?, Instant::now() + PATIENCE);
     while Instant::now() < deadline {

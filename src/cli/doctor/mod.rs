@@ -70,11 +70,15 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     let (mut checks, mut info) = (Vec::new(), None);
     match reach(&args.cluster).await {
         Ok((cluster, version)) => {
-            info = cluster.controller(&cluster.namespace).await?;
+            let controllers = cluster.controllers(&cluster.namespace).await?;
+            info = controllers.first().cloned();
             checks.push(Check::ok("Kubernetes", format!("the API server is {version}")));
             checks.push(crds::check(&cluster).await);
             checks.push(access::check(&cluster, args.service_account, info.as_ref()).await);
             checks.push(controller::check(&cluster, info.as_ref()).await);
+            for other in controllers.iter().skip(1) {
+                checks.push(controller::check(&cluster, Some(other)).await);
+            }
         }
         Err(error) => {
             checks.push(Check::failed("Kubernetes", format!("{error:#}"), "Check KUBECONFIG and --context."));

@@ -16,7 +16,7 @@ use super::{
     output, status,
 };
 use crate::{
-    api::{DeletionPolicy, Object, account::KIND as ACCOUNT, controller_info::ControllerInfo},
+    api::{DeletionPolicy, Object, Shard, account::KIND as ACCOUNT, controller_info::ControllerInfo},
     engine::{Amazon, Config, Kubernetes, preview::Preview},
     plan::Settings,
 };
@@ -109,8 +109,9 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
             refresh_interval: Duration::MAX,
             concurrency: READERS,
             namespaces: watched,
+            shard: Shard::default(),
         },
-        cloud: Arc::new(Amazon(reader.sessions)),
+        cloud: Arc::new(Amazon::new(Arc::new(reader.sessions))),
         cluster: Arc::new(Kubernetes::new(cluster.client.clone(), String::new(), &[])),
         secrets: Arc::new(std::mem::take(&mut manifests.secrets)),
         own_account: controller.map(|info| info.account_id),

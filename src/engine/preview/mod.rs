@@ -98,6 +98,7 @@ impl Preview {
             cloud: cloud.clone(),
             host: Arc::new(System),
             metrics: Arc::default(),
+            queue: None,
         };
         let engine = Engine::new(self.config.clone(), ports, Arc::clone(store), Default::default());
         let (memory, after) = (Memory::default(), Arc::clone(&before));

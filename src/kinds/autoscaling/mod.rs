@@ -11,7 +11,7 @@ use self::spec::{AutoScalingGroupSpec, PROPAGATED_TAGS, TARGET_GROUPS, TEMPLATE,
 use crate::{
     api::IfMissing,
     aws::Aws,
-    kinds::{Create, Kind, Link, Permissions, Query, Resource, TagEdit, Trimmed, Update},
+    kinds::{Create, Events, Kind, Link, Permissions, Query, Resource, TagEdit, Trimmed, Update},
     plan::{
         Failure, Fields, Identity, KindInfo,
         fields::{TAGS, top_level},
@@ -38,6 +38,8 @@ impl Kind for AutoScalingGroup {
         holds_data: false,
         if_missing: IfMissing::Recreate,
     };
+
+    const EVENTS: Events = Events::of("autoscaling", &["*"], &["autoScalingGroupName"]);
 
     const PERMISSIONS: Permissions = Permissions {
         read: &[

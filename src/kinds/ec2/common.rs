@@ -1,6 +1,6 @@
 //! What the EC2 kinds do alike: filters, tags, ARNs and lists of references.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use aws_sdk_ec2::types::{AttributeBooleanValue, Filter, ResourceType, Tag, TagSpecification};
 
@@ -22,9 +22,11 @@ pub fn filters(query: Query<'_>, id_filter: &str) -> Option<Vec<Filter>> {
 }
 
 pub fn tag_filters(tags: &[(&str, &str)]) -> Vec<Filter> {
-    tags.iter()
-        .map(|(key, value)| Filter::builder().name(format!("tag:{key}")).values(*value).build())
-        .collect()
+    let mut by_key: BTreeMap<&str, Vec<String>> = BTreeMap::new();
+    tags.iter().for_each(|&(key, value)| by_key.entry(key).or_default().push(value.to_owned()));
+    let filter =
+        |(key, values)| Filter::builder().name(format!("tag:{key}")).set_values(Some(values)).build();
+    by_key.into_iter().map(filter).collect()
 }
 
 /// A live resource with this ID and these tags.

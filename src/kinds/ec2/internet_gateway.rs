@@ -11,7 +11,7 @@ use super::{
 use crate::{
     api::{IfMissing, Ref},
     aws::{Aws, OrMissing, required},
-    kinds::{Create, Kind, Link, Permissions, Query, Resource, TagEdit, Update},
+    kinds::{Create, Events, Kind, Link, Permissions, Query, Resource, TagEdit, Update},
     plan::{Failure, FailureClass, Fields, Identity, KindInfo},
 };
 
@@ -37,6 +37,8 @@ impl Kind for InternetGateway {
         holds_data: false,
         if_missing: IfMissing::Recreate,
     };
+
+    const EVENTS: Events = Events::of("ec2", &["*InternetGateway"], &["internetGatewayId"]);
 
     const PERMISSIONS: Permissions = Permissions {
         read: &["ec2:DescribeInternetGateways", "ec2:DescribeNetworkInterfaces"],

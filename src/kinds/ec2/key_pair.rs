@@ -11,7 +11,7 @@ use super::common;
 use crate::{
     api::IfMissing,
     aws::Aws,
-    kinds::{Create, Kind, Permissions, Query, Resource, TagEdit, Update},
+    kinds::{Create, Events, Kind, Permissions, Query, Resource, TagEdit, Update},
     plan::{Failure, FailureClass, Fields, Identity, KindInfo},
 };
 
@@ -49,6 +49,8 @@ impl Kind for KeyPair {
         holds_data: false,
         if_missing: IfMissing::Recreate,
     };
+
+    const EVENTS: Events = Events::of("ec2", &["*KeyPair"], &["keyName", "keyPairId"]);
 
     const PERMISSIONS: Permissions = Permissions {
         read: &["ec2:DescribeKeyPairs"],

@@ -8,7 +8,7 @@ use super::{common, describe};
 use crate::{
     api::{IfMissing, Ref},
     aws::{Aws, required},
-    kinds::{Create, Kind, Link, Permissions, Query, Resource, TagEdit, Update},
+    kinds::{Create, Events, Kind, Link, Permissions, Query, Resource, TagEdit, Update},
     plan::{Failure, FailureClass, Fields, Identity, KindInfo, Life},
 };
 
@@ -55,6 +55,8 @@ impl Kind for NatGateway {
         holds_data: false,
         if_missing: IfMissing::Recreate,
     };
+
+    const EVENTS: Events = Events::of("ec2", &["*NatGateway*"], &["natGatewayId"]);
 
     const PERMISSIONS: Permissions = Permissions {
         read: &["ec2:DescribeNatGateways"],

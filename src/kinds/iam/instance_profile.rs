@@ -11,7 +11,7 @@ use super::{
 use crate::{
     api::Ref,
     aws::{Aws, OrMissing, required},
-    kinds::{Create, Kind, Link, Listing, Permissions, Query, Resource, TagEdit, Update},
+    kinds::{Create, Events, Kind, Link, Listing, Permissions, Query, Resource, TagEdit, Update},
     plan::{Failure, Fields, KindInfo},
 };
 
@@ -39,6 +39,8 @@ impl Kind for InstanceProfile {
     );
 
     const LISTING: Listing = Listing::ByName;
+
+    const EVENTS: Events = Events::of("iam", &["*InstanceProfile"], &["instanceProfileName"]);
 
     const PERMISSIONS: Permissions = Permissions {
         read: &["iam:ListInstanceProfiles", "iam:GetInstanceProfile", "iam:GetRole"],

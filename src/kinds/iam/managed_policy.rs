@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::common::{self, MISSING, NAME_PATTERN, PAGE_SIZE};
 use crate::{
     aws::{Aws, OrMissing, Policy, required},
-    kinds::{Create, Kind, Listing, Permissions, Query, Resource, TagEdit, Update},
+    kinds::{Create, Events, Kind, Listing, Permissions, Query, Resource, TagEdit, Update},
     plan::{Failure, FailureClass, Fields, KindInfo},
 };
 
@@ -39,6 +39,9 @@ impl Kind for IamPolicy {
         common::info("IamPolicy", "iampolicies", "A customer managed IAM policy, for roles to attach.");
 
     const LISTING: Listing = Listing::ByName;
+
+    const EVENTS: Events =
+        Events::of("iam", &["*PolicyVersion", "DeletePolicy", "TagPolicy", "UntagPolicy"], &["policyArn"]);
 
     const PERMISSIONS: Permissions = Permissions {
         read: &[

@@ -11,7 +11,7 @@ use super::{
 use crate::{
     api::IfMissing,
     aws::{Aws, Policy},
-    kinds::{Create, Kind, Link, Listing, Permissions, Query, Resource, TagEdit, Update},
+    kinds::{Create, Events, Kind, Link, Listing, Permissions, Query, Resource, TagEdit, Update},
     plan::{
         Failure, FailureClass, Fields, Identity, KindInfo,
         fields::{TAGS, top_level},
@@ -53,6 +53,12 @@ impl Kind for Bucket {
     };
 
     const LISTING: Listing = Listing::ByName;
+
+    const EVENTS: Events = Events::of(
+        "s3",
+        &["*Bucket*", "*Configuration", "*PublicAccessBlock", "TagResource", "UntagResource"],
+        &["bucketName", "resourceArn"],
+    );
 
     const PERMISSIONS: Permissions = Permissions {
         read: &[

@@ -1,6 +1,9 @@
 //! Who holds a bucket's name: nobody, this account in this region, or someone else.
 
-use aws_sdk_s3::{operation::list_buckets::builders::ListBucketsFluentBuilder, types as sdk};
+use std::collections::BTreeMap;
+
+use aws_sdk_s3::operation::list_buckets::builders::ListBucketsFluentBuilder;
+use serde::{Deserialize, Serialize};
 
 use super::tags;
 use crate::{
@@ -13,28 +16,36 @@ const PAGE_SIZE: i32 = 10_000;
 const WRONG_REGION: &[&str] =
     &["PermanentRedirect", "AuthorizationHeaderMalformed", "IllegalLocationConstraintException"];
 
+/// What the listing says of one of the account's buckets.
+#[derive(Serialize, Deserialize)]
+struct Entry {
+    region: Option<String>,
+    created: Option<String>,
+}
+
 pub async fn names(aws: &Aws) -> Result<Vec<String>, Failure> {
     let buckets = list(aws, aws.s3.list_buckets().bucket_region(aws.region())).await?;
-    Ok(buckets.into_iter().filter_map(|bucket| bucket.name).collect())
+    buckets.iter().for_each(|(name, entry)| aws.memo().remember(memo_key(name), entry));
+    Ok(buckets.into_keys().collect())
 }
 
 pub async fn find(aws: &Aws, name: &str) -> Result<Option<Found>, Failure> {
-    let alike = list(aws, aws.s3.list_buckets().prefix(name)).await?;
-    let ours = alike.iter().find(|bucket| bucket.name() == Some(name));
+    // One listing serves the routine refresh of every bucket.
+    let ours = match aws.memo().recall::<Entry>(&memo_key(name)).filter(|_| aws.is_routine()) {
+        None => list(aws, aws.s3.list_buckets().prefix(name)).await?.remove(name),
+        swept => swept,
+    };
     let named = Found {
         id: name.to_owned(),
         name: Some(name.to_owned()),
         arn: Some(format!("arn:{}:s3:::{name}", aws.partition())),
         ..Found::default()
     };
-    if ours.and_then(sdk::Bucket::bucket_region).is_some_and(|region| region != aws.region()) {
+    if ours.as_ref().and_then(|entry| entry.region.as_deref()).is_some_and(|region| region != aws.region()) {
         return Ok(Some(Found { foreign: true, ..named }));
     }
     match tags::read(aws, name).await {
-        Ok(tags) => {
-            let birthmark = ours.and_then(sdk::Bucket::creation_date).map(ToString::to_string);
-            Ok(Some(Found { tags, birthmark, ..named }))
-        }
+        Ok(tags) => Ok(Some(Found { tags, birthmark: ours.and_then(|entry| entry.created), ..named })),
         Err(failure) if failure.has_code("NoSuchBucket") => Ok(None),
         Err(failure) if is_held_elsewhere(&failure, ours.is_some()) => {
             Ok(Some(Found { foreign: true, ..named }))
@@ -50,9 +61,19 @@ fn is_held_elsewhere(failure: &Failure, is_listed: bool) -> bool {
     (is_forbidden && !is_listed) || WRONG_REGION.iter().any(|code| failure.has_code(code))
 }
 
-async fn list(aws: &Aws, call: ListBucketsFluentBuilder) -> Result<Vec<sdk::Bucket>, Failure> {
+async fn list(aws: &Aws, call: ListBucketsFluentBuilder) -> Result<BTreeMap<String, Entry>, Failure> {
     let page = |token| call.clone().max_buckets(PAGE_SIZE).set_continuation_token(token).send();
-    aws.read_pages("s3:ListBuckets", page, |page| (page.buckets, page.continuation_token)).await
+    let buckets =
+        aws.read_pages("s3:ListBuckets", page, |page| (page.buckets, page.continuation_token)).await?;
+    let entries = buckets.into_iter().filter_map(|bucket| {
+        let created = bucket.creation_date.map(|date| date.to_string());
+        Some((bucket.name?, Entry { region: bucket.bucket_region, created }))
+    });
+    Ok(entries.collect())
+}
+
+fn memo_key(name: &str) -> String {
+    format!("bucket {name}")
 }
 
 #[cfg(test)]

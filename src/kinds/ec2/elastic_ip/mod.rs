@@ -11,7 +11,7 @@ use super::{common, describe};
 use crate::{
     api::{IfMissing, Ref},
     aws::{Aws, required},
-    kinds::{Create, Kind, Link, Permissions, Query, Resource, TagEdit, Update},
+    kinds::{Create, Events, Kind, Link, Permissions, Query, Resource, TagEdit, Update},
     plan::{Failure, Fields, Identity, KindInfo},
 };
 
@@ -46,6 +46,9 @@ impl Kind for ElasticIp {
         holds_data: false,
         if_missing: IfMissing::Stall,
     };
+
+    const EVENTS: Events = Events::of("ec2", &["AssociateAddress", "ReleaseAddress"], &["allocationId"])
+        .and_nameless(&["DisassociateAddress"]);
 
     const PERMISSIONS: Permissions = Permissions {
         read: &["ec2:DescribeAddresses", "ec2:DescribeInstances", "ec2:DescribeNatGateways"],

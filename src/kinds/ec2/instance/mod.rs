@@ -17,7 +17,7 @@ use super::{
 use crate::{
     api::{IfMissing, ValueFrom},
     aws::{Aws, required},
-    kinds::{Create, Kind, Link, Permissions, Query, Resource, TagEdit, Trimmed, Update},
+    kinds::{Create, Events, Kind, Link, Permissions, Query, Resource, TagEdit, Trimmed, Update},
     plan::{Failure, Fields, Identity, KindInfo, fields::top_level},
 };
 
@@ -39,6 +39,8 @@ impl Kind for Instance {
         holds_data: false,
         if_missing: IfMissing::Recreate,
     };
+
+    const EVENTS: Events = Events::of("ec2", &["*Instance*"], &["instanceId"]);
 
     const PERMISSIONS: Permissions = Permissions {
         read: &[

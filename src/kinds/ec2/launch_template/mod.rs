@@ -14,7 +14,7 @@ use super::{common, image::Image, launch::MetadataOptions};
 use crate::{
     api::{IfMissing, ValueFrom},
     aws::{Aws, OrMissing, required},
-    kinds::{Create, Kind, Link, Permissions, Query, Resource, TagEdit, Trimmed, Update},
+    kinds::{Create, Events, Kind, Link, Permissions, Query, Resource, TagEdit, Trimmed, Update},
     plan::{
         Failure, Fields, Identity, KindInfo,
         fields::{TAGS, top_level},
@@ -41,6 +41,8 @@ impl Kind for LaunchTemplate {
     };
 
     const FOLLOWED_OUTPUTS: &'static [&'static str] = &[versions::DEFAULT];
+
+    const EVENTS: Events = Events::of("ec2", &["*LaunchTemplate*"], &["launchTemplateId"]);
 
     const PERMISSIONS: Permissions = Permissions {
         read: &[

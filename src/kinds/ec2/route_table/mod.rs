@@ -15,7 +15,7 @@ use super::{blockers, common, describe};
 use crate::{
     api::{IfMissing, Ref},
     aws::{Aws, required},
-    kinds::{Create, Kind, Link, Permissions, Query, Resource, TagEdit, Update},
+    kinds::{Create, Events, Kind, Link, Permissions, Query, Resource, TagEdit, Update},
     plan::{Failure, Fields, Identity, KindInfo},
 };
 
@@ -56,6 +56,9 @@ impl Kind for RouteTable {
         holds_data: false,
         if_missing: IfMissing::Recreate,
     };
+
+    const EVENTS: Events = Events::of("ec2", &["*Route", "*RouteTable"], &["routeTableId"])
+        .and_nameless(&["DisassociateRouteTable", "ReplaceRouteTableAssociation"]);
 
     const PERMISSIONS: Permissions = Permissions {
         read: &["ec2:DescribeRouteTables"],

@@ -17,7 +17,7 @@ use super::{blockers, common, describe};
 use crate::{
     api::{IfMissing, Ref},
     aws::{Aws, required},
-    kinds::{Create, Kind, Link, Permissions, Query, Resource, TagEdit, Trimmed, Update},
+    kinds::{Create, Events, Kind, Link, Permissions, Query, Resource, TagEdit, Trimmed, Update},
     plan::{Failure, Fields, Identity, KindInfo, fields::top_level},
 };
 
@@ -60,6 +60,8 @@ impl Kind for SecurityGroup {
         holds_data: false,
         if_missing: IfMissing::Recreate,
     };
+
+    const EVENTS: Events = Events::of("ec2", &["*SecurityGroup*"], &["groupId"]);
 
     const PERMISSIONS: Permissions = Permissions {
         read: &["ec2:DescribeSecurityGroups", "ec2:DescribeNetworkInterfaces"],

@@ -14,7 +14,7 @@ use super::{blockers, common, describe};
 use crate::{
     api::{IfMissing, Ref},
     aws::{Aws, required},
-    kinds::{Create, Kind, Link, Permissions, Query, Resource, TagEdit, Trimmed, Update},
+    kinds::{Create, Events, Kind, Link, Permissions, Query, Resource, TagEdit, Trimmed, Update},
     plan::{Failure, Fields, Identity, KindInfo, Life},
 };
 
@@ -78,6 +78,9 @@ impl Kind for Subnet {
         holds_data: false,
         if_missing: IfMissing::Recreate,
     };
+
+    const EVENTS: Events =
+        Events::of("ec2", &["DeleteSubnet", "ModifySubnetAttribute", "*SubnetCidrBlock"], &["subnetId"]);
 
     const PERMISSIONS: Permissions = Permissions {
         read: &["ec2:DescribeSubnets", "ec2:DescribeNetworkInterfaces", "ec2:DescribeVpcs"],

@@ -16,7 +16,7 @@ use super::{
 use crate::{
     api::IfMissing,
     aws::{Aws, required},
-    kinds::{Create, Kind, Link, Permissions, Query, Resource, TagEdit, Trimmed, Update, members},
+    kinds::{Create, Events, Kind, Link, Permissions, Query, Resource, TagEdit, Trimmed, Update, members},
     plan::{Cause, Failure, Fields, Identity, KindInfo, Life, fields::top_level},
 };
 
@@ -84,6 +84,8 @@ impl Kind for Volume {
         holds_data: true,
         if_missing: IfMissing::Stall,
     };
+
+    const EVENTS: Events = Events::of("ec2", &["*Volume"], &["volumeId"]);
 
     const PERMISSIONS: Permissions = Permissions {
         read: &["ec2:DescribeVolumes", "ec2:DescribeVolumesModifications", "ec2:DescribeInstances"],

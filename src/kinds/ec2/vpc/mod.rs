@@ -10,7 +10,7 @@ use super::{blockers, common, describe};
 use crate::{
     api::{IfMissing, Ipv4Cidr},
     aws::{Aws, required},
-    kinds::{Create, Kind, Permissions, Query, Resource, TagEdit, Update},
+    kinds::{Create, Events, Kind, Permissions, Query, Resource, TagEdit, Update},
     plan::{Failure, Fields, Identity, KindInfo, Life, fields::top_level},
 };
 
@@ -63,6 +63,12 @@ impl Kind for Vpc {
         holds_data: false,
         if_missing: IfMissing::Recreate,
     };
+
+    const EVENTS: Events = Events::of(
+        "ec2",
+        &["DeleteVpc", "ModifyVpcAttribute", "ModifyVpcTenancy", "*VpcCidrBlock"],
+        &["vpcId"],
+    );
 
     const PERMISSIONS: Permissions = Permissions {
         read: &[

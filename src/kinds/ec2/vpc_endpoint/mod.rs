@@ -9,7 +9,7 @@ use super::{common, describe};
 use crate::{
     api::{IfMissing, Ref},
     aws::{Aws, OrMissing, Policy, required},
-    kinds::{Create, Kind, Link, Permissions, Query, Resource, TagEdit, Update},
+    kinds::{Create, Events, Kind, Link, Permissions, Query, Resource, TagEdit, Update},
     plan::{Failure, FailureClass, Fields, Identity, KindInfo, Life},
 };
 
@@ -36,6 +36,9 @@ impl Kind for VpcEndpoint {
         holds_data: false,
         if_missing: IfMissing::Recreate,
     };
+
+    const EVENTS: Events =
+        Events::of("ec2", &["ModifyVpcEndpoint", "DeleteVpcEndpoints"], &["vpcEndpointId"]);
 
     const PERMISSIONS: Permissions = Permissions {
         read: &["ec2:DescribeVpcEndpoints"],

@@ -13,7 +13,7 @@ use super::common::{self, MISSING, PAGE_SIZE};
 use crate::{
     api::Arn,
     aws::{Aws, OrMissing, Policy, allow_for_new_principal, required},
-    kinds::{Create, Kind, Listing, Permissions, Query, Resource, TagEdit, Trimmed, Update},
+    kinds::{Create, Events, Kind, Listing, Permissions, Query, Resource, TagEdit, Trimmed, Update},
     plan::{Failure, Fields, KindInfo, fields::top_level},
 };
 
@@ -25,6 +25,12 @@ impl Kind for IamRole {
     const INFO: KindInfo = common::info("IamRole", "iamroles", "An IAM role, with its policies.");
 
     const LISTING: Listing = Listing::ByName;
+
+    const EVENTS: Events = Events::of(
+        "iam",
+        &["*Role", "*RolePolicy", "*RoleDescription", "*RolePermissionsBoundary"],
+        &["roleName"],
+    );
 
     const PERMISSIONS: Permissions = Permissions {
         read: &[

@@ -15,7 +15,6 @@ mod website;
 
 use std::{collections::BTreeSet, fmt::Debug};
 
-use aws_sdk_s3::error::BuildError;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -131,10 +130,4 @@ fn require_distinct(
 /// For a refusal that another write, here or to another bucket, is about to end.
 fn passing_if(failure: Failure, is_passing: impl FnOnce(&Failure) -> bool) -> Failure {
     if is_passing(&failure) { Failure { class: FailureClass::Busy, ..failure } } else { failure }
-}
-
-impl From<BuildError> for Failure {
-    fn from(error: BuildError) -> Self {
-        Self::new(FailureClass::Rejected, error.to_string())
-    }
 }

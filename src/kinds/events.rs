@@ -1,0 +1,65 @@
+//! Which change events concern a kind, and where they name its resource.
+
+use wildmatch::WildMatch;
+
+use crate::{api::Status, aws::Change};
+
+/// EC2 and Auto Scaling tag all their kinds with the same calls.
+const TAGGING: &[&str] = &["CreateTags", "DeleteTags", "CreateOrUpdateTags"];
+
+#[derive(Clone, Copy, Debug)]
+pub struct Events {
+    service: &'static str,
+    actions: &'static [&'static str],
+    keys: &'static [&'static str],
+    nameless: &'static [&'static str],
+}
+
+/// The resources of one kind that an event is about.
+#[derive(Debug, PartialEq)]
+pub enum Named<'a> {
+    /// Each by its ID, name or ARN.
+    These(Vec<&'a str>),
+    Any,
+}
+
+impl Events {
+    /// `actions` may hold `*`. `keys` are the parameters that may name the resource, the best first.
+    pub const fn of(
+        service: &'static str,
+        actions: &'static [&'static str],
+        keys: &'static [&'static str],
+    ) -> Self {
+        Self { service, actions, keys, nameless: &[] }
+    }
+
+    /// Actions that name only an association, so that any resource of the kind may be meant.
+    pub const fn and_nameless(self, nameless: &'static [&'static str]) -> Self {
+        Self { nameless, ..self }
+    }
+
+    pub fn named_in<'a>(&self, change: &'a Change) -> Option<Named<'a>> {
+        let is_one_of =
+            |actions: &[&str]| actions.iter().any(|it| WildMatch::new(it).matches(&change.action));
+        match () {
+            () if change.service != self.service => None,
+            () if is_one_of(self.nameless) => Some(Named::Any),
+            () if is_one_of(TAGGING) => Some(Named::These(change.values(&["resourceId"]))),
+            () if is_one_of(self.actions) => Some(Named::These(change.values(self.keys))),
+            () => None,
+        }
+    }
+}
+
+impl Named<'_> {
+    /// A key pair's ID is its birthmark, and IAM ignores the case of names.
+    pub fn includes(&self, Status { id, arn, birthmark, .. }: &Status) -> bool {
+        let mut handles = [id, arn, birthmark].into_iter().flatten();
+        match self {
+            Self::These(names) => {
+                handles.any(|handle| names.iter().any(|name| handle.eq_ignore_ascii_case(name)))
+            }
+            Self::Any => id.is_some(),
+        }
+    }
+}
