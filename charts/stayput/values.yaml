@@ -27,12 +27,18 @@ requireAccount: false
 defaultDeletionPolicy: Delete
 refreshInterval: 30s
 refreshBudget: 5
+awsRatePercent: 80
+eventsQueueUrl: ""
 consistencyWindow: 5m
 maxHold: 24h
 concurrency: 16
 logLevel: error,stayput=info
 extraArgs: []
 extraEnv: []
+
+# Further controllers by name, each with its own Deployment and Lease. The main one keeps all other Accounts.
+#   payments: {accounts: [payments-prod, payments-test], eventsQueueUrl: ""}
+shards: {}
 
 crds:
   # They are upgraded with the chart, and stay when it is removed.

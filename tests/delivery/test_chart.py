@@ -45,8 +45,8 @@ def system_namespace(sandbox):
 
 @pytest.fixture
 def start_pod(account, spawn, tmp_path):
-    def start():
-        template = get("deployment/stayput", "-n", SYSTEM)["spec"]["template"]["spec"]
+    def start(deployment="stayput"):
+        template = get(f"deployment/{deployment}", "-n", SYSTEM)["spec"]["template"]["spec"]
         (container,) = template["containers"]
         config = json.loads(Path(os.environ["KUBECONFIG"]).read_text())
         token = kubectl("create", "token", template["serviceAccountName"], "-n", SYSTEM)
@@ -79,6 +79,13 @@ def test_bad_values_are_refused_with_the_reason():
         (["clusterName=a", "replica=1"], "replica"),
         (["clusterName=a", "refreshInterval=30"], "refreshInterval"),
         (["clusterName=a", "kinds={Vcp}"], "there is no kind vcp"),
+        (["clusterName=a", "shards.a.accounts={x}", "shards.b.accounts={x}"], "x is in two"),
+        (["clusterName=a", "shards.a.eventsQueueUrl=https://a/b"], "accounts"),
+        (
+            ["clusterName=a", "eventsQueueUrl=https://a/b", "shards.a.accounts={x}"]
+            + ["shards.a.eventsQueueUrl=https://a/b"],
+            "of its own",
+        ),
     ]:
         flags = [f"--set={setting}" for setting in settings]
         result = attempt(os.environ["SANDBOX_HELM"], "template", CHART, *flags)
@@ -159,3 +166,26 @@ def test_rights_narrow_and_widen_with_the_values(account, namespace, start_pod):
     assert all(f'namespace="{SYSTEM}"' in alert["expr"] for alert in group["rules"])
     dashboard = get("configmap/stayput-dashboard", "-n", SYSTEM)["data"]["stayput.json"]
     assert json.loads(dashboard)["panels"]
+
+
+def test_shards_each_lead_and_serve_their_own_accounts(account, namespace, start_pod):
+    queue = account.aws("sqs", "hand").create_queue(QueueName="events")["QueueUrl"]
+    shard = ("shards.shop.accounts={shop}", f"shards.shop.eventsQueueUrl={queue}")
+    install(f"watchNamespaces={{{namespace}}}", *shard)
+    deployments = get("deployments", "-n", SYSTEM)["items"]
+    selectors = [it["spec"]["selector"]["matchLabels"].items() for it in deployments]
+    pods = [it["spec"]["template"]["metadata"]["labels"].items() for it in deployments]
+    assert [selector <= pod for selector in selectors for pod in pods] == [True, False, False, True]
+
+    terms = {"apiVersion": "aws.stayput.dev/v1alpha1", "kind": "Account"}
+    terms |= {"metadata": {"name": "shop"}, "spec": {"allowedNamespaces": [namespace]}}
+    kubectl("apply", "-f", "-", text=json.dumps(terms))
+    network = NETWORK.replace("spec: {", "spec: {account: shop, ")
+    kubectl("apply", "-n", namespace, "-f", "-", text=network)
+    rest, shop = start_pod(), start_pod("stayput-shop")
+    stayput("status", "-n", namespace, "--wait", "--timeout=3m")
+    eventually("both to lead", lambda: "watching" in rest.log.read_text())
+    assert len(account.inventory()) == 2
+    assert ["writing to AWS" in pod.log.read_text() for pod in (rest, shop)] == [False, True]
+    assert "ReceiveMessage" in [call["action"] for call in account.calls()]
+    assert "forbidden" not in rest.log.read_text() + shop.log.read_text()

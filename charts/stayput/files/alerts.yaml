@@ -1,13 +1,13 @@
-# A Prometheus rule file. The chart puts its namespace in the place of NAMESPACE.
+# A Prometheus rule file. The chart puts its namespace in the place of NAMESPACE, and its number of Deployments in that of SHARDS.
 groups:
   - name: stayput
     rules:
       - alert: StayputHasNoLeader
-        expr: absent(stayput_leader{namespace="NAMESPACE"} == 1)
+        expr: (sum(stayput_leader{namespace="NAMESPACE"}) or vector(0)) < SHARDS
         for: 5m
         labels: {severity: critical}
         annotations:
-          summary: No Stayput controller is acting, so nothing is created or corrected.
+          summary: A Stayput controller is not acting, so its objects are neither created nor corrected.
           description: Run `stayput doctor`, and look at the pods' logs.
       - alert: StayputCannotSeeAws
         expr: max by (kind) (stayput_oldest_observation_seconds{namespace="NAMESPACE"}) > 1800
@@ -57,4 +57,11 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: AWS is throttling Stayput.
-          description: Lower concurrency or refreshBudget, or lengthen refreshInterval.
+          description: Something else uses the account's request rates too. Lower awsRatePercent.
+      - alert: StayputEventsQueueFailing
+        expr: max(stayput_events_queue_failing{namespace="NAMESPACE"}) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: Stayput cannot use its queue of change events, so drift waits for the next refresh.
+          description: The leader's log gives AWS's error.

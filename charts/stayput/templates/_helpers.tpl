@@ -18,6 +18,28 @@ app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
 app.kubernetes.io/managed-by: {{ .Release.Service }}
 {{- end -}}
 
+{{/* The controllers to deploy, as a JSON list. The first has all Accounts that no other has. */}}
+{{- define "stayput.shards" -}}
+{{- $shards := list -}}
+{{- $taken := list -}}
+{{- range $name, $shard := .Values.shards -}}
+  {{- range $shard.accounts -}}
+    {{- if has . $taken -}}{{- fail (printf "shards: the Account %s is in two of them" .) -}}{{- end -}}
+    {{- $taken = append $taken . -}}
+  {{- end -}}
+  {{- $names := dict "name" (printf "%s-%s" (include "stayput.name" $) $name) "lease" (print "stayput-" $name) -}}
+  {{- $shards = append $shards (merge $names $shard) -}}
+{{- end -}}
+{{- $rest := dict "name" (include "stayput.name" .) "lease" "stayput" "exceptAccounts" $taken "eventsQueueUrl" .Values.eventsQueueUrl -}}
+{{- $shards = prepend $shards $rest -}}
+{{- $queues := list -}}
+{{- range $shards -}}{{- with .eventsQueueUrl -}}{{- $queues = append $queues . -}}{{- end -}}{{- end -}}
+{{- if ne (len $queues) (len (uniq $queues)) -}}
+  {{- fail "shards: each needs an eventsQueueUrl of its own, since a message reaches only one reader" -}}
+{{- end -}}
+{{- toJson $shards -}}
+{{- end -}}
+
 {{/* The plurals of the namespaced kinds among .kinds (all if empty), as a JSON list. */}}
 {{- define "stayput.plurals" -}}
 {{- $plurals := list -}}

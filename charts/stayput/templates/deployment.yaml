@@ -1,18 +1,22 @@
 {{- $why := "clusterName is required. Every AWS resource is tagged with it, and a rebuilt cluster finds its resources only by giving the same name, so choose one that lasts and that no other live cluster uses." -}}
 {{- $image := .Values.image -}}
+{{- range $shard := include "stayput.shards" . | fromJsonArray }}
+{{- with $ }}
+{{- $selector := set (include "stayput.selector" . | fromYaml) "app.kubernetes.io/component" $shard.lease }}
+---
 apiVersion: apps/v1
 kind: Deployment
 metadata:
-  name: {{ include "stayput.name" . }}
+  name: {{ $shard.name }}
   namespace: {{ .Release.Namespace | quote }}
   labels: {{- include "stayput.labels" . | nindent 4 }}
 spec:
   replicas: {{ .Values.replicas }}
   selector:
-    matchLabels: {{- include "stayput.selector" . | nindent 6 }}
+    matchLabels: {{- toYaml $selector | nindent 6 }}
   template:
     metadata:
-      labels: {{- merge (include "stayput.labels" . | fromYaml) .Values.podLabels | toYaml | nindent 8 }}
+      labels: {{- merge (include "stayput.labels" . | fromYaml) $selector .Values.podLabels | toYaml | nindent 8 }}
       annotations: {{- toYaml .Values.podAnnotations | nindent 8 }}
     spec:
       serviceAccountName: {{ .Values.serviceAccount.name | quote }}
@@ -30,14 +34,25 @@ spec:
             - --cluster-name={{ required $why .Values.clusterName }}
             - --leader-elect
             - --leader-elect-namespace={{ .Release.Namespace }}
+            - --leader-elect-name={{ $shard.lease }}
             - --http-address={{ .Values.metrics.ipv6 | ternary "[::]" "0.0.0.0" }}:{{ .Values.metrics.port }}
             - --default-deletion-policy={{ .Values.defaultDeletionPolicy }}
             - --refresh-interval={{ .Values.refreshInterval }}
             - --refresh-budget={{ .Values.refreshBudget }}
+            - --aws-rate-percent={{ .Values.awsRatePercent }}
             - --consistency-window={{ .Values.consistencyWindow }}
             - --max-hold={{ .Values.maxHold }}
             - --concurrency={{ .Values.concurrency }}
             - {{ print "--log-level=" .Values.logLevel | quote }}
+            {{- with $shard.accounts }}
+            - --accounts={{ join "," . }}
+            {{- end }}
+            {{- with $shard.exceptAccounts }}
+            - --except-accounts={{ join "," . }}
+            {{- end }}
+            {{- with $shard.eventsQueueUrl }}
+            - {{ print "--events-queue-url=" . | quote }}
+            {{- end }}
             {{- with .Values.watchNamespaces }}
             - --watch-namespaces={{ join "," . }}
             {{- end }}
@@ -83,7 +98,7 @@ spec:
           topologyKey: {{ . }}
           whenUnsatisfiable: ScheduleAnyway
           labelSelector:
-            matchLabels: {{- include "stayput.selector" $ | nindent 14 }}
+            matchLabels: {{- toYaml $selector | nindent 14 }}
         {{- end }}
       {{- with $image.pullSecrets }}
       imagePullSecrets:
@@ -101,12 +116,14 @@ spec:
 apiVersion: policy/v1
 kind: PodDisruptionBudget
 metadata:
-  name: {{ include "stayput.name" . }}
+  name: {{ $shard.name }}
   namespace: {{ .Release.Namespace | quote }}
   labels: {{- include "stayput.labels" . | nindent 4 }}
 spec:
   maxUnavailable: 1
   unhealthyPodEvictionPolicy: AlwaysAllow
   selector:
-    matchLabels: {{- include "stayput.selector" . | nindent 6 }}
+    matchLabels: {{- toYaml $selector | nindent 6 }}
+{{- end }}
+{{- end }}
 {{- end }}

@@ -34,7 +34,7 @@ metadata:
   name: {{ $name }}
   namespace: {{ $.Release.Namespace | quote }}
   labels: {{- merge dict $labels .rules.labels | toYaml | nindent 4 }}
-spec: {{- $.Files.Get "files/alerts.yaml" | replace "NAMESPACE" $.Release.Namespace | fromYaml | toYaml | nindent 2 }}
+spec: {{- $.Files.Get "files/alerts.yaml" | replace "NAMESPACE" $.Release.Namespace | replace "SHARDS" (len $.Values.shards | add1 | toString) | fromYaml | toYaml | nindent 2 }}
 {{- end }}
 {{- if .dashboard.enabled }}
 ---

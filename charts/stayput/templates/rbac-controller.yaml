@@ -22,8 +22,10 @@
 {{- end -}}
 
 {{- define "stayput.leaseRules" -}}
+{{- $leases := list }}
+{{- range include "stayput.shards" . | fromJsonArray }}{{ $leases = append $leases .lease }}{{ end }}
 - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
-- {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [stayput], verbs: [get, update]}
+- {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: {{ toJson $leases }}, verbs: [get, update]}
 {{- end -}}
 
 {{- if .Values.rbac.create }}
