@@ -1,6 +1,8 @@
 //! Resources with this cluster's tag that no object accounts for. They are reported, never touched.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+
+use tokio::time::Instant;
 
 use super::{
     Engine,
@@ -16,14 +18,16 @@ use crate::{
 
 /// Names are read one by one, so a large account is worked through over several sweeps.
 const NAMES_PER_SWEEP: usize = 10;
+/// A name can change hands between two sweeps, so it is read again after this many consistency windows.
+const WINDOWS_CLEARED: u32 = 12;
 
 #[derive(Default)]
 pub(super) struct Orphans {
     /// Seen without an object in the last sweep. One sighting may be a deletion that reads lag behind.
     suspected: BTreeSet<String>,
     reported: BTreeSet<String>,
-    /// For kinds without a tag filter: names that need no further look.
-    cleared: BTreeSet<String>,
+    /// For kinds without a tag filter: names that need no further look, and when they had their last.
+    cleared: BTreeMap<String, Instant>,
 }
 
 impl Orphans {
@@ -59,17 +63,19 @@ impl Orphans {
         self.suspected = orphans.into_iter().map(|(id, _)| id).collect();
     }
 
-    /// Reads the tags of each name that no object holds, once.
+    /// Reads the tags of each name that no object holds, new names first.
     pub async fn search_names(&mut self, engine: &Engine, at: Place<'_>, names: Vec<String>) {
         let objects = engine.store.lock().of_kind(at.kind);
         let held: BTreeSet<&String> = objects.iter().flat_map(|object| names_of(object)).collect();
         let names: BTreeSet<String> = names.into_iter().filter(|name| !held.contains(name)).collect();
-        self.cleared.retain(|name| names.contains(name));
+        self.cleared.retain(|name, _| names.contains(name));
         self.reported.retain(|name| names.contains(name));
 
         let mut tagged = Vec::new();
-        let unread: Vec<String> = names.difference(&self.cleared).take(NAMES_PER_SWEEP).cloned().collect();
-        for name in unread {
+        let lasts = engine.config.settings.window.saturating_mul(WINDOWS_CLEARED);
+        let by_age = names.into_iter().map(|name| (self.cleared.get(&name).copied(), name));
+        let due: BTreeSet<_> = by_age.filter(|(at, _)| at.is_none_or(|at| at.elapsed() >= lasts)).collect();
+        for (_, name) in due.into_iter().take(NAMES_PER_SWEEP) {
             // Other people's resources may well refuse us; that makes them no orphans of ours.
             match engine
                 .ports
@@ -82,12 +88,12 @@ impl Orphans {
                 Ok(listed) if listed.is_empty() => continue,
                 Ok(listed) => tagged.extend(listed.into_iter().map(|listed| listed.found)),
             }
-            self.cleared.insert(name);
+            self.cleared.insert(name, Instant::now());
         }
         tagged.retain(|found| found.tag(ownership::CLUSTER) == Some(&engine.config.settings.cluster));
         self.examine(engine, at, tagged.iter()).await;
         engine.ports.metrics.note_orphans(at, self.reported.len());
-        self.cleared.retain(|name| !self.suspected.contains(name) || self.reported.contains(name));
+        self.cleared.retain(|name, _| !self.suspected.contains(name) || self.reported.contains(name));
     }
 }
 

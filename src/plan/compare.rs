@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::{
     Cause, Change, Event, Fields, Found, Lookup, Scope,
-    diff::{APPLYING, Actual, Diff, assume_applied, diff},
+    diff::{APPLYING, Actual, Diff, REMOVING, assume_applied, diff},
     fields::{TAGS, hash, split_entry, top_level},
     ignore::{is_ignored, remove_ignored},
     planner::{Flow, Planner, need},
@@ -96,12 +96,12 @@ impl<'a> Planner<'a> {
         if !self.facts.missing_secrets.is_empty() {
             unsettled.append(&mut diff.released);
         }
-        // A map entry that left the spec before it was seen may yet turn up, and is then ours to remove.
+        // A map entry that left the spec soon after a write may yet turn up, and is then ours to remove.
         if self.facts.memory.calm_for(self.facts.now.uptime) < self.facts.settings.window {
             let applied = &self.status.applied;
             let is_in_map = |path: &str| split_entry(path).is_some_and(|(map, _)| !applied.contains_key(map));
             let unseen = applied.iter().filter(|(path, last)| {
-                *last == APPLYING && is_in_map(path) && !diff.applied.contains_key(*path)
+                *last != REMOVING && is_in_map(path) && !diff.applied.contains_key(*path)
             });
             unsettled.extend(unseen.map(|(path, _)| path.clone()));
         }

@@ -5,7 +5,7 @@ use std::ops::ControlFlow::{Break, Continue};
 use serde_json::{Value, json};
 
 use super::{
-    Cause, Change, Event, Found, Life, Scope, Step, Wake, Write,
+    Cause, Change, Event, Found, Identity, Life, Scope, Step, Wake, Write,
     diff::{APPLYING, REMOVING},
     drift::{describe_edit, missing_resource},
     fields::{TAGS, top_level},
@@ -69,6 +69,8 @@ impl Planner<'_> {
                 Break(self.poll(Reason::NotVisibleYet, format!("{id} does not show this object's tags yet")))
             }
             Claim::Stranger if !self.has_our_owner_tag(found) => Break(self.name_taken(id)),
+            // A lagging read can show the resource that had the name before.
+            Claim::Stranger if self.is_young() => Break(Step::Wait(Wake::Poll)),
             // The original is gone, and a create that was given up on has taken its name.
             Claim::Stranger if found.binding() == Binding::Unbound => Break(self.take(scope, found)?),
             // The read that began the import was from before the resource was released.
@@ -260,6 +262,10 @@ impl Planner<'_> {
             return Break(
                 self.stall(Reason::ResourceMissing, format!("{id} was deleted outside Stayput; {remedy}")),
             );
+        }
+        if self.facts.kind.identity == Identity::Name && self.facts.memory.update_may_yet_land() {
+            let message = format!("{id} is gone; waiting until an unanswered update cannot hit a new one");
+            return Break(self.poll(Reason::Recreating, message));
         }
         let message = format!("{id} was deleted outside Stayput; creating another");
         self.events.push(Event::warning("ResourceMissing", message.clone()));

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::{Cause, Change, Failure, Fields, Found};
-use crate::api::PendingOperation;
+use crate::api::{Operation, PendingOperation};
 
 /// A field corrected this often within this time is left alone for as long again.
 pub(super) const CONTEST_CORRECTIONS: usize = 5;
@@ -34,6 +34,8 @@ pub struct Memory {
     pending: Option<FirstSeen>,
     /// When this process last saw an operation pending, or else first saw the object.
     busy_at: Option<Duration>,
+    /// When this process last saw an update pending that it has no answer to, if within the window.
+    unanswered_update_at: Option<Duration>,
     /// Writes that reads have yet to show, by resource ID and path.
     unseen: BTreeMap<(String, String), Unseen>,
     /// When each path's drift was lately corrected.
@@ -66,6 +68,10 @@ impl Memory {
         if pending.is_some() || self.busy_at.is_none() {
             self.busy_at = Some(uptime);
         }
+        if pending.is_some_and(|pending| pending.r#type == Operation::Update && !self.is_answered(pending)) {
+            self.unanswered_update_at = Some(uptime);
+        }
+        self.unanswered_update_at.take_if(|at| uptime.saturating_sub(*at) >= window);
         self.unseen.retain(|_, write| uptime.saturating_sub(write.at) < window);
         self.deleted.retain(|_, at| uptime.saturating_sub(*at) < window);
         let is_recent = |at: &Duration| uptime.saturating_sub(*at) < CONTEST_PERIOD;
@@ -105,6 +111,17 @@ impl Memory {
 
     pub(super) fn answer_to(&self, token: &str) -> Option<&Answer> {
         self.answer.as_ref().filter(|(answered, _)| answered == token).map(|(_, answer)| answer)
+    }
+
+    fn is_answered(&self, pending: &PendingOperation) -> bool {
+        match self.answer_to(&pending.token) {
+            Some(Answer::Failed(failure)) => failure.is_refusal(),
+            answer => answer.is_some(),
+        }
+    }
+
+    pub(super) fn update_may_yet_land(&self) -> bool {
+        self.unanswered_update_at.is_some()
     }
 
     /// How long this process has known of the pending operation.

@@ -121,7 +121,7 @@ impl Cloud for Process {
 
 impl World {
     fn list(&self, kind: &str, lag: Duration, matches: impl Fn(&str, &State) -> bool) -> Vec<Listed> {
-        let now = Instant::now();
+        let now = self.reads_as_of.unwrap_or_else(Instant::now);
         let resources = self.resources.iter().enumerate().filter(|(_, resource)| resource.kind == kind);
         let listed = resources.filter_map(|(index, resource)| {
             let (_, state) = resource.history.iter().rfind(|(at, _)| *at + lag <= now)?;

@@ -9,6 +9,7 @@ use stayput::{
     engine::ports::{Cluster, ClusterError, Watched},
     plan::{ConfigMap, Event, Failure},
 };
+use tokio::time::Instant;
 
 use super::{
     process::Process,
@@ -21,6 +22,9 @@ impl World {
         self.version += 1;
         object.resource_version = self.version.to_string();
         self.note_object(&object);
+        if object.status.pending_operation.is_some() {
+            self.intended_at = Some(Instant::now());
+        }
         let event = if object.deleting && object.finalizers.is_empty() {
             self.objects.remove(&object.key);
             Watched::Deleted { key: object.key.clone(), uid: object.uid.clone() }

@@ -11,6 +11,7 @@ mod oracle;
 mod people;
 mod process;
 mod schedule;
+mod scripted;
 mod world;
 
 use std::{

@@ -8,7 +8,7 @@ use super::{
     world::{MAX_LAG, Origin, Resource, State, WINDOW, World},
 };
 
-fn key(kind: &'static str, name: &str) -> Key {
+pub fn key(kind: &'static str, name: &str) -> Key {
     Key { kind, namespace: "shop".to_owned(), name: name.to_owned() }
 }
 
@@ -117,7 +117,7 @@ impl World {
             && self.made_for(key).any(|resource| resource.state().is_some())
     }
 
-    fn edit(&mut self, key: &Key, field: &str, value: Value) -> Option<String> {
+    pub fn edit(&mut self, key: &Key, field: &str, value: Value) -> Option<String> {
         let mut object = self.objects[key].clone();
         let action = format!("sets {field} to {value}");
         object.spec[field] = value;
@@ -147,17 +147,17 @@ impl World {
         let tagged: Vec<&State> = states.filter(|state| state.tags.contains_key(ownership::OWNER)).collect();
         let is_clear = tagged.len() + self.in_flight * usize::from(self.beyond_limits) <= 1;
         // An untagged resource would hold the name, and a write under way would hit the next to have it.
-        let is_name_at_risk = match key.kind {
+        let is_at_risk = match key.kind {
             STORE | TEMPLATE => {
-                self.in_flight > 0 || self.made_for(key).filter_map(Resource::state).count() > tagged.len()
+                self.may_yet_write() || self.made_for(key).filter_map(Resource::state).count() > tagged.len()
             }
-            _ => false,
+            _ => self.may_yet_write() && !tagged.is_empty(),
         };
         let fits = |state: &&State| {
             state.spec["shape"] == spec["shape"]
                 && state.spec["netId"].as_str().is_none_or(|id| self.is_the_settled_net(id))
         };
-        if is_fresh || is_name_at_risk || !is_clear || !tagged.iter().all(fits) {
+        if is_fresh || is_at_risk || !is_clear || !tagged.iter().all(fits) {
             return None;
         }
         self.create_object(key, spec);
@@ -214,7 +214,11 @@ impl World {
     }
 
     fn is_at_rest(&self) -> bool {
-        self.in_flight == 0 && self.objects.values().all(|object| object.status.pending_operation.is_none())
+        !self.may_yet_write() && self.objects.values().all(|object| object.status.pending_operation.is_none())
+    }
+
+    fn may_yet_write(&self) -> bool {
+        self.in_flight > 0 || self.intended_at.is_some_and(|at| at.elapsed() <= WINDOW / 2)
     }
 
     /// As `kubectl replace` does.
@@ -224,11 +228,13 @@ impl World {
         Some("strips the finalizer".to_owned())
     }
 
-    /// A rebuild from Git, or a restore from backup. In the middle of a write it is past the limits.
+    /// A rebuild from Git, or a restore from backup. In the middle of a write, or with the tags gone
+    /// too, it is past the limits.
     fn restore_without_status(&mut self, key: &Key, index: usize) -> Option<String> {
         let object = self.objects[key].clone();
         let is_calm = self.made_for(key).all(|resource| resource.unchanged_for() > MAX_LAG)
             && self.is_known(index)
+            && self.resources[index].state().is_some_and(|state| state.tags.contains_key(ownership::OWNER))
             && self.is_at_rest();
         if !is_calm
             || !self.objects.values().all(|object| object.is_ready() && !object.deleting)

@@ -60,7 +60,7 @@ async fn play(world: &Shared) -> Result<(), String> {
 }
 
 /// Waits until everything has converged, and a window and a refresh have then passed without a write.
-async fn settle(world: &Shared, mut nudge: impl FnMut(&mut World)) -> Result<(), String> {
+pub async fn settle(world: &Shared, mut nudge: impl FnMut(&mut World)) -> Result<(), String> {
     const STEP: Duration = Duration::from_secs(2);
     let (mut writes, mut quiet_for, mut complaint) = (0, Duration::ZERO, None);
     for _ in 0..PATIENCE.as_secs() / STEP.as_secs() {

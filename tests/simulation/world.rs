@@ -99,6 +99,10 @@ pub struct World {
     /// The request that each token was first sent with.
     pub requests: BTreeMap<String, Value>,
     pub in_flight: usize,
+    /// When an intent was last stored. Its write can leave up to half a window later.
+    pub intended_at: Option<Instant>,
+    /// While set, every read shows AWS as it was at this moment.
+    pub reads_as_of: Option<Instant>,
 
     pub writes: u64,
     pub violation: Option<String>,
@@ -123,6 +127,8 @@ impl World {
             resources: Vec::new(),
             requests: BTreeMap::new(),
             in_flight: 0,
+            intended_at: None,
+            reads_as_of: None,
             writes: 0,
             violation: None,
             trace: traced.then(Vec::new),
