@@ -16,7 +16,10 @@ fail() {
 
 has() { command -v "$1" >/dev/null; }
 
-need_cargo() { has cargo || fail "cargo is missing: install Rust with rustup"; }
+need_cargo() {
+  has cargo || fail "cargo is missing: install Rust with rustup"
+  has make || fail "make is missing: the build needs it, and a C compiler"
+}
 
 need_python() {
   python3 -c 'import sys; sys.exit(sys.version_info < (3, 10))' ||

@@ -2,9 +2,7 @@
 
 use std::fmt;
 
-use serde_json::Value;
-
-use super::{ConditionType, FINALIZER, Request, Status};
+use super::{ConditionType, FINALIZER, Packed, Request, Status};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
 pub struct Key {
@@ -40,7 +38,9 @@ pub struct Object {
     pub finalizers: Vec<String>,
     pub request: Option<Request>,
     /// Left unparsed, so that one bad spec cannot stop a watch.
-    pub spec: Value,
+    pub spec: Packed,
+    /// `spec.account`, which decides whose object this is even when the rest of the spec is bad.
+    pub account: Option<String>,
     pub status: Status,
     /// Why `status` could not be read. Such an object is left alone: its status may hold a token.
     pub unreadable_status: Option<String>,
@@ -73,7 +73,7 @@ impl Object {
     /// field never falls back on the controller's own credentials.
     pub fn named_account(&self) -> Option<&str> {
         let pinned = self.status.account.as_deref().filter(|_| self.status.is_pinned());
-        self.spec["account"].as_str().or(pinned)
+        self.account.as_deref().or(pinned)
     }
 
     /// The request that has not been answered yet.

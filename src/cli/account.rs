@@ -19,7 +19,7 @@ use crate::{
     },
     aws::{Aws, CallMetrics, Sessions},
     engine,
-    kinds::{Driver, Listed, Survey},
+    kinds::{Driver, Listed, Survey, Surveyed},
     plan::{Failure, Scope},
 };
 
@@ -77,13 +77,14 @@ impl Reader {
 
 pub async fn account_named(cluster: &Cluster, name: &str) -> anyhow::Result<AccountSpec> {
     let raw = call(cluster.api(account::KIND, None).get(name)).await?;
-    api::parse_spec(&engine::object(account::KIND, raw).spec).map_err(|why| anyhow!("Account/{name}: {why}"))
+    api::parse_spec(&engine::object(account::KIND, raw).spec.unpack())
+        .map_err(|why| anyhow!("Account/{name}: {why}"))
 }
 
 /// Every live resource of a kind that has these tags.
 pub async fn inventory(kind: &dyn Driver, aws: &Aws, tags: &[(&str, &str)]) -> Result<Vec<Listed>, Failure> {
     let mut all = match kind.survey(aws, tags).await? {
-        Survey::Resources(resources) => resources,
+        Survey::Resources(resources) => resources.into_iter().map(Surveyed::unpack).collect(),
         Survey::Names(names) => read_names(kind, aws, &names).await?,
     };
     all.retain(|Listed { found, .. }| found.is_alive() && !found.foreign && found.has_tags(tags));

@@ -125,7 +125,7 @@ impl Finding {
         let unusual = drifted.filter(|it| !["InSync", "DriftDetected"].contains(&it.reason.as_str()));
         let note = match (
             blind.or(unusual).or(status.condition(ConditionType::Stalled)),
-            object.spec["management"].as_str(),
+            object.spec.unpack()["management"].as_str(),
         ) {
             _ if state == State::Corrected => None,
             (Some(condition), _) => Some(format!("{}: {}", condition.reason, condition.message)),

@@ -18,7 +18,7 @@ pub(super) async fn run(engine: Arc<Engine>, mailbox: Arc<Mailbox>) {
         let mut is_ours = false;
         loop {
             let Some(object) = engine.store.lock().get(&mailbox.key, &mailbox.uid) else { return };
-            let spec: Result<AccountSpec, String> = api::parse_spec(&object.spec);
+            let spec: Result<AccountSpec, String> = api::parse_spec(&object.spec.unpack());
             // With --watch-namespaces, an Account for other namespaces is another controller's.
             let watched = &engine.config.namespaces;
             is_ours |= watched.is_empty()

@@ -43,7 +43,7 @@ impl Reconciler<'_> {
                 self.update(turn, at, &id, changes, deadline).await.map(|()| Answer::Done)
             }
             Write::Delete { id, token } => {
-                let deleted = before(deadline, cloud.delete(at, &id, &self.object.spec)).await;
+                let deleted = before(deadline, cloud.delete(at, &id, &self.object.spec.unpack())).await;
                 deleted.map(|()| {
                     self.memory.note_deleted(id, token, self.engine.now().uptime);
                     Answer::Done
@@ -71,7 +71,8 @@ impl Reconciler<'_> {
         for change in changes {
             batches.entry(self.batch_of(&change)).or_default().push(change);
         }
-        let wanted = turn.resolved.wanted.as_ref().map_or(&self.object.spec, |wanted| &wanted.spec);
+        let written = self.object.spec.unpack();
+        let wanted = turn.resolved.wanted.as_ref().map_or(&written, |wanted| &wanted.spec);
         let mut outcome = Ok(());
         for (batch, changes) in &batches {
             let carried = self.memory.unseen_changes(id).filter(|unseen| {

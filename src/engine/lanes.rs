@@ -53,7 +53,11 @@ impl Engine {
     }
 
     fn region_of(&self, object: &Object, account: &str) -> String {
-        let own = object.status.region.as_deref().or(object.spec["region"].as_str()).map(str::to_owned);
+        let own = object
+            .status
+            .region
+            .clone()
+            .or_else(|| Some(object.spec.unpack()["region"].as_str()?.to_owned()));
         own.or_else(|| self.store.lock().accounts().get(account)?.spec.as_ref().ok()?.region.clone())
             .unwrap_or_else(|| self.config.settings.default_region.clone())
     }

@@ -23,7 +23,7 @@ pub(super) struct Mailbox {
 #[derive(Default)]
 pub(super) struct Mail {
     pub neighbour_changed: bool,
-    pub hint: Option<Box<Hint>>,
+    pub hint: Option<Hint>,
     pub notice: Option<Box<Notice>>,
 }
 
@@ -67,7 +67,7 @@ impl Mailbox {
     }
 
     pub fn refresh(&self, hint: Hint) {
-        self.mail.lock().hint = Some(Box::new(hint));
+        self.mail.lock().hint = Some(hint);
         self.bell.notify_one();
     }
 

@@ -161,8 +161,12 @@ impl Metrics {
             self.orphans_by_place.lock().iter().filter(|(at, _)| at.0 == kind).map(|(_, count)| count).sum();
         set(&self.orphans.get_or_create(&label), orphans);
 
-        let watched = objects.iter().filter(|it| it.status.id.is_some() && it.spec["suspend"] != true);
-        let ages = watched.filter_map(|it| Some(engine.store.lock().mailbox(&it.key)?.since_observed()));
+        let ages = objects.iter().filter(|it| it.status.id.is_some()).filter_map(|it| {
+            let store = engine.store.lock();
+            let entry = store.entry(&it.key)?;
+            let is_suspended = entry.common.as_ref().is_ok_and(|common| common.suspend);
+            (!is_suspended).then(|| entry.mailbox.since_observed())
+        });
         self.oldest_observation.get_or_create(&label).set(ages.max().unwrap_or_default().as_secs_f64());
         // A counter that first appears at 1 shows no increase.
         [&self.drift_found, &self.drift_corrected]

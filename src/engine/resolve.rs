@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use serde_json::Value;
+
 use super::Engine;
 use crate::{
     api::{CommonSpec, Key, MAX_TAGS, Object, SecretKey},
@@ -42,6 +44,7 @@ pub(super) async fn resolve(
             dependants: if object.deleting || replaces { store.dependants(object) } else { Vec::new() },
         }
     };
+    let written = object.spec.unpack();
     let grant = resolved.access.as_ref().and_then(|access| access.as_ref().ok());
     let mut known = Known { references: &resolved.references, ..Known::default() };
     if let (Ok(common), Some(grant)) = (&mut resolved.common, grant) {
@@ -49,22 +52,25 @@ pub(super) async fn resolve(
             grant.terms.default_tags.clone().into_iter().chain(std::mem::take(&mut common.tags)).collect();
         known.permissions_boundary = grant.terms.permissions_boundary.as_deref();
         if !object.deleting && !common.suspend {
-            (known.secrets, resolved.missing_secrets) = read_secrets(engine, model, object).await;
+            (known.secrets, resolved.missing_secrets) =
+                read_secrets(engine, &object.key.namespace, model.secrets(&written)).await;
         }
     }
-    resolved.wanted =
-        resolved.common.clone().and_then(|common| wanted(engine, model, object, &common, &known));
+    resolved.wanted = resolved
+        .common
+        .clone()
+        .and_then(|common| wanted(engine, model, &object.key, &written, &common, &known));
     Some(resolved)
 }
 
 async fn read_secrets(
     engine: &Engine,
-    model: &dyn Model,
-    object: &Object,
+    namespace: &str,
+    sources: Vec<SecretKey>,
 ) -> (BTreeMap<SecretKey, String>, Vec<String>) {
     let (mut values, mut missing) = (BTreeMap::new(), Vec::new());
-    for source in model.secrets(&object.spec) {
-        match engine.ports.cluster.read_secret(&object.key.namespace, &source).await {
+    for source in sources {
+        match engine.ports.cluster.read_secret(namespace, &source).await {
             Ok(value) => drop(values.insert(source, value)),
             Err(why) => missing.push(format!("Secret/{} {why}", source.name)),
         }
@@ -75,11 +81,12 @@ async fn read_secrets(
 fn wanted(
     engine: &Engine,
     model: &dyn Model,
-    object: &Object,
+    key: &Key,
+    written: &Value,
     common: &CommonSpec,
     known: &Known<'_>,
 ) -> Result<Wanted, String> {
-    let (spec, fields) = model.resolve(&object.spec, known)?;
+    let (spec, fields) = model.resolve(written, known)?;
     if !common.ignore_fields.is_empty() {
         plan::check_ignored(&common.ignore_fields, &model.schema(), &fields)?;
     }
@@ -103,12 +110,12 @@ fn wanted(
         _ if model.info().identity == Identity::Id => None,
         Some(name) => Some(name.to_owned()),
         None => {
-            let (_, written) = model.resolve(&object.spec, &Known::default())?;
+            let (_, unresolved) = model.resolve(written, &Known::default())?;
             Some(plan::default_name(
                 &engine.config.settings.cluster,
-                &object.key,
+                key,
                 common.region.as_deref(),
-                &written,
+                &unresolved,
             ))
         }
     };

@@ -17,7 +17,7 @@ pub(super) struct Entry {
     pub common: Result<Arc<CommonSpec>, String>,
     pub mentions: Vec<Mention>,
     /// The objects that it refers to, its Accounts among them.
-    neighbours: BTreeSet<Key>,
+    neighbours: Box<[Key]>,
     pub mailbox: Arc<Mailbox>,
 }
 
@@ -156,10 +156,11 @@ impl Store {
     }
 
     fn insert(&mut self, object: Object, mailbox: Arc<Mailbox>) {
-        let common = api::parse_spec::<CommonSpec>(&object.spec);
+        let written = object.spec.unpack();
+        let common = api::parse_spec::<CommonSpec>(&written);
         let (mut mentions, mut neighbours) = (Vec::new(), BTreeSet::new());
         if let Some(model) = self.model(object.key.kind) {
-            mentions = model.mentions(&object.spec).unwrap_or_default();
+            mentions = model.mentions(&written).unwrap_or_default();
             mentions.extend(common.iter().flat_map(|common| self.dependencies(common)));
             let named = object.named_account();
             let accounts =
@@ -170,15 +171,17 @@ impl Store {
                 .chain(accounts.map(account::key))
                 .collect();
         } else {
-            let spec = api::parse_spec(&object.spec).map(Arc::new);
+            let spec = api::parse_spec(&written).map(Arc::new);
             let open = object.has_finalizer() && !object.deleting;
             self.accounts.insert(object.key.name.clone(), Account { spec, open });
         }
         for neighbour in &neighbours {
             self.referrers.entry(neighbour.clone()).or_default().insert(object.key.clone());
         }
-        let entry =
-            Entry { object: Arc::new(object), common: common.map(Arc::new), mentions, neighbours, mailbox };
+        mentions.shrink_to_fit();
+        let (object, common, neighbours) =
+            (Arc::new(object), common.map(Arc::new), neighbours.into_iter().collect());
+        let entry = Entry { object, common, mentions, neighbours, mailbox };
         self.entries.insert(entry.object.key.clone(), entry);
     }
 

@@ -20,7 +20,7 @@ use crate::{
         account::{self, Role},
         ownership,
     },
-    kinds::{Listed, Survey},
+    kinds::{Listed, Survey, Surveyed},
     plan::{Failure, Found, Scope},
 };
 
@@ -30,22 +30,23 @@ const FAILURES_BEFORE_TELLING: u32 = 3;
 /// What a sweep saw of one object's resources. The default says only that it is time to look.
 #[derive(Default)]
 pub(super) struct Hint {
-    bound: Option<Listed>,
-    owned: Option<Vec<Found>>,
+    bound: Option<Box<Surveyed>>,
+    /// The other resources with its owner tag.
+    others: Option<Vec<Found>>,
 }
 
 impl Hint {
     pub fn fill(self, turn: &mut Turn, status: &Status) {
         // The object may have been bound to another resource since the sweep began.
         if let Some(listed) = self.bound.filter(|listed| Some(&listed.found.id) == status.id.as_ref()) {
-            turn.saw(listed);
+            turn.saw(listed.unpack());
         }
-        turn.seen.owned = self.owned;
+        turn.seen.owned = self.others;
     }
 
     pub fn shows_others(&self, status: &Status) -> bool {
         let is_other = |found: &Found| found.is_alive() && status.ids().all(|id| *id != found.id);
-        !status.duplicates.is_empty() || self.owned.iter().flatten().any(is_other)
+        !status.duplicates.is_empty() || self.others.iter().flatten().any(is_other)
     }
 }
 
@@ -181,30 +182,36 @@ impl Region {
                 return Ok(());
             }
         };
-        let mut by_owner: BTreeMap<String, Vec<Found>> = BTreeMap::new();
-        for Listed { found, .. } in &tagged {
-            by_owner
-                .entry(found.tag(ownership::OWNER).unwrap_or_default().to_owned())
-                .or_default()
-                .push(found.clone());
-        }
-        self.orphans.report(engine, at, by_owner.values().flatten()).await;
+        self.orphans.report(engine, at, tagged.iter().map(|listed| &listed.found)).await;
+        let mut others = others_by_owner(&tagged, objects);
 
-        let mut by_id: BTreeMap<String, Listed> =
-            tagged.into_iter().map(|listed| (listed.found.id.clone(), listed)).collect();
+        let keyed = |listed: Surveyed| (listed.found.id.clone(), Box::new(listed));
+        let mut by_id: BTreeMap<String, Box<Surveyed>> = tagged.into_iter().map(keyed).collect();
         let ids: BTreeSet<&String> = objects.iter().filter_map(|object| object.status.id.as_ref()).collect();
         let missed: Vec<String> = ids.into_iter().filter(|&id| !by_id.contains_key(id)).cloned().collect();
-        by_id.extend(
-            cloud.read(at, &missed).await?.into_iter().map(|listed| (listed.found.id.clone(), listed)),
-        );
+        by_id.extend(cloud.read(at, &missed).await?.into_iter().map(Listed::pack).map(keyed));
 
         for object in objects {
             let bound = object.status.id.as_ref().and_then(|id| by_id.remove(id));
-            let owned = by_owner.remove(&ownership::owner(&object.key)).unwrap_or_default();
-            deliver(engine, object, Hint { bound, owned: Some(owned) });
+            let others = others.remove(&ownership::owner(&object.key)).unwrap_or_default();
+            deliver(engine, object, Hint { bound, others: Some(others) });
         }
         Ok(())
     }
+}
+
+/// What carries each owner tag, apart from the resource that the owner is bound to.
+fn others_by_owner(tagged: &[Surveyed], objects: &[Arc<Object>]) -> BTreeMap<String, Vec<Found>> {
+    let bound = objects.iter().map(|object| (ownership::owner(&object.key), object.status.id.as_ref()));
+    let bound: BTreeMap<String, Option<&String>> = bound.collect();
+    let mut others: BTreeMap<String, Vec<Found>> = BTreeMap::new();
+    for Surveyed { found, .. } in tagged {
+        let owner = found.tag(ownership::OWNER).unwrap_or_default();
+        if bound.get(owner).is_some_and(|&id| id != Some(&found.id)) {
+            others.entry(owner.to_owned()).or_default().push(found.clone());
+        }
+    }
+    others
 }
 
 fn deliver(engine: &Engine, object: &Object, hint: Hint) {

@@ -79,7 +79,7 @@ impl Worker<'_> {
         if self.due.is_some_and(|due| due <= Instant::now()) {
             Box::pin(self.reconcile(object)).await
         } else if let Some(hint) = mail.hint {
-            engine.stopping.run_until_cancelled(Box::pin(self.glance(object, *hint))).await
+            engine.stopping.run_until_cancelled(Box::pin(self.glance(object, hint))).await
         } else {
             engine.stopping.run_until_cancelled(mailbox.wait(self.due)).await
         }
@@ -110,7 +110,8 @@ impl Worker<'_> {
         reconciler.others_expected = self.others_expected;
         let glance = async {
             let _turn = engine.turn(&object, Errand::Routine).await;
-            reconciler.glance(hint).await
+            // Thousands wait for their turn at once, so the large future is made only after it.
+            Box::pin(reconciler.glance(hint)).await
         };
         let is_news = |object: &Object, mail: &Mail| {
             was_edited(handled, object) || mail.neighbour_changed || mail.notice.is_some()
@@ -138,7 +139,7 @@ impl Worker<'_> {
         };
         let mut reconciler = Reconciler::new(engine, self.model, Arc::clone(&object), &mut self.memory);
         (reconciler.errand, reconciler.others_expected) = (errand, std::mem::take(&mut self.others_expected));
-        let wake = reconciler.reconcile().await;
+        let wake = Box::pin(reconciler.reconcile()).await;
         let handled = reconciler.into_object();
         let second_look = self.attention.note_look(handled.status.last_drift != object.status.last_drift);
         self.schedule(wake, handled);
@@ -153,7 +154,10 @@ impl Worker<'_> {
         if handled.generation != self.handled.generation {
             self.backoff = Backoff::default();
         }
-        self.handled = handled;
+        // The cache's copy of a version stands in for ours, so that no object is held twice.
+        let cached = self.engine.store.lock().get(&handled.key, &handled.uid);
+        self.handled =
+            cached.filter(|cached| cached.resource_version == handled.resource_version).unwrap_or(handled);
         let delay =
             self.backoff.next(wake, self.engine.config.refresh_interval, self.engine.ports.host.jitter());
         self.due = delay.map(|delay| Instant::now() + delay);

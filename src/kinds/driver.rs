@@ -9,7 +9,7 @@ use super::{
     model::fields_of,
 };
 use crate::{
-    api::{self, Ref, ownership},
+    api::{self, Packed, Ref, ownership},
     aws::Aws,
     plan::{
         Failure, FailureClass, Fields, Identity,
@@ -23,12 +23,27 @@ const IDS_PER_CALL: usize = 200;
 
 pub type Listed = Resource<Value>;
 
+/// A survey holds thousands at once.
+pub type Surveyed = Resource<Packed>;
+
+impl Listed {
+    pub fn pack(self) -> Surveyed {
+        Resource { spec: Packed::new(&self.spec), found: self.found, unverifiable: self.unverifiable }
+    }
+}
+
+impl Surveyed {
+    pub fn unpack(self) -> Listed {
+        Resource { spec: self.spec.unpack(), found: self.found, unverifiable: self.unverifiable }
+    }
+}
+
 pub type NameOf<'a> = dyn FnMut(&'static str, &str) -> Option<String> + 'a;
 
 /// What one look at a whole region gives.
 pub enum Survey {
     /// Everything with the tags asked for.
-    Resources(Vec<Listed>),
+    Resources(Vec<Surveyed>),
     /// Every name, whoever's it is.
     Names(Vec<String>),
 }
@@ -113,7 +128,10 @@ impl<K: Kind> Driver for Typed<K> {
 
     async fn survey(&self, aws: &Aws, tags: &[(&str, &str)]) -> Result<Survey, Failure> {
         match K::LISTING {
-            Listing::ByTag => tagged::<K>(aws, tags).await.map(Survey::Resources),
+            Listing::ByTag => {
+                let packed = tagged::<K>(aws, tags).await?.into_iter().map(|it| erase(it).map(Listed::pack));
+                packed.collect::<Result<_, _>>().map(Survey::Resources)
+            }
             Listing::ByName => K::names(aws).await.map(Survey::Names),
         }
     }
@@ -130,10 +148,11 @@ impl<K: Kind> Driver for Typed<K> {
     }
 
     async fn find(&self, aws: &Aws, owner: &str, names: &[String]) -> Result<Vec<Listed>, Failure> {
-        let mut found = match K::LISTING {
+        let owned = match K::LISTING {
             Listing::ByTag => tagged::<K>(aws, &[(ownership::OWNER, owner)]).await?,
             Listing::ByName => Vec::new(),
         };
+        let mut found: Vec<Listed> = owned.into_iter().map(erase).collect::<Result<_, _>>()?;
         if K::LISTING == Listing::ByName || K::INFO.identity == Identity::Name {
             let mut others = names.to_vec();
             others.retain(|name| found.iter().all(|listed| listed.found.id != *name));
@@ -195,9 +214,10 @@ impl<K: Kind> Driver for Typed<K> {
 }
 
 /// AWS's filters take wildcards, so the tag is checked again on every result.
-async fn tagged<K: Kind>(aws: &Aws, tags: &[(&str, &str)]) -> Result<Vec<Listed>, Failure> {
-    let resources = K::list(aws, Query::Tags(tags)).await?;
-    resources.into_iter().filter(|resource| resource.found.has_tags(tags)).map(erase).collect()
+async fn tagged<K: Kind>(aws: &Aws, tags: &[(&str, &str)]) -> Result<Vec<Resource<K::Spec>>, Failure> {
+    let mut resources = K::list(aws, Query::Tags(tags)).await?;
+    resources.retain(|resource| resource.found.has_tags(tags));
+    Ok(resources)
 }
 
 /// The batch as an edit of tags, if that is what it is.

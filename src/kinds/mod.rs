@@ -11,7 +11,7 @@ mod members;
 mod model;
 mod s3;
 
-pub use driver::{Driver, Listed, Survey};
+pub use driver::{Driver, Listed, Survey, Surveyed};
 pub use events::{Events, Named};
 pub use kind::{Create, Kind, Link, Listing, Permissions, Query, Resource, TagEdit, Trimmed, Update};
 pub use model::{Known, Model, Typed};

@@ -81,6 +81,9 @@ impl Memory {
             }
             times.last().is_some_and(is_recent)
         });
+        free_if_empty(&mut self.unseen);
+        free_if_empty(&mut self.deleted);
+        free_if_empty(&mut self.corrections);
     }
 
     pub fn note_answer(&mut self, token: &str, answer: Answer) {
@@ -162,6 +165,13 @@ impl Memory {
 
     pub(super) fn has_deleted(&self, found: &Found) -> bool {
         self.deleted.contains_key(&(found.id.clone(), found.token().map(str::to_owned)))
+    }
+}
+
+/// An emptied map keeps its last node, which over thousands of objects comes to megabytes.
+fn free_if_empty<K, V>(map: &mut BTreeMap<K, V>) {
+    if map.is_empty() {
+        *map = BTreeMap::new();
     }
 }
 

@@ -66,7 +66,7 @@ impl Cloud for Process {
         }
         let is_tagged =
             |_: &str, state: &State| state.tags.get(ownership::CLUSTER).is_some_and(|tag| tag == cluster);
-        self.list(at.kind, is_tagged).await.map(Survey::Resources)
+        Ok(Survey::Resources(self.list(at.kind, is_tagged).await?.into_iter().map(Listed::pack).collect()))
     }
 
     async fn read(&self, at: Place<'_>, ids: &[String]) -> Result<Vec<Listed>, Failure> {

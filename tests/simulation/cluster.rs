@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, time::Duration};
 use async_trait::async_trait;
 use serde_json::Value;
 use stayput::{
-    api::{Key, Object, SecretKey, Status},
+    api::{Key, Object, Packed, SecretKey, Status},
     engine::ports::{Cluster, ClusterError, Watched},
     plan::{ConfigMap, Event, Failure},
 };
@@ -49,7 +49,8 @@ impl World {
             deleting: false,
             finalizers: Vec::new(),
             request: None,
-            spec,
+            spec: Packed::new(&spec),
+            account: None,
             status: Status { observed_generation: -1, ..Status::default() },
             unreadable_status: None,
         });

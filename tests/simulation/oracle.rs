@@ -106,7 +106,7 @@ impl World {
     }
 
     fn is_met(&self, object: &Object) -> bool {
-        let Object { spec, status, .. } = object;
+        let (spec, status) = (object.spec.unpack(), &object.status);
         let Some(resource) =
             status.id.as_ref().and_then(|id| self.live(id)).map(|index| &self.resources[index])
         else {

@@ -1,7 +1,7 @@
 //! What people do meanwhile, with kubectl and in the console.
 
 use serde_json::{Value, json};
-use stayput::api::{Key, Object, Operation, Tags, ownership};
+use stayput::api::{Key, Object, Operation, Packed, Tags, ownership};
 
 use super::{
     kinds::{NET, SERVER, STORE, TEMPLATE},
@@ -120,9 +120,10 @@ impl World {
     pub fn edit(&mut self, key: &Key, field: &str, value: Value) -> Option<String> {
         let mut object = self.objects[key].clone();
         let action = format!("sets {field} to {value}");
-        object.spec[field] = value;
-        object.generation += 1;
-        self.manifests.insert(key.clone(), object.spec.clone());
+        let mut spec = object.spec.unpack();
+        spec[field] = value;
+        (object.spec, object.generation) = (Packed::new(&spec), object.generation + 1);
+        self.manifests.insert(key.clone(), spec);
         self.store(object);
         Some(action)
     }
@@ -248,7 +249,7 @@ impl World {
             status: Default::default(),
             ..object.clone()
         });
-        self.create_object(key, object.spec);
+        self.create_object(key, object.spec.unpack());
         Some("restores the object without its status".to_owned())
     }
 }

@@ -24,7 +24,7 @@ use serde_json::{Value, json};
 
 use super::ports::{Cluster, ClusterError};
 use crate::{
-    api::{GROUP, Key, Object, REFRESH_ANNOTATION, Request, SecretKey, Status, VERSION, account},
+    api::{GROUP, Key, Object, Packed, REFRESH_ANNOTATION, Request, SecretKey, Status, VERSION, account},
     kinds,
     plan::{ConfigMap, Event, Failure, shorten},
 };
@@ -256,7 +256,8 @@ pub fn object(kind: &'static str, raw: DynamicObject) -> Object {
         generation: metadata.generation.unwrap_or_default(),
         deleting: metadata.deletion_timestamp.is_some(),
         finalizers: metadata.finalizers.unwrap_or_default(),
-        spec,
+        spec: Packed::new(&spec),
+        account: spec["account"].as_str().map(str::to_owned),
         unreadable_status: status.as_ref().err().map(ToString::to_string),
         status: status.unwrap_or_default(),
     }
