@@ -55,6 +55,10 @@ impl Reconciler<'_> {
             tracing::warn!(%failure, "a write to AWS failed");
         }
         self.memory.note_answer(&token, result.unwrap_or_else(Answer::Failed));
+        // By the next turn, another controller may have cleared the intent from status.
+        let (pending, window) =
+            (self.object.status.pending_operation.as_ref(), self.engine.config.settings.window);
+        self.memory.advance(pending, self.engine.now().uptime, window);
         failure
     }
 
