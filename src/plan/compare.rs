@@ -46,7 +46,7 @@ impl<'a> Planner<'a> {
         }
 
         let mut diff = diff(&desired, &actual, &self.status.applied);
-        self.keep_what_is_unsettled(&mut diff, &found.id);
+        self.keep_what_is_unsettled(&mut diff, &found.id, ignored);
         diff.released.retain(|path| !is_ignored(ignored, path));
         if !diff.released.is_empty() {
             let note = format!("no longer managed, and left as it is: {}", some_of(&diff.released));
@@ -90,7 +90,7 @@ impl<'a> Planner<'a> {
     }
 
     /// A lagging read, or a Secret that cannot be read, says nothing about what has been applied.
-    fn keep_what_is_unsettled(&self, diff: &mut Diff, id: &str) {
+    fn keep_what_is_unsettled(&self, diff: &mut Diff, id: &str, ignored: &[String]) {
         let lagging = self.facts.memory.lagging_paths(id).map(str::to_owned);
         let mut unsettled: Vec<String> = lagging.filter(|path| !diff.released.contains(path)).collect();
         if !self.facts.missing_secrets.is_empty() {
@@ -103,7 +103,7 @@ impl<'a> Planner<'a> {
             let unseen = applied.iter().filter(|(path, last)| {
                 *last != REMOVING && is_in_map(path) && !diff.applied.contains_key(*path)
             });
-            unsettled.extend(unseen.map(|(path, _)| path.clone()));
+            unsettled.extend(unseen.map(|(path, _)| path.clone()).filter(|path| !is_ignored(ignored, path)));
         }
         for path in unsettled {
             if let Some(last) = self.status.applied.get(&path) {
