@@ -9,12 +9,10 @@ from functools import cache
 from typing import Any
 from urllib.parse import quote, unquote, urlencode
 
-import moto.core.responses
-from moto.core.utils import method_names_from_class
 from moto.moto_server.werkzeug_app import create_backend_app
 from werkzeug.test import run_wsgi_app
 
-from sandbox.aws import inventory
+from sandbox.aws import inventory, shortcuts
 from sandbox.aws.documents import parse_xml
 from sandbox.aws.failures import failure
 from sandbox.aws.request import AwsRequest
@@ -23,8 +21,7 @@ from sandbox.web import LOOPBACK, Reply, end_to_end
 CREATE_PREFIXES = ("Create", "Run", "Allocate", "Import")
 ERROR_CODE = re.compile(rb'<Code>([^<]+)</Code>|"__type": ?"(?:[^"#]*#)?([^"]+)"')
 
-# moto inspects its handler class anew on every call, which is a fifth of a small call's time.
-vars(moto.core.responses)["method_names_from_class"] = cache(method_names_from_class)
+shortcuts.install()
 _application: Any = cache(create_backend_app)
 
 

@@ -18,8 +18,8 @@ from sandbox.web import serving
 KINDS = "--kinds vpc,subnet,securitygroup,volume"
 # Making them is not what is measured here.
 HURRY = "--aws-rate-percent 50000 --concurrency 200"
-INTERVAL = 10
-SWEEPS = 3
+INTERVAL = 5
+SWEEPS = 7
 FAMILY = 20
 
 

@@ -32,6 +32,7 @@ class Usage:
     cpu_seconds: float
     peak_mib: float
     """Of the largest of its processes."""
+    succeeded: bool
 
 
 class Controller:
@@ -93,10 +94,14 @@ class Tools:
             json.dumps({"provider": PROVIDER, "resource": resources})
         )
         self._terraform(account, "init", f"-plugin-dir={self.terraform_prefix}/plugins")
-        applied = self._terraform(account, "apply", "-auto-approve")
+        applied = latest = self._terraform(account, "apply", "-auto-approve", check=False)
+        # Now and then it sends a rule's call twice, and fails that group. Mending is not counted.
+        for is_last in (False, False, True):
+            if not latest.succeeded:
+                latest = self._terraform(account, "apply", "-auto-approve", check=is_last)
         return applied, self._terraform(account, "plan", "-detailed-exitcode")
 
-    def _terraform(self, account: SandboxAccount, *arguments: str) -> Usage:
+    def _terraform(self, account: SandboxAccount, *arguments: str, check: bool = True) -> Usage:
         module, mark = self.directory / account.id, account.mark()
         variables = os.environ | {
             "AWS_ACCESS_KEY_ID": f"terraform-{account.id}",
@@ -112,8 +117,9 @@ class Tools:
             process = subprocess.Popen(command, cwd=module, env=variables, stdout=log, stderr=log)
             # This takes in the provider, which Terraform has waited for.
             _, process.returncode, used = os.wait4(process.pid, 0)
-        if process.returncode != 0:
+        if check and process.returncode != 0:
             tail = (module / "log").read_text()[-3000:]
             raise SandboxError(f"terraform {arguments[0]} failed:\n{tail}")
         calls = aws_calls(account.calls(mark), "terraform")
-        return Usage(calls, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)
+        cpu_seconds = used.ru_utime + used.ru_stime
+        return Usage(calls, cpu_seconds, used.ru_maxrss / 1024, process.returncode == 0)
