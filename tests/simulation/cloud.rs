@@ -109,6 +109,9 @@ impl Cloud for Process {
     }
 
     async fn update(&self, _: Place<'_>, update: Update<'_, Value>) -> Result<(), Failure> {
+        if self.world.lock().swallows_updates {
+            std::future::pending::<()>().await;
+        }
         let (id, changes) = (update.id().to_owned(), update.changes.to_vec());
         self.call(MAX_DELAY, move |world| world.update(&id, &changes)).await
     }

@@ -127,6 +127,26 @@ async fn a_name_is_not_used_again_while_another_controllers_update_may_land() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_name_is_not_used_again_while_an_update_may_land_whose_intent_another_controller_cleared() {
+    let script = Script::new(STORE).await;
+    script.world.lock().swallows_updates = true;
+    script.world.lock().edit(&script.key, "size", json!(2));
+    sleep(MOMENT).await;
+    {
+        let mut world = script.world.lock();
+        world.swallows_updates = false;
+        world.resources[0].delete();
+        let mut object = world.objects[&script.key].clone();
+        assert_eq!(object.status.pending_operation.take().unwrap().r#type, Operation::Update);
+        world.store(object);
+    }
+    sleep(WINDOW).await;
+    assert_eq!(script.world.lock().resources.len(), 1);
+    script.settle().await;
+    assert_eq!(script.world.lock().resources.len(), 2);
+}
+
+#[tokio::test(start_paused = true)]
 async fn an_orphan_is_reported_though_its_name_was_a_strangers_at_the_last_look() {
     let script = Script::new(STORE).await;
     let (name, state) = script.delete_object().await;

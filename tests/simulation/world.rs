@@ -103,6 +103,8 @@ pub struct World {
     pub intended_at: Option<Instant>,
     /// While set, every read shows AWS as it was at this moment.
     pub reads_as_of: Option<Instant>,
+    /// While set, an update neither lands nor is answered.
+    pub swallows_updates: bool,
 
     pub writes: u64,
     pub violation: Option<String>,
@@ -129,6 +131,7 @@ impl World {
             in_flight: 0,
             intended_at: None,
             reads_as_of: None,
+            swallows_updates: false,
             writes: 0,
             violation: None,
             trace: traced.then(Vec::new),
