@@ -31,7 +31,7 @@ awsRatePercent: 80
 eventsQueueUrl: ""
 consistencyWindow: 5m
 maxHold: 24h
-concurrency: 16
+concurrency: 32
 logLevel: error,stayput=info
 extraArgs: []
 extraEnv: []

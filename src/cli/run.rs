@@ -69,7 +69,7 @@ pub struct Args {
     #[arg(long)]
     require_account: bool,
     /// How many objects of one kind, Account and region are worked on at once. Edits queue apart
-    #[arg(long, default_value = "16", value_name = "COUNT")]
+    #[arg(long, default_value = "32", value_name = "COUNT")]
     concurrency: NonZeroU16,
     /// Watch only these namespaces [default: all]
     #[arg(long, value_delimiter = ',', value_name = "A,B")]

@@ -1,6 +1,6 @@
 //! The `Cloud` port on real AWS.
 
-use std::{collections::BTreeMap, sync::Arc, time::Duration};
+use std::{collections::BTreeMap, sync::Arc};
 
 use async_trait::async_trait;
 use parking_lot::Mutex;
@@ -16,10 +16,6 @@ use crate::{
     kinds::{self, Create, Driver, Listed, Survey, Update},
     plan::{Failure, FailureClass, Identity, Scope, diff::Actual},
 };
-
-const BATCH_PERIOD: Duration = Duration::from_millis(100);
-/// AWS's limits on writes set the pace of bulk work, so its reads can afford to wait for each other.
-const BULK_BATCH_PERIOD: Duration = Duration::from_millis(1500);
 
 type Batchers = Mutex<BTreeMap<(&'static str, Scope, Errand), Arc<Batcher>>>;
 
@@ -47,10 +43,9 @@ impl Amazon {
 
 /// `None` for a kind that goes by name, which AWS mostly gives one at a time.
 fn batcher(all: &Batchers, at: Place<'_>, driver: &dyn Driver) -> Option<Arc<Batcher>> {
-    let period = if at.errand == Errand::Bulk { BULK_BATCH_PERIOD } else { BATCH_PERIOD };
     (driver.info().identity != Identity::Name).then(|| {
         let key = (at.kind, at.scope.clone(), at.errand);
-        Arc::clone(all.lock().entry(key).or_insert_with(|| Arc::new(Batcher::new(period))))
+        Arc::clone(all.lock().entry(key).or_insert_with(|| Arc::new(Batcher::new(at.errand))))
     })
 }
 

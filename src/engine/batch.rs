@@ -9,15 +9,25 @@ use futures::{
 use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};
 use parking_lot::Mutex;
 
+use super::ports::Errand;
 use crate::{kinds::Listed, plan::Failure};
 
-/// This many reads go at once, so that a small change never waits for company.
-const BURST: NonZeroU32 = NonZeroU32::new(20).unwrap();
+/// After a burst, one call goes in each period.
+struct Gate {
+    burst: NonZeroU32,
+    period: Duration,
+}
+
+/// A small change never waits for company, and a larger one hardly.
+const BRIEF: Gate = Gate { burst: NonZeroU32::new(20).unwrap(), period: Duration::from_millis(100) };
+/// Bulk work that goes on is paced by AWS's limits on writes, so its reads can afford to wait longer.
+/// With three reads to a create, the default `--concurrency` still keeps up with those limits.
+const PATIENT: Gate = Gate { burst: NonZeroU32::new(50).unwrap(), period: Duration::from_secs(3) };
 
 type Read = Result<Vec<Listed>, Failure>;
 
 pub(super) struct Batcher {
-    gate: DefaultDirectRateLimiter,
+    gates: Vec<DefaultDirectRateLimiter>,
     /// A batch takes members only until it is sent, so none gets an answer from before it asked.
     open: Mutex<Option<Batch>>,
 }
@@ -29,10 +39,13 @@ struct Batch {
 }
 
 impl Batcher {
-    /// After a burst, one call goes in each period.
-    pub fn new(period: Duration) -> Self {
-        let quota = Quota::with_period(period).unwrap_or(Quota::per_second(BURST)).allow_burst(BURST);
-        Self { gate: RateLimiter::direct(quota), open: Mutex::default() }
+    pub fn new(errand: Errand) -> Self {
+        let gates: &[Gate] = if errand == Errand::Bulk { &[BRIEF, PATIENT] } else { &[BRIEF] };
+        let quota = |gate: &Gate| Some(Quota::with_period(gate.period)?.allow_burst(gate.burst));
+        Self {
+            gates: gates.iter().filter_map(quota).map(RateLimiter::direct).collect(),
+            open: Mutex::default(),
+        }
     }
 
     /// What `call` gives for `key`. It may be asked for other keys too, so `is_mine` picks from its answer.
@@ -50,7 +63,9 @@ impl Batcher {
             let batch = open.get_or_insert_with(|| {
                 let (batcher, call) = (Arc::clone(&self), call.clone());
                 let send = async move {
-                    batcher.gate.until_ready().await;
+                    for gate in &batcher.gates {
+                        gate.until_ready().await;
+                    }
                     let keys = batcher.open.lock().take().map(|batch| batch.keys).unwrap_or_default();
                     Arc::new((keys.len(), call(keys).await))
                 };
@@ -77,8 +92,7 @@ mod tests {
 
     /// Reads `0` to `29` at once from an AWS that refuses any call with `bad` in it.
     async fn read_all(bad: &'static str) -> (Vec<Option<String>>, Vec<usize>) {
-        let (batcher, sizes) =
-            (Arc::new(Batcher::new(Duration::from_secs(1))), Arc::new(Mutex::new(Vec::new())));
+        let (batcher, sizes) = (Arc::new(Batcher::new(Errand::Bulk)), Arc::new(Mutex::new(Vec::new())));
         let noted = Arc::clone(&sizes);
         let call = move |ids: Vec<String>| async move {
             noted.lock().push(ids.len());
