@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-/// A `Value` as text, in a tenth of the memory.
+/// A `Value` as text: one allocation instead of a tree of them.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Packed(Box<str>);
 

@@ -32,7 +32,7 @@ impl Reconciler<'_> {
         let allowed = (self.engine.config.settings.window / 2).min(LONGEST_DEADLINE);
         let deadline = intent_at + allowed;
         // Cut off in the queue for a rate limit, a call would count as one that may have landed.
-        let at = Place { send_by: Some(intent_at + allowed / 2), ..self.place(turn, scope) };
+        let at = Place { send_by: Some(intent_at + allowed / 2), ..self.place(scope) };
         let cloud = &self.engine.ports.cloud;
         let result = match write {
             Write::Create { spec, name, tags } => {
@@ -75,8 +75,11 @@ impl Reconciler<'_> {
         for change in changes {
             batches.entry(self.batch_of(&change)).or_default().push(change);
         }
-        let written = self.object.spec.unpack();
-        let wanted = turn.resolved.wanted.as_ref().map_or(&written, |wanted| &wanted.spec);
+        // An object with a broken spec can still be released.
+        let wanted = match &turn.resolved.wanted {
+            Ok(wanted) => &wanted.spec,
+            Err(_) => &self.object.spec.unpack(),
+        };
         let mut outcome = Ok(());
         for (batch, changes) in &batches {
             let carried = self.memory.unseen_changes(id).filter(|unseen| {

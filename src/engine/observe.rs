@@ -20,16 +20,16 @@ impl Reconciler<'_> {
                 turn.seen.account = Some(account?);
             }
             Lookup::Resource(scope, id) => {
-                match cloud.read(self.place(turn, &scope), std::slice::from_ref(&id)).await?.pop() {
+                match cloud.read(self.place(&scope), std::slice::from_ref(&id)).await?.pop() {
                     Some(listed) => turn.saw(listed),
                     None => turn.seen.reads.entry(id).or_default().misses += 1,
                 }
             }
             Lookup::Settings(scope, id) => {
-                let read = cloud.inspect(self.place(turn, &scope), turn.listed(&id)?, &turn.wanted()?.spec);
+                let read = cloud.inspect(self.place(&scope), turn.listed(&id)?, &turn.wanted()?.spec);
                 let (listed, actual) = read.await?;
                 // A sweep's listing may be older than our last write.
-                if !turn.routine {
+                if self.errand != Errand::Routine {
                     self.memory.note_read(&id, &actual.fields);
                 }
                 turn.saw(listed);
@@ -37,12 +37,11 @@ impl Reconciler<'_> {
             }
             Lookup::Owned(scope, names) => {
                 let owner = ownership::owner(&self.object.key);
-                let owned = cloud.find(self.place(turn, &scope), &owner, &names).await?;
+                let owned = cloud.find(self.place(&scope), &owner, &names).await?;
                 turn.seen.owned = Some(owned.into_iter().map(|listed| listed.found).collect());
             }
             Lookup::Request(scope) => {
-                turn.seen.request =
-                    Some(cloud.prepare(self.place(turn, &scope), &turn.wanted()?.spec).await?);
+                turn.seen.request = Some(cloud.prepare(self.place(&scope), &turn.wanted()?.spec).await?);
             }
             Lookup::Rival { id, owner } => turn.seen.rival = Some(self.rival(turn, &id, owner)),
             Lookup::ConfigMap(name) => {
@@ -61,9 +60,8 @@ impl Reconciler<'_> {
         cached.map(|rival| rival.to_string()).or_else(unseen)
     }
 
-    pub(super) fn place<'s>(&self, turn: &Turn, scope: &'s Scope) -> Place<'s> {
-        let errand = if turn.routine { Errand::Routine } else { self.errand };
-        Place { kind: self.object.key.kind, scope, errand, send_by: None }
+    pub(super) fn place<'s>(&self, scope: &'s Scope) -> Place<'s> {
+        Place { kind: self.object.key.kind, scope, errand: self.errand, send_by: None }
     }
 }
 

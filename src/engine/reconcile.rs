@@ -36,8 +36,6 @@ pub(super) struct Turn {
     pub seen: Seen,
     /// Resources as the kind read them, by ID.
     pub listed: BTreeMap<String, Listed>,
-    /// Whether this is a routine refresh, which may be slow and may not write.
-    pub routine: bool,
 }
 
 impl<'a> Reconciler<'a> {
@@ -73,7 +71,7 @@ impl<'a> Reconciler<'a> {
     /// Returns when to wake, or `None` if there is more to do now.
     async fn take_turn(&mut self, failure: &mut Option<Failure>) -> Result<Option<Wake>, ClusterError> {
         let generation = self.object.generation;
-        let Some(mut turn) = self.begin_turn(false).await else { return Ok(Some(Wake::Idle)) };
+        let Some(mut turn) = self.begin_turn().await else { return Ok(Some(Wake::Idle)) };
         // A failure says nothing about a spec that has been edited since.
         failure.take_if(|_| self.object.generation != generation);
         turn.seen.failure = failure.clone();
@@ -105,19 +103,20 @@ impl<'a> Reconciler<'a> {
     /// Plans from what a sweep saw. Returns whether all is as it should be; anything else calls
     /// for a reconcile, which reads again before it writes.
     pub async fn glance(&mut self, hint: Hint) -> bool {
-        let Some(mut turn) = self.begin_turn(true).await else { return true };
+        self.errand = Errand::Routine;
+        let Some(mut turn) = self.begin_turn().await else { return true };
         hint.fill(&mut turn, &self.object.status);
         let plan = self.observe_and_plan(&mut turn).await;
         plan.step == Step::Wait(Wake::Idle) && plan.status == self.object.status
     }
 
     /// `None` once the object is gone, or has become another controller's.
-    async fn begin_turn(&mut self, routine: bool) -> Option<Turn> {
+    async fn begin_turn(&mut self) -> Option<Turn> {
         let resolved = resolve(self.engine, self.model, &mut self.object).await?;
         let now = self.engine.now();
         let window = self.engine.config.settings.window;
         self.memory.advance(self.object.status.pending_operation.as_ref(), now.uptime, window);
-        Some(Turn { resolved, now, seen: Seen::default(), listed: BTreeMap::new(), routine })
+        Some(Turn { resolved, now, seen: Seen::default(), listed: BTreeMap::new() })
     }
 
     async fn observe_and_plan(&mut self, turn: &mut Turn) -> Plan {

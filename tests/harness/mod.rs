@@ -22,3 +22,8 @@ pub use permissions::{allowed_actions, assert_allowed};
 pub use queue::{ALICE, Queue};
 pub use record::Call;
 pub use world::{World, block_on};
+
+/// Whether `scripts/test --long` started the tests.
+pub fn is_long_run() -> bool {
+    std::env::var("STAYPUT_TEST_LONG").is_ok_and(|value| value == "1")
+}

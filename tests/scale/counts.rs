@@ -2,18 +2,17 @@
 
 use std::collections::BTreeMap;
 
-use crate::{harness::Launch, safety::support::*};
+use crate::{
+    harness::{Launch, is_long_run},
+    safety::support::*,
+};
 
 /// Half of what Terraform needs for 1,000 such groups.
 const CALLS_TO_CREATE_A_THOUSAND: usize = 4_505;
 
-fn is_long() -> bool {
-    std::env::var_os("STAYPUT_TEST_LONG").is_some()
-}
-
 fn launch(world: &World) -> Launch<'_> {
     let launch = world.controller("controller").flag("--consistency-window", "5m");
-    launch.flag("--refresh-interval", if is_long() { "30s" } else { "3s" })
+    launch.flag("--refresh-interval", if is_long_run() { "30s" } else { "3s" })
 }
 
 fn count_by_action<'a>(calls: impl IntoIterator<Item = &'a Call>) -> BTreeMap<&'a str, usize> {
@@ -32,7 +31,7 @@ fn one_sweep(world: &World, listing: &str) -> Vec<Call> {
 
 #[test]
 fn groups_are_made_within_the_limits_then_watched_and_resumed_by_listing() {
-    let groups = if is_long() { 1_000 } else { 60 };
+    let groups = if is_long_run() { 1_000 } else { 60 };
     let world = World::new();
     world.configure(json!({"publishedLimits": true}));
     world.apply(VPC, vpc());
@@ -58,7 +57,7 @@ fn groups_are_made_within_the_limits_then_watched_and_resumed_by_listing() {
     assert_eq!(count_by_action(calls.iter().filter(|call| call.write)), writes);
     let reads = calls.iter().filter(|call| call.action == "DescribeSecurityGroups" && !call.starts_sweep());
     assert!(reads.count() < 3 * groups, "the three reads of each group were not batched");
-    assert!(!is_long() || calls.len() <= CALLS_TO_CREATE_A_THOUSAND, "{:?}", count_by_action(&calls));
+    assert!(!is_long_run() || calls.len() <= CALLS_TO_CREATE_A_THOUSAND, "{:?}", count_by_action(&calls));
 
     let quiet = one_sweep(&world, "DescribeSecurityGroups");
     assert!(quiet.len() <= 5 && quiet.iter().all(|call| !call.write), "{:?}", count_by_action(&quiet));

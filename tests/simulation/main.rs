@@ -59,7 +59,7 @@ fn every_schedule_is_safe_converges_and_stays_quiet() {
         assert_eq!(outcome.violation, None);
         return;
     }
-    let schedules = if variable("STAYPUT_TEST_LONG").is_some() { 100_000 } else { 2_000 };
+    let schedules = if variable("STAYPUT_TEST_LONG") == Some(1) { 100_000 } else { 2_000 };
     let found = violations(schedules, None, |_| true, 20);
     let replay = "STAYPUT_TEST_SEED=<seed> cargo test --test simulation every -- --nocapture";
     assert!(found.is_empty(), "by seed: {found:#?}\nreplay one with: {replay}");

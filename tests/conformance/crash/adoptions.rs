@@ -3,8 +3,11 @@
 use serde_json::{Value, json};
 use stayput::api::ownership;
 
-use super::driver::{Scenario, Writes, crash_at_every_write, crash_each_kind, is_long_run};
-use crate::conformance::{hand::Settings, stage::Stage};
+use super::driver::{Scenario, Writes, crash_at_every_write, crash_each_kind};
+use crate::{
+    conformance::{hand::Settings, stage::Stage},
+    harness::is_long_run,
+};
 
 /// One kind that is known by its ID and one by its name. A long run takes all.
 const ALWAYS: [&str; 2] = ["Vpc", "IamRole"];

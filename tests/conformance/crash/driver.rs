@@ -43,10 +43,6 @@ struct Progress {
     first_end: Option<Settings>,
 }
 
-pub fn is_long_run() -> bool {
-    std::env::var("STAYPUT_TEST_LONG").is_ok_and(|value| value == "1")
-}
-
 /// Runs `crash` for each kind that `is_covered`, beside a stranger's twin, and announces the counts.
 pub fn crash_each_kind(
     what: &str,

@@ -1,7 +1,10 @@
 //! SIGKILL around the writes of a create, an update and a delete.
 
-use super::driver::{Scenario, Writes, crash_at_every_write, crash_each_kind, is_long_run};
-use crate::conformance::{hand::Settings, stage::Stage};
+use super::driver::{Scenario, Writes, crash_at_every_write, crash_each_kind};
+use crate::{
+    conformance::{hand::Settings, stage::Stage},
+    harness::is_long_run,
+};
 
 /// One kind for each way of finding a lost create: by tag, by client token and by name. Except in a
 /// long run, the others stop only at the first write to AWS of each scenario.

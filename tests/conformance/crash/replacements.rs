@@ -3,10 +3,10 @@
 use serde_json::{Value, json};
 use stayput::plan::fields::top_level;
 
-use super::driver::{Scenario, Writes, crash_at_every_write, crash_each_kind, is_long_run};
+use super::driver::{Scenario, Writes, crash_at_every_write, crash_each_kind};
 use crate::{
     conformance::{audit::made_a_resource, stage::Stage},
-    harness::Call,
+    harness::{Call, is_long_run},
 };
 
 /// The kinds of a short run, which stops only at writes to AWS.
