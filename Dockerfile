@@ -7,6 +7,7 @@ ARG PROFILE=release
 WORKDIR /source
 
 # The dependencies take most of an hour on two cores, so they get a layer that outlasts changes to src/.
+COPY .cargo .cargo
 COPY Cargo.toml Cargo.lock ./
 RUN mkdir src && touch src/lib.rs && cargo build --locked --lib --profile "$PROFILE"
 

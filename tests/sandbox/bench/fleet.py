@@ -19,7 +19,7 @@ KINDS = "--kinds vpc,subnet,securitygroup,volume"
 # Making them is not what is measured here.
 HURRY = "--aws-rate-percent 50000 --concurrency 200"
 INTERVAL = 5
-SWEEPS = 7
+SWEEPS = 12
 FAMILY = 20
 
 
