@@ -52,16 +52,22 @@ class Controller:
         return self._memory("VmHWM")
 
     def ready_objects(self) -> int:
-        with urlopen(f"http://{self._address}/metrics") as reply:
-            counts = re.findall(r'^stayput_objects\{.*"ready"\} (\d+)', reply.read().decode(), re.M)
-        return sum(map(int, counts))
+        try:
+            with urlopen(f"http://{self._address}/metrics") as reply:
+                metrics = reply.read().decode()
+        except OSError as error:
+            raise self._failure(f"the controller's metrics did not answer ({error})") from error
+        return sum(map(int, re.findall(r'^stayput_objects\{.*"ready"\} (\d+)', metrics, re.M)))
 
     def wait_for(self, what: str, probe: Callable[[], object], pause: float = 0.1) -> None:
         deadline = time.monotonic() + PATIENCE_SECONDS
         while not probe():
             if self._process.poll() is not None or time.monotonic() > deadline:
-                raise SandboxError(f"waited in vain for {what}:\n{self._log.read_text()[-3000:]}")
+                raise self._failure(f"waited in vain for {what}")
             time.sleep(pause)
+
+    def _failure(self, what: str) -> SandboxError:
+        return SandboxError(f"{what}. The log ends:\n{self._log.read_text()[-3000:]}")
 
     def _memory(self, name: str) -> float:
         status = Path(f"/proc/{self._process.pid}/status").read_text()
