@@ -71,6 +71,10 @@ impl<'a> Reconciler<'a> {
     /// Returns when to wake, or `None` if there is more to do now.
     async fn take_turn(&mut self, failure: &mut Option<Failure>) -> Result<Option<Wake>, ClusterError> {
         let generation = self.object.generation;
+        // This turn sees the neighbours as they are now. After a failure, their news is a reason to retry.
+        if failure.is_none() {
+            self.engine.store.lock().forget_neighbours(&self.object);
+        }
         let Some(mut turn) = self.begin_turn().await else { return Ok(Some(Wake::Idle)) };
         // A failure says nothing about a spec that has been edited since.
         failure.take_if(|_| self.object.generation != generation);

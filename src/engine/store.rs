@@ -123,6 +123,12 @@ impl Store {
         self.entries.get(key).map(|entry| Arc::clone(&entry.mailbox))
     }
 
+    pub fn forget_neighbours(&self, object: &Object) {
+        if let Some(entry) = self.entries.get(&object.key).filter(|entry| entry.object.uid == object.uid) {
+            entry.mailbox.forget_neighbours();
+        }
+    }
+
     pub fn model(&self, kind: &str) -> Option<&'static dyn Model> {
         self.models.get(kind).copied()
     }

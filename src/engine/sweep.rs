@@ -33,6 +33,8 @@ pub(super) struct Hint {
     bound: Option<Box<Surveyed>>,
     /// The other resources with its owner tag.
     others: Option<Vec<Found>>,
+    /// Whether the object was still setting its resource up when the sweep began.
+    saw_setup: bool,
 }
 
 impl Hint {
@@ -47,6 +49,11 @@ impl Hint {
     pub fn shows_others(&self, status: &Status) -> bool {
         let is_other = |found: &Found| found.is_alive() && status.ids().all(|id| *id != found.id);
         !status.duplicates.is_empty() || self.others.iter().flatten().any(is_other)
+    }
+
+    /// A half-made resource in the listing would pass for drift, and cost a read to disprove.
+    pub fn is_outdated(&self, status: &Status) -> bool {
+        self.saw_setup && !status.setting_up && !self.shows_others(status)
     }
 }
 
@@ -194,7 +201,11 @@ impl Region {
         for object in objects {
             let bound = object.status.id.as_ref().and_then(|id| by_id.remove(id));
             let others = others.remove(&ownership::owner(&object.key)).unwrap_or_default();
-            deliver(engine, object, Hint { bound, others: Some(others) });
+            deliver(
+                engine,
+                object,
+                Hint { bound, others: Some(others), saw_setup: object.status.setting_up },
+            );
         }
         Ok(())
     }

@@ -78,7 +78,7 @@ impl Worker<'_> {
         self.take_in(&object, &mail);
         if self.due.is_some_and(|due| due <= Instant::now()) {
             Box::pin(self.reconcile(object)).await
-        } else if let Some(hint) = mail.hint {
+        } else if let Some(hint) = mail.hint.filter(|hint| !hint.is_outdated(&object.status)) {
             engine.stopping.run_until_cancelled(Box::pin(self.glance(object, hint))).await
         } else {
             engine.stopping.run_until_cancelled(mailbox.wait(self.due)).await

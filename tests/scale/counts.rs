@@ -56,7 +56,10 @@ fn groups_are_made_within_the_limits_then_watched_and_resumed_by_listing() {
     ]);
     assert_eq!(count_by_action(calls.iter().filter(|call| call.write)), writes);
     let reads = calls.iter().filter(|call| call.action == "DescribeSecurityGroups" && !call.starts_sweep());
-    assert!(reads.count() < 3 * groups, "the three reads of each group were not batched");
+    assert!(reads.clone().count() < 3 * groups, "the three reads of each group were not batched");
+    // One read is by name. A tenth more leaves room for retries on a loaded machine.
+    let by_id = reads.flat_map(|call| call.params.values()).filter(|value| value.starts_with("sg-")).count();
+    assert!((groups..=2 * groups + groups / 10).contains(&by_id), "{by_id} reads by ID of {groups} groups");
     assert!(!is_long_run() || calls.len() <= CALLS_TO_CREATE_A_THOUSAND, "{:?}", count_by_action(&calls));
 
     let quiet = one_sweep(&world, "DescribeSecurityGroups");
