@@ -18,7 +18,7 @@ from sandbox.web import serving
 KINDS = "--kinds vpc,subnet,securitygroup,volume"
 # Making them is not what is measured here.
 HURRY = "--aws-rate-percent 50000 --concurrency 200"
-INTERVAL = 5
+INTERVAL = 10
 SWEEPS = 12
 FAMILY = 20
 
@@ -41,18 +41,18 @@ def member(number: int) -> tuple[str, dict[str, Any]]:
 
 
 class Fleet:
-    def __init__(self, tools: Tools, aws: StandIn, endpoint: str) -> None:
+    def __init__(self, tools: Tools, name: str, aws: StandIn, endpoint: str) -> None:
         self._tools, self._aws = tools, aws
         self._variables = {"AWS_ENDPOINT_URL": endpoint}
-        self._namespace = Namespace("fleet")
+        self._namespace = Namespace(name)
         self._objects: list[str] = []
         self.closed = threading.Event()
 
     def measure(self, size: int) -> list[Row]:
-        self._grow_to(size // 10)
-        _, small_cpu, _ = self._watch()
-        self._grow_to(size)
-        restart_calls, cpu, calls = self._watch()
+        with open_fleet(self._tools, "tenth") as tenth:
+            tenth._grow_to(size // 10)
+            self._grow_to(size)
+            restart_calls, calls, cpu, small_cpu = self._watch_beside(tenth)
         work = f"{size:,} mixed objects"
         against = f"The same: CPU of a sweep, against that of {size // 10:,}"
         return [
@@ -111,17 +111,25 @@ class Fleet:
                 self._objects.append(target)
             controller.wait_for("the fleet", lambda: self._is_settled(controller), 2)
 
-    def _watch(self) -> tuple[int, float, float]:
-        """The calls of a restart; and the CPU and the calls of each later sweep."""
-        before = self._aws.calls
-        with self._controller(f"--refresh-interval {INTERVAL}s") as controller:
-            time.sleep(INTERVAL * 0.9)
-            calls, cpu = self._aws.calls, controller.cpu_seconds()
-            time.sleep(INTERVAL * SWEEPS)
-            cpu = (controller.cpu_seconds() - cpu) / SWEEPS
-            if not self._is_settled(controller):
-                raise SandboxError("the fleet did not stay Ready")
-            return calls - before, cpu, (self._aws.calls - calls) / SWEEPS
+    def _watch_beside(self, other: "Fleet") -> tuple[int, float, float, float]:
+        """The calls of a restart; the calls and the CPU of a later sweep; and the other's CPU.
+
+        A virtual machine's speed changes by the minute, so the two fleets are swept in turns.
+        """
+        before, flags = self._aws.calls, f"--refresh-interval {INTERVAL}s"
+        with self._controller(flags) as ours:
+            both_at_rest = time.monotonic() + INTERVAL * 0.9
+            time.sleep(INTERVAL * 0.6)
+            with other._controller(flags) as theirs:
+                time.sleep(max(0, both_at_rest - time.monotonic()))
+                calls = self._aws.calls
+                our_cpu, their_cpu = ours.cpu_seconds(), theirs.cpu_seconds()
+                time.sleep(INTERVAL * SWEEPS)
+                our_cpu, their_cpu = ours.cpu_seconds() - our_cpu, theirs.cpu_seconds() - their_cpu
+                if not (self._is_settled(ours) and other._is_settled(theirs)):
+                    raise SandboxError("the fleet did not stay Ready")
+                later_calls = self._aws.calls - calls
+        return calls - before, later_calls / SWEEPS, our_cpu / SWEEPS, their_cpu / SWEEPS
 
     @contextmanager
     def _controller(self, flags: str = "") -> Iterator[Controller]:
@@ -131,9 +139,9 @@ class Fleet:
 
 
 @contextmanager
-def open_fleet(tools: Tools) -> Iterator[Fleet]:
+def open_fleet(tools: Tools, name: str = "fleet") -> Iterator[Fleet]:
     with ExitStack() as stack:
         aws = StandIn()
-        fleet = Fleet(tools, aws, stack.enter_context(serving(aws)))
+        fleet = Fleet(tools, name, aws, stack.enter_context(serving(aws)))
         stack.callback(fleet.closed.set)
         yield fleet
