@@ -94,3 +94,24 @@ fn quiet_refresh_of_buckets_is_one_listing_and_a_call_for_each_setting() {
     assert_eq!(counts["ListBuckets"], sweeps);
     assert!(counts.values().all(|&count| count <= sweeps + 2), "{counts:?}");
 }
+
+#[test]
+fn change_to_a_parent_during_a_create_costs_no_further_read() {
+    let world = World::new();
+    let launch = world.controller("controller").flag("--refresh-interval", "1h");
+    let _controller = launch.flag("--consistency-window", LONG_WINDOW).start();
+    ready(&world, VPC, vpc());
+    world.fault(json!({"effect": "holdBefore", "action": "CreateSecurityGroup"}));
+    world.apply("SecurityGroup/disturbed", group());
+    world.await_held(1);
+    world.edit(VPC, json!({"tags": {"team": "web"}}));
+    await_tag(&world, VPC, "team", Some("web"));
+    world.await_ready(VPC);
+    world.release_held();
+    let disturbed = world.await_ready("SecurityGroup/disturbed");
+    // Made second, so that a needless read of the first has had its time.
+    let plain = ready(&world, "SecurityGroup/plain", group());
+    let reads = world.calls_to("DescribeSecurityGroups");
+    let reads_of = |id: &str| reads.iter().filter(|call| call.mentions(id)).count();
+    assert_eq!(reads_of(&disturbed), reads_of(&plain));
+}
