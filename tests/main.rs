@@ -9,3 +9,4 @@ mod kinds;
 mod reference;
 mod safety;
 mod scale;
+mod upgrades;

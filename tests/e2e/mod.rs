@@ -18,4 +18,3 @@ mod rough_aws;
 mod security_groups;
 pub mod specs;
 mod unresolved_creates;
-mod upgrades;

@@ -1,12 +1,13 @@
-//! Resuming what earlier versions stored, from the files in `tests/stored/`.
-
-use std::fs;
+//! Resuming each phase of the lifecycle from the status that an earlier version left.
 
 use serde_json::{Value, json};
 use stayput::{api::Status, engine::without_nulls};
 
-use super::{hand, specs::*};
-use crate::harness::{World, documents, manifest};
+use super::{fill, stored};
+use crate::{
+    e2e::{hand, specs::with},
+    harness::{World, manifest},
+};
 
 /// Puts the case into AWS and Kubernetes, and returns it with its blanks filled in.
 fn restore(world: &World, case: &Value) -> Value {
@@ -50,33 +51,26 @@ fn restore(world: &World, case: &Value) -> Value {
     case
 }
 
-fn fill(value: &Value, blank: &str, text: &str) -> Value {
-    serde_json::from_str(&value.to_string().replace(blank, text)).unwrap()
-}
-
 fn object_of(case: &Value) -> String {
     format!("Vpc/{}", case["name"].as_str().unwrap())
 }
 
 #[test]
 fn what_every_earlier_version_stored_is_resumed() {
-    for file in fs::read_dir("tests/stored").unwrap() {
-        let world = World::new();
-        let cases = documents(&fs::read_to_string(file.unwrap().path()).unwrap());
-        let cases = Vec::from_iter(cases.iter().map(|case| restore(&world, case)));
-        let _controller = world.start();
-        for case in &cases {
-            let object = object_of(case);
-            world.eventually(&format!("{object} to end as {}", case["expect"]), || {
+    let world = World::new();
+    let cases = Vec::from_iter(stored("vpcs").iter().map(|case| restore(&world, case)));
+    let _controller = world.start();
+    for case in &cases {
+        let object = object_of(case);
+        world.eventually(&format!("{object} to end as {}", case["expect"]), || {
                 let (id, resources) = (world.try_get(&object).map(|it| it["status"]["id"].clone()), world.resources_of(&object));
                 let team = resources.first().and_then(|it| it.tag("team"));
                 let found = json!({"id": id, "team": team, "remaining": Vec::from_iter(resources.iter().map(|it| &it.id))});
                 let new = world.created().pop().unwrap_or_default();
                 without_nulls(found) == fill(&case["expect"], "$NEW", &new)
             });
-        }
-        world.await_all_ready();
-        world.assert_quiet();
-        assert_eq!((world.created().len(), world.status("Vpc/at-rest").drift.len()), (1, 1));
     }
+    world.await_all_ready();
+    world.assert_quiet();
+    assert_eq!((world.created().len(), world.status("Vpc/at-rest").drift.len()), (1, 1));
 }

@@ -1,0 +1,22 @@
+//! What earlier versions stored, from the files in `tests/stored/`, is still understood.
+
+mod layouts;
+mod vpcs;
+
+use std::{fs, path::Path};
+
+use serde_json::Value;
+
+use crate::harness::documents;
+
+/// The documents of the file with this name, from every version's folder.
+fn stored(name: &str) -> Vec<Value> {
+    let versions = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/stored")).unwrap();
+    let read =
+        |version: fs::DirEntry| fs::read_to_string(version.path().join(format!("{name}.yaml"))).unwrap();
+    versions.flat_map(|version| documents(&read(version.unwrap()))).collect()
+}
+
+fn fill(value: &Value, blank: &str, text: &str) -> Value {
+    serde_json::from_str(&value.to_string().replace(blank, text)).unwrap()
+}
