@@ -1,6 +1,7 @@
 """Which calls go wrong, and how."""
 
 import json
+import re
 import threading
 from dataclasses import dataclass, field
 
@@ -8,6 +9,7 @@ from sandbox.errors import BadRequest
 from sandbox.record import Call
 
 EFFECTS = ("failBefore", "failAfter", "dropReply", "holdBefore", "holdAfter", "deliverLate")
+TOKEN = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 @dataclass
@@ -23,6 +25,7 @@ class Fault:
     any_write: bool = False
     skip: int = 0
     count: int | None = 1
+    for_good: bool = False
 
     status: int = 500
     code: str = "InternalError"
@@ -30,12 +33,15 @@ class Fault:
 
     matched: int = field(default=0, init=False)
     fired: int = field(default=0, init=False)
+    first_hit: str | None = field(default=None, init=False)
 
     def __post_init__(self) -> None:
         if self.effect not in EFFECTS:
             raise BadRequest(f"effect must be one of {', '.join(EFFECTS)}")
 
     def matches(self, call: Call) -> bool:
+        if self.for_good and self.first_hit:
+            return _without_tokens(call) == self.first_hit
         for name in ("service", "action", "label", "resource", "subresource"):
             if getattr(self, name) not in (None, getattr(call, name)):
                 return False
@@ -45,7 +51,13 @@ class Fault:
 
     @property
     def is_due(self) -> bool:
-        return self.matched > self.skip and (self.count is None or self.fired < self.count)
+        has_shots = self.for_good or self.count is None or self.fired < self.count
+        return self.matched > self.skip and has_shots
+
+
+def _without_tokens(call: Call) -> str:
+    """What a call shares with its own retries."""
+    return TOKEN.sub("", f"{call.label} {call.action} {_searchable(call)}")
 
 
 def _searchable(call: Call) -> str:
@@ -79,4 +91,6 @@ class Faults:
             due = next((fault for fault in matching if fault.is_due), None)
             if due:
                 due.fired += 1
+                if due.for_good:
+                    due.first_hit = _without_tokens(call)
             return due

@@ -28,3 +28,8 @@ class Settings:
     launch_failure: str | None = None
     refresh_outcome: str = "Successful"
     rules_per_group: int = 60
+    routes_per_table: int = 500
+    start_failure: str | None = None
+    unstartable_types: list[str] = field(default_factory=list)
+    lifecycle_flicker_seconds: float = 0
+    rewrites: list[list[str]] = field(default_factory=list)

@@ -21,6 +21,11 @@ from sandbox.web import LOOPBACK
 CREDENTIAL = re.compile(r"Credential=([^/]+)/\d+/([^/]+)/([^/]+)/")
 READ_PREFIXES = ("Describe", "Get", "Head", "List", "Lookup", "Receive", "Search", "AssumeRole")
 S3_CONTROL_TAGS = "/v20180820/tags/"
+S3_CONTROL_ACTIONS = {
+    "GET": "ListTagsForResource",
+    "POST": "TagResource",
+    "DELETE": "UntagResource",
+}
 TOKEN_TAG = "stayput:token"
 
 
@@ -37,6 +42,8 @@ class AwsRequest:
     body: bytes
     """Empty where the form is the body."""
     action: str = "Unknown"
+    query: str = ""
+    """For S3 Control, which repeats parameters."""
     settings: Settings = field(default_factory=Settings)
     id: str = field(default_factory=lambda: str(uuid.uuid4()))
 
@@ -56,8 +63,8 @@ class AwsRequest:
         if request.is_form:
             request.params |= parse_qsl(body.decode(), keep_blank_values=True)
             request.body = b""
-        if service == "s3" and method == "GET" and url.path.startswith(S3_CONTROL_TAGS):
-            request.action = "ListTagsForResource"
+        if service == "s3" and url.path.startswith(S3_CONTROL_TAGS):
+            request.action, request.query = S3_CONTROL_ACTIONS[method], url.query
         elif service == "s3":
             request.action = _s3_action(method, target, headers)
         else:
@@ -106,11 +113,14 @@ class AwsRequest:
         """The values of `name.1`, `name.2` and so on."""
         return [value for key, value in self.params.items() if key.rpartition(".")[0] == name]
 
+    def repeated(self, name: str) -> list[str]:
+        return [value for key, value in parse_qsl(self.query) if key == name]
+
     def tags(self) -> dict[str, str]:
         """The tags that the request would set."""
         if not self.is_write:
             return {}
-        if self.action in ("CreateBucket", "PutBucketTagging"):
+        if self.action in ("CreateBucket", "PutBucketTagging", "TagResource"):
             try:
                 tags = list(parse_xml(self.body).iter("Tag"))
             except ParseError:

@@ -1,13 +1,16 @@
 from concurrent.futures import ThreadPoolExecutor
+from uuid import uuid4
 
 import pytest
 from botocore.exceptions import ConnectionClosedError
 
 from sandbox.errors import BadRequest
 from sandbox.tests.support import (
+    create_subnet,
     create_vpc,
     finds_vpc,
     refused,
+    tagged,
 )
 
 
@@ -17,6 +20,16 @@ def test_failures(account, ec2, effect, made):
     with refused("UnauthorizedOperation"):
         create_vpc(ec2)
     assert len(account.inventory()) == len(account.calls()[0]["created"]) == made
+
+
+def test_a_refusal_for_good_meets_each_retry_of_one_call_and_no_other(account, ec2):
+    account.add_fault("failBefore", anyWrite=True, skip=1, forGood=True, code="No", status=403)
+    vpc = create_vpc(ec2)
+    for _ in range(2):
+        with refused("No"):
+            create_subnet(ec2, vpc, 1, **tagged("subnet", {"stayput:token": str(uuid4())}))
+    create_subnet(ec2, vpc, 2)
+    assert len(account.inventory()) == 2
 
 
 def test_a_dropped_reply_leaves_the_resource(account, ec2):

@@ -1,6 +1,8 @@
 """What AWS does and moto does not, one rule to a file."""
 
+from sandbox.aws.rules.bucket_access import bucket_access
 from sandbox.aws.rules.bucket_control import bucket_control
+from sandbox.aws.rules.bucket_dates import bucket_dates
 from sandbox.aws.rules.bucket_defaults import bucket_defaults
 from sandbox.aws.rules.bucket_documents import bucket_documents
 from sandbox.aws.rules.bucket_owners import bucket_owners
@@ -9,14 +11,20 @@ from sandbox.aws.rules.bucket_versioning import bucket_versioning
 from sandbox.aws.rules.cidrs import canonical_cidrs
 from sandbox.aws.rules.dependencies import dependencies
 from sandbox.aws.rules.endpoints import endpoints
+from sandbox.aws.rules.iam_policies import iam_policies
 from sandbox.aws.rules.instance_attributes import instance_attributes
+from sandbox.aws.rules.instance_profiles import instance_profiles
 from sandbox.aws.rules.instance_refreshes import InstanceRefreshes
+from sandbox.aws.rules.instance_starts import instance_starts
 from sandbox.aws.rules.instance_states import instance_states
+from sandbox.aws.rules.instance_versions import instance_versions
 from sandbox.aws.rules.launch_templates import launch_templates
 from sandbox.aws.rules.nat_gateways import nat_gateways
 from sandbox.aws.rules.paging import bucket_paging, ec2_paging
-from sandbox.aws.rules.quotas import filter_quota, rule_quota
+from sandbox.aws.rules.parameters import ec2_parameters
+from sandbox.aws.rules.quotas import filter_quota, route_quota, rule_quota
 from sandbox.aws.rules.read_lag import ReadLag
+from sandbox.aws.rules.rewrites import rewrites
 from sandbox.aws.rules.routes import routes
 from sandbox.aws.rules.rule import Forward, Rule
 from sandbox.aws.rules.scaling_groups import scaling_groups
@@ -35,6 +43,7 @@ def honest_aws(emulator: Forward) -> Forward:
     rules: list[Rule] = [
         Throttling(),
         Sessions(),
+        rewrites,
         bucket_control,
         filter_quota,
         ClientTokens(),
@@ -44,10 +53,14 @@ def honest_aws(emulator: Forward) -> Forward:
         Visibility(),
         SlowInstances(),
         instance_states,
+        instance_starts,
+        ec2_parameters,
+        instance_profiles,
         instance_attributes,
         volumes,
         StuckLaunches(),
         InstanceRefreshes(),
+        instance_versions,
         scaling_groups,
         dependencies,
         canonical_cidrs,
@@ -56,8 +69,12 @@ def honest_aws(emulator: Forward) -> Forward:
         routes,
         endpoints,
         rule_quota,
+        route_quota,
         launch_templates,
+        iam_policies,
         bucket_owners,
+        bucket_dates,
+        bucket_access,
         bucket_defaults,
         bucket_tags,
         bucket_versioning,

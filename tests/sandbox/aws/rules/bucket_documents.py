@@ -1,6 +1,8 @@
 """Settings of which moto forgets parts read back as they were put."""
 
+import itertools
 import re
+import time
 
 from sandbox.aws import backends
 from sandbox.aws.request import AwsRequest
@@ -25,10 +27,15 @@ def bucket_documents(request: AwsRequest, forward: Forward) -> Reply:
         headers = {"content-type": "application/xml"}
         if setting == "lifecycle":
             headers[MINIMUM_SIZE] = request.headers.get(MINIMUM_SIZE, "all_storage_classes_128K")
+        if setting == "lifecycle" and setting in documents:
+            until = time.monotonic() + request.settings.lifecycle_flicker_seconds
+            documents["flicker"] = (until, itertools.cycle([(body, headers), documents[setting]]))
         documents[setting] = (body, headers)
     elif request.method == "DELETE":
         documents.pop(setting, None)
     elif setting in documents:
-        body, headers = documents[setting]
+        until, versions = documents.get("flicker", (0, None))
+        flickers = setting == "lifecycle" and time.monotonic() < until and not request.is_exempt
+        body, headers = next(versions) if flickers else documents[setting]
         return Reply(200, body, dict(headers))
     return reply

@@ -8,6 +8,10 @@ from sandbox.web import Reply
 
 
 def bucket_owners(request: AwsRequest, forward: Forward) -> Reply:
+    is_regional = request.bucket.endswith(f"-{request.account_id}-{request.region}-an")
+    has_header = request.headers.get("x-amz-bucket-namespace") == "account-regional"
+    if request.action == "CreateBucket" and is_regional and not has_header:
+        return failure(request, "MissingNamespaceHeader", "This name needs the namespace header.")
     owner = backends.bucket_owner(request.bucket)
     if owner is None:
         return forward(request)

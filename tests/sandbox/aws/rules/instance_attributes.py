@@ -13,6 +13,8 @@ MONITORING = {"MonitorInstances": "enabled", "UnmonitorInstances": "disabled"}
 
 
 def instance_attributes(request: AwsRequest, forward: Forward) -> Reply:
+    if request.action == "ModifyNetworkInterfaceAttribute":
+        return _modify_interface(request, forward)
     if request.service != "ec2" or "Instance" not in request.action or not request.is_write:
         return forward(request)
     if request.action == "ModifyInstanceAttribute":
@@ -31,9 +33,6 @@ def instance_attributes(request: AwsRequest, forward: Forward) -> Reply:
     for instance_id in reply.created:
         is_protected = request.params.get("DisableApiTermination") == "true"
         request.ec2.get_instance(instance_id).disable_api_termination = is_protected
-    if request.action == "ReplaceIamInstanceProfileAssociation":
-        for association in request.ec2.iam_instance_profile_associations.values():
-            association.instance.iam_instance_profile["Arn"] = association.iam_instance_profile.arn
     return reply
 
 
@@ -46,3 +45,12 @@ def _modify(request: AwsRequest, forward: Forward) -> Reply:
         # moto decodes it once too often.
         request.params["UserData.Value"] = base64.b64encode(user_data.encode()).decode()
     return forward(request)
+
+
+def _modify_interface(request: AwsRequest, forward: Forward) -> Reply:
+    """An instance's groups are those of its first interface."""
+    reply = forward(request)
+    interface = request.ec2.enis.get(request.params["NetworkInterfaceId"])
+    if reply.ok and interface.instance and interface.instance.nics[0] is interface:
+        interface.instance.security_groups = list(interface._group_set)
+    return reply

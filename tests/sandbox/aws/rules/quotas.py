@@ -1,6 +1,7 @@
-"""Limits on filters in a call, and on rules in a security group."""
+"""Limits on filters in a call, rules in a security group and routes in a table."""
 
 import re
+from typing import Any
 
 from sandbox.aws.failures import failure
 from sandbox.aws.request import AwsRequest
@@ -25,11 +26,34 @@ def filter_quota(request: AwsRequest, forward: Forward) -> Reply:
 
 
 def rule_quota(request: AwsRequest, forward: Forward) -> Reply:
-    if request.action in DIRECTIONS:
-        group = request.ec2.get_security_group_from_id(request.params.get("GroupId"))
-        present = len(getattr(group, DIRECTIONS[request.action])) if group else 0
-        added = sum(1 for key in request.params if PEER.search(key))
-        if group and present + added > request.settings.rules_per_group:
+    group = request.action in DIRECTIONS and request.ec2.get_security_group_from_id(
+        request.params.get("GroupId")
+    )
+    if group:
+        rules = getattr(group, DIRECTIONS[request.action])
+        peers = [rule.prefix_list_id for rule in rules]
+        peers += [value for key, value in request.params.items() if PEER.search(key)]
+        if _weight(request.ec2, peers) > request.settings.rules_per_group:
             message = "The maximum number of rules per security group has been reached."
             return failure(request, "RulesPerSecurityGroupLimitExceeded", message)
     return forward(request)
+
+
+def route_quota(request: AwsRequest, forward: Forward) -> Reply:
+    table = request.action == "CreateRoute" and request.ec2.route_tables.get(
+        request.params.get("RouteTableId")
+    )
+    if table:
+        lists = [route.destination_prefix_list for route in table.routes if not route.local]
+        destinations = [prefix_list and prefix_list.id for prefix_list in lists]
+        destinations.append(request.params.get("DestinationPrefixListId"))
+        if _weight(request.ec2, destinations) > request.settings.routes_per_table:
+            message = "The maximum number of routes has been reached."
+            return failure(request, "RouteLimitExceeded", message)
+    return forward(request)
+
+
+def _weight(ec2: Any, names: list[str | None]) -> int:
+    """A prefix list counts as the most entries that it may hold, and anything else as one."""
+    lists = [ec2.managed_prefix_lists.get(name) for name in names]
+    return sum(int(prefix_list and prefix_list.max_entries or 1) for prefix_list in lists)

@@ -1,7 +1,9 @@
 """Auto Scaling groups: unique names, settings that are kept, deletes that need an empty group."""
 
 from typing import Any
+from xml.etree.ElementTree import SubElement
 
+from sandbox.aws.documents import editing
 from sandbox.aws.failures import failure
 from sandbox.aws.request import AwsRequest
 from sandbox.aws.rules.rule import Forward
@@ -23,6 +25,8 @@ DISTRIBUTION = {
 
 
 def scaling_groups(request: AwsRequest, forward: Forward) -> Reply:
+    if request.action == "DescribeAutoScalingGroups":
+        return _show_protection(request, forward(request))
     if request.service != "autoscaling" or not request.is_write:
         return forward(request)
     # Stayput has no kind for target groups, so tests have no way to make one.
@@ -38,11 +42,26 @@ def scaling_groups(request: AwsRequest, forward: Forward) -> Reply:
         detached = request.numbered("TargetGroupARNs.member")
         group.target_group_arns = [arn for arn in group.target_group_arns if arn not in detached]
         return success(request)
+    protection = getattr(group, "deletion_protection", None)
+    if request.action == "DeleteAutoScalingGroup" and protection == "prevent-all-deletion":
+        return failure(request, "ValidationError", "The group has deletion protection.")
     is_forced = request.params.get("ForceDelete") == "true"
     if group and request.action == "DeleteAutoScalingGroup" and group.instances and not is_forced:
         message = "You cannot delete an AutoScalingGroup while there are instances in the group."
         return failure(request, "ResourceInUse", message)
     return forward(request)
+
+
+def _show_protection(request: AwsRequest, reply: Reply) -> Reply:
+    groups = request.autoscaling.autoscaling_groups
+    if reply.ok and any(hasattr(group, "deletion_protection") for group in groups.values()):
+        with editing(reply) as root:
+            for shown in root.iterfind(".//AutoScalingGroups/member"):
+                if shown.find("DeletionProtection") is None:
+                    group = groups[shown.findtext("AutoScalingGroupName")]
+                    level = getattr(group, "deletion_protection", "none")
+                    SubElement(shown, "DeletionProtection").text = level
+    return reply
 
 
 def _configure(request: AwsRequest, forward: Forward, earlier_policy: Any) -> Reply:
@@ -53,6 +72,8 @@ def _configure(request: AwsRequest, forward: Forward, earlier_policy: Any) -> Re
     for name, attribute in NUMBERS.items():
         if name in params:
             setattr(group, attribute, int(params[name]))
+    if "DeletionProtection" in params:
+        group.deletion_protection = params["DeletionProtection"]
     if "CapacityRebalance" in params:
         group.capacity_rebalance = params["CapacityRebalance"] == "true"
     if policies := request.numbered("TerminationPolicies.member"):
