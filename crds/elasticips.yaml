@@ -2,6 +2,10 @@
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
+  annotations:
+    argocd.argoproj.io/sync-options: Delete=false,Prune=false,ServerSideApply=true
+    helm.sh/resource-policy: keep
+    kustomize.toolkit.fluxcd.io/prune: disabled
   name: elasticips.aws.stayput.dev
 spec:
   group: aws.stayput.dev
@@ -265,6 +269,11 @@ spec:
                 description: When this object was bound to the resource.
                 format: date-time
                 type: string
+              carriedOver:
+                description: >-
+                  Fields, as JSON, that the spec leaves to others and a replacement takes over
+                  from the old resource.
+                type: string
               clientToken:
                 description: The token of the create that made the present resource.
                 type: string
@@ -334,6 +343,9 @@ spec:
                 items:
                   type: string
                 type: array
+              formerName:
+                description: The name of a resource that went missing, which the next one takes.
+                type: string
               hold:
                 description: The stayput:hold tag on the resource.
                 properties:
@@ -356,6 +368,13 @@ spec:
               id:
                 description: The resource's ID in AWS, or its name where it has no ID.
                 type: string
+              inherited:
+                description: >-
+                  Entries that others had made before Stayput began to remove such entries. They
+                  are reported, and kept.
+                items:
+                  type: string
+                type: array
               lastDrift:
                 description: The latest drift, kept after its correction.
                 properties:
@@ -509,6 +528,51 @@ spec:
                 additionalProperties:
                   type: string
                 description: Values, as JSON by path, to put back after a change that disturbs them.
+                type: object
+              rollbacks:
+                additionalProperties:
+                  properties:
+                    before:
+                      additionalProperties:
+                        type: string
+                      description: >-
+                        What AWS had before, as JSON by path. It is emptied once a refused change has
+                        been undone.
+                      type: object
+                    disrupted:
+                      description: True once a step has taken something away.
+                      type: boolean
+                    paths:
+                      description: The paths that are being changed.
+                      items:
+                        type: string
+                      type: array
+                    refresh:
+                      description: The refresh request that this attempt answers. Another one lifts a refusal.
+                      type: string
+                    refusal:
+                      description: Why the change is undone, and not tried again.
+                      properties:
+                        at:
+                          description: When it did.
+                          format: date-time
+                          type: string
+                        denied:
+                          description: Whether the call was denied, as opposed to rejected.
+                          type: boolean
+                        message:
+                          description: What AWS said.
+                          type: string
+                      required:
+                      - at
+                      - denied
+                      - message
+                      type: object
+                    requestHash:
+                      description: A hash of what the spec asks for. A refusal stands until this moves.
+                      type: string
+                  type: object
+                description: For each change of several steps that is under way or was refused, the way back.
                 type: object
               settingUp:
                 description: True from the create until all of the spec has been applied once.

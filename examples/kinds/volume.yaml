@@ -33,4 +33,6 @@ spec:
   throughput: 250
   encrypted: true
   attachment: {instance: {name: database}, device: /dev/sdf}
+  # Moving or deleting it while its instance runs would stall without this. Unmount it first.
+  allowDetach: true
   tags: {team: web, stage: trial}

@@ -40,6 +40,11 @@ impl AccountSpec {
         lists(&self.allowed_namespaces, namespace)
     }
 
+    /// The AWS account that its role lies in.
+    pub fn role_account(&self) -> Option<&str> {
+        self.role_arn.as_ref()?.split(':').nth(4)
+    }
+
     pub fn role(&self) -> Option<Role> {
         self.role_arn.clone().map(|arn| Role { arn, external_id: self.external_id.clone() })
     }

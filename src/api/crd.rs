@@ -51,7 +51,7 @@ pub fn controller_info_definition() -> Value {
     json!({
         "apiVersion": "apiextensions.k8s.io/v1",
         "kind": "CustomResourceDefinition",
-        "metadata": {"name": format!("{plural}.{GROUP}")},
+        "metadata": metadata(plural),
         "spec": {
             "group": GROUP,
             "scope": "Cluster",
@@ -89,6 +89,18 @@ pub fn unique_by(member: &str) -> Value {
     json!([{"rule": rule, "message": format!("each {member} may be given once")}])
 }
 
+/// The annotations keep Helm, Argo CD and Flux from pruning a CRD, which would delete all of its objects.
+fn metadata(plural: &str) -> Value {
+    json!({
+        "name": format!("{plural}.{GROUP}"),
+        "annotations": {
+            "helm.sh/resource-policy": "keep",
+            "argocd.argoproj.io/sync-options": "Delete=false,Prune=false,ServerSideApply=true",
+            "kustomize.toolkit.fluxcd.io/prune": "disabled",
+        },
+    })
+}
+
 /// Server-side apply turns an object that it merges and has emptied into null, and then rejects that.
 fn apply_fields_whole(spec: &mut Value) {
     let fields = spec["properties"].as_object_mut().into_iter().flat_map(|fields| fields.values_mut());
@@ -111,7 +123,7 @@ fn assemble(
     json!({
         "apiVersion": "apiextensions.k8s.io/v1",
         "kind": "CustomResourceDefinition",
-        "metadata": {"name": format!("{plural}.{GROUP}")},
+        "metadata": metadata(plural),
         "spec": {
             "group": GROUP,
             "scope": "Namespaced",

@@ -11,6 +11,7 @@ mod packed;
 mod previous;
 mod reference;
 mod request;
+mod rollback;
 mod shard;
 mod spec;
 mod status;
@@ -22,6 +23,7 @@ pub use packed::Packed;
 pub use previous::{Previous, Stage};
 pub use reference::{ARN_OF, Arn, ObjectRef, Ref, SecretKey, ValueFrom};
 pub use request::{LastRequest, REFRESH_ANNOTATION, Request, Settlement};
+pub use rollback::{Refused, Rollback};
 pub use shard::Shard;
 pub use spec::{
     Adopt, CommonSpec, DeletionPolicy, IfMissing, MAX_TAGS, Management, ReplacePolicy, Tags, parse_spec,

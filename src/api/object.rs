@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{ConditionType, FINALIZER, Packed, Request, Status};
+use super::{FINALIZER, Packed, Request, Status};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
 pub struct Key {
@@ -58,7 +58,7 @@ impl Object {
     pub fn state(&self) -> State {
         let is_current = self.status.observed_generation == self.generation;
         match () {
-            () if is_current && self.status.condition(ConditionType::Stalled).is_some() => State::Stalled,
+            () if is_current && self.status.is_stalled() => State::Stalled,
             () if self.deleting => State::Deleting,
             () if self.is_ready() => State::Ready,
             () => State::Progressing,

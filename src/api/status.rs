@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Condition, ConditionStatus, ConditionType, LastRequest, Previous};
+use super::{Condition, ConditionStatus, ConditionType, LastRequest, Previous, Rollback};
 
 /// What Stayput knows about the resource.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -54,6 +54,15 @@ pub struct Status {
     /// Values, as JSON by path, to put back after a change that disturbs them.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub resume: BTreeMap<String, String>,
+    /// For each change of several steps that is under way or was refused, the way back.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub rollbacks: BTreeMap<String, Rollback>,
+    /// Fields, as JSON, that the spec leaves to others and a replacement takes over from the old resource.
+    pub carried_over: Option<String>,
+    /// Entries that others had made before Stayput began to remove such entries. They are reported, and kept.
+    pub inherited: Option<Vec<String>>,
+    /// The name of a resource that went missing, which the next one takes.
+    pub former_name: Option<String>,
     /// The stayput:hold tag on the resource.
     pub hold: Option<Hold>,
     /// The ConfigMap that the outputs were last written to.
@@ -93,6 +102,10 @@ impl Status {
 
     pub fn is_ready(&self) -> bool {
         self.condition(ConditionType::Ready).is_some_and(|ready| ready.status == ConditionStatus::True)
+    }
+
+    pub fn is_stalled(&self) -> bool {
+        self.condition(ConditionType::Stalled).is_some()
     }
 
     pub fn pending(&self, operation: Operation) -> Option<&PendingOperation> {

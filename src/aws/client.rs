@@ -1,7 +1,14 @@
 //! The clients of one account and region. Every call goes through here.
 
-use std::{error::Error, sync::Arc};
+use std::{
+    error::Error,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+};
 
+use aws_sdk_s3control::config::endpoint::{Endpoint, EndpointFuture, Params, ResolveEndpoint};
 use aws_smithy_runtime_api::client::{orchestrator::HttpResponse, result::SdkError};
 use aws_smithy_types::error::metadata::ProvideErrorMetadata;
 use aws_types::SdkConfig;
@@ -40,23 +47,32 @@ pub struct Aws {
     pub ec2: aws_sdk_ec2::Client,
     pub iam: aws_sdk_iam::Client,
     pub s3: aws_sdk_s3::Client,
+    pub s3_control: aws_sdk_s3control::Client,
     pub(super) sqs: aws_sdk_sqs::Client,
     regional: Arc<Regional>,
+    /// Set once AWS has refused the session's keys.
+    keys_are_dead: Arc<AtomicBool>,
     pace: Pace,
 }
 
 impl Aws {
-    pub(super) fn new(config: &SdkConfig, regional: Arc<Regional>) -> Self {
+    pub(super) fn new(config: &SdkConfig, regional: Arc<Regional>, keys_are_dead: Arc<AtomicBool>) -> Self {
         // Another endpoint is unlikely to have a host name for every bucket.
         let path_style = config.endpoint_url().is_some();
         let s3 = aws_sdk_s3::config::Builder::from(config).force_path_style(path_style);
+        let mut s3_control = aws_sdk_s3control::config::Builder::from(config);
+        if let Some(url) = config.endpoint_url() {
+            s3_control = s3_control.endpoint_resolver(FixedEndpoint(url.to_owned()));
+        }
         Self {
             autoscaling: aws_sdk_autoscaling::Client::new(config),
             ec2: aws_sdk_ec2::Client::new(config),
             iam: aws_sdk_iam::Client::new(config),
             s3: aws_sdk_s3::Client::from_conf(s3.build()),
+            s3_control: aws_sdk_s3control::Client::from_conf(s3_control.build()),
             sqs: aws_sdk_sqs::Client::new(config),
             regional,
+            keys_are_dead,
             pace: Pace::default(),
         }
     }
@@ -129,6 +145,21 @@ impl Aws {
         })
     }
 
+    /// Sends a call with `DryRun` set, and fails only if the real one would be denied.
+    pub async fn require_permission<T, E>(
+        &self,
+        action: &'static str,
+        dry_run: impl Future<Output = Result<T, SdkError<E, HttpResponse>>> + Send,
+    ) -> Result<(), Failure>
+    where
+        E: ProvideErrorMetadata + Error + 'static,
+    {
+        match self.read(action, dry_run).await {
+            Err(failure) if failure.class == FailureClass::Denied => Err(failure),
+            _ => Ok(()),
+        }
+    }
+
     /// Reads every page of a listing, or fails: part of a listing says nothing about the rest.
     /// `split` takes a page apart into its items and the token of the next.
     pub async fn read_pages<Page, Item, E, Call>(
@@ -179,7 +210,20 @@ impl Aws {
         if result.as_ref().is_err_and(error::is_throttle) {
             self.regional.limits.bucket(self.region(), action).note_throttled();
         }
+        if result.as_ref().is_err_and(error::means_dead_keys) {
+            self.keys_are_dead.store(true, Ordering::Relaxed);
+        }
         self.regional.metrics.counted(action, result)
+    }
+}
+
+/// S3 Control would put the account ID before the host name, which another endpoint is unlikely to have.
+#[derive(Debug)]
+struct FixedEndpoint(String);
+
+impl ResolveEndpoint for FixedEndpoint {
+    fn resolve_endpoint<'a>(&'a self, _: &'a Params) -> EndpointFuture<'a> {
+        EndpointFuture::ready(Ok(Endpoint::builder().url(self.0.clone()).build()))
     }
 }
 

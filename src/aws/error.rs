@@ -14,7 +14,6 @@ const NOT_NOW: &[&str] = &[
     "ConcurrentModification",
     "DeleteConflict",
     "DependencyViolation",
-    "Gateway.NotAttached",
     "IncorrectInstanceState",
     "IncorrectModificationState",
     "IncorrectState",
@@ -28,6 +27,17 @@ const NOT_NOW: &[&str] = &[
     "ScalingActivityInProgress",
     "VolumeInUse",
     "VolumeModificationRateExceeded",
+];
+/// The keys are dead, whatever their expiry says.
+const DEAD_KEYS: &[&str] = &[
+    "AuthFailure",
+    "ExpiredToken",
+    "ExpiredTokenException",
+    "InvalidAccessKeyId",
+    "InvalidClientTokenId",
+    "InvalidToken",
+    "RequestExpired",
+    "UnrecognizedClientException",
 ];
 const DENIED: &[&str] = &[
     "AccessDenied",
@@ -49,8 +59,8 @@ const NAME_TAKEN: &[&str] = &[
 const SPENT_TOKEN: &[&str] = &["IdempotentInstanceTerminated", "IdempotentParameterMismatch"];
 /// Refusals under a catch-all code, which only their wording tells from a mistake in the spec.
 const BY_WORDING: &[(&str, FailureClass)] = &[
-    ("Invalid IAM Instance Profile", FailureClass::Busy),
-    ("no associated IAM Roles", FailureClass::Busy),
+    ("Invalid IAM Instance Profile", FailureClass::Early),
+    ("no associated IAM Roles", FailureClass::Early),
     ("AutoScalingGroup name not found", FailureClass::NotFound),
     // Auto Scaling, of a template or subnet that it cannot see yet.
     ("does not exist", FailureClass::NotFound),
@@ -79,6 +89,7 @@ where
         code: error.code().map(str::to_owned),
         message,
         request_id: error.meta().request_id().or(error.request_id()).map(str::to_owned),
+        disrupted: false,
     }
 }
 
@@ -87,6 +98,7 @@ where
 fn classify(code: Option<&str>, status: u16) -> FailureClass {
     match code {
         Some(code) if THROTTLED.contains(&code) || NOT_NOW.contains(&code) => FailureClass::Busy,
+        Some("Gateway.NotAttached") => FailureClass::Early,
         Some(code) if SPENT_TOKEN.contains(&code) => FailureClass::SpentToken,
         _ if status >= 500 || status == 408 => FailureClass::Unknown,
         _ if status == 403 => FailureClass::Denied,
@@ -108,6 +120,10 @@ impl From<BuildError> for Failure {
 
 pub fn is_throttle(failure: &Failure) -> bool {
     THROTTLED.iter().any(|code| failure.has_code(code))
+}
+
+pub fn means_dead_keys(failure: &Failure) -> bool {
+    DEAD_KEYS.iter().any(|code| failure.has_code(code))
 }
 
 /// An error with all that led to it, on one line.

@@ -12,7 +12,11 @@ use crate::plan::Failure;
 const CAPACITY: usize = 20_000;
 
 #[derive(Default)]
-pub struct Memo(Mutex<HashMap<String, Value>>);
+pub struct Memo {
+    entries: Mutex<HashMap<String, Value>>,
+    /// Held across a read that many objects would otherwise make at the same moment.
+    pub shared_read: tokio::sync::Mutex<()>,
+}
 
 impl Memo {
     /// The value remembered under `key`, or else the one that `read` gives.
@@ -30,7 +34,7 @@ impl Memo {
     }
 
     pub fn recall<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
-        T::deserialize(self.0.lock().get(key)?).ok()
+        T::deserialize(self.entries.lock().get(key)?).ok()
     }
 
     pub fn remember(&self, key: String, value: &impl Serialize) {
@@ -38,7 +42,7 @@ impl Memo {
         if let Ok(stored) = serde_json::to_value(value)
             && !stored.is_null()
         {
-            let mut entries = self.0.lock();
+            let mut entries = self.entries.lock();
             if entries.len() >= CAPACITY {
                 entries.clear();
             }

@@ -18,7 +18,7 @@ pub use error::{OrMissing, required};
 pub use limits::DEFAULT_RATE_PERCENT;
 pub use memo::Memo;
 pub use metrics::CallMetrics;
-pub use policy::{Policy, allow_for_new_principal};
+pub use policy::Policy;
 pub use queue::{Delivery, Message, Queue};
 pub use session::Sessions;
 pub use sign_in::Caller;

@@ -6,7 +6,10 @@
 use std::{
     collections::{BTreeMap, BTreeSet},
     num::{NonZeroU16, NonZeroU32},
-    sync::Arc,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
     time::{Duration, SystemTime},
 };
 
@@ -19,6 +22,7 @@ use parking_lot::Mutex;
 use super::{
     Aws, CallMetrics, Memo,
     client::Regional,
+    error,
     limits::{DEFAULT_RATE_PERCENT, Limits},
     sign_in::{self, CALL_DEADLINE, Caller},
 };
@@ -38,6 +42,16 @@ struct Session {
     caller: Caller,
     credentials: Credentials,
     clients: Mutex<BTreeMap<String, Aws>>,
+    started: SystemTime,
+    /// Set once AWS has refused the keys, as it does when their role was deleted and made again.
+    keys_are_dead: Arc<AtomicBool>,
+}
+
+impl Session {
+    /// A session is given a moment, so that keys that AWS goes on refusing are not fetched for every call.
+    fn is_dead(&self) -> bool {
+        self.keys_are_dead.load(Ordering::Relaxed) && SystemTime::now() >= self.started + RETRY_AFTER
+    }
 }
 
 /// The outcome of the last sign-in, and until when it stands.
@@ -121,7 +135,8 @@ impl Sessions {
         let mut clients = session.clients.lock();
         let clients = clients.entry(scope.region.clone()).or_insert_with(|| {
             let config = sign_in::with_credentials(&self.config, &session.credentials);
-            Aws::new(&config.region(Region::new(scope.region.clone())).build(), self.regional(scope))
+            let config = config.region(Region::new(scope.region.clone())).build();
+            Aws::new(&config, self.regional(scope), Arc::clone(&session.keys_are_dead))
         });
         Ok(clients.clone())
     }
@@ -129,6 +144,7 @@ impl Sessions {
     async fn session(&self, role: Option<&Role>) -> Result<Arc<Session>, Failure> {
         let slot = Arc::clone(self.slots.lock().entry(role.cloned()).or_default());
         let mut slot = slot.lock().await;
+        slot.take_if(|(outcome, _)| outcome.as_ref().is_ok_and(|session| session.is_dead()));
         if let Some((outcome, _)) = slot.as_ref().filter(|(_, until)| SystemTime::now() < *until) {
             return outcome.clone();
         }
@@ -157,12 +173,22 @@ impl Sessions {
                 if self.prefers_own && role.arn.split(':').nth(4) == Some(&own.caller.account) {
                     (own.caller.clone(), own.credentials.clone())
                 } else {
-                    sign_in::assume(&self.config, &own.credentials, role, &self.metrics).await?
+                    let assumed = sign_in::assume(&self.config, &own.credentials, role, &self.metrics).await;
+                    if assumed.as_ref().is_err_and(error::means_dead_keys) {
+                        own.keys_are_dead.store(true, Ordering::Relaxed);
+                    }
+                    assumed?
                 }
             }
         };
         self.identities.lock().insert(caller.arn.clone());
-        Ok(Session { caller, credentials, clients: Mutex::default() })
+        Ok(Session {
+            caller,
+            credentials,
+            clients: Mutex::default(),
+            started: SystemTime::now(),
+            keys_are_dead: Arc::default(),
+        })
     }
 
     fn regional(&self, Scope { account, region, .. }: &Scope) -> Arc<Regional> {

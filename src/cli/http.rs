@@ -1,7 +1,7 @@
 //! The controller's probes and metrics.
 
 use std::{
-    net::SocketAddr,
+    net::{Ipv4Addr, Ipv6Addr, SocketAddr},
     sync::{
         Arc,
         atomic::{AtomicBool, Ordering},
@@ -28,7 +28,7 @@ pub async fn serve(
     engine: Arc<Metrics>,
     ready: Arc<AtomicBool>,
 ) -> anyhow::Result<()> {
-    let listener = tokio::net::TcpListener::bind(address)
+    let listener = tokio::net::TcpListener::bind(&to_try(address)[..])
         .await
         .with_context(|| format!("cannot listen on {address}; choose another with --http-address"))?;
     tracing::info!(address = %listener.local_addr()?, "serving probes and metrics");
@@ -53,4 +53,21 @@ pub async fn serve(
         .route("/metrics", get(metrics));
     tokio::spawn(axum::serve(listener, routes).into_future());
     Ok(())
+}
+
+/// `0.0.0.0` stands for every address, since a pod may have IPv6 alone. `[::]` serves both where it exists.
+fn to_try(address: SocketAddr) -> Vec<SocketAddr> {
+    let both =
+        (address.ip() == Ipv4Addr::UNSPECIFIED).then(|| (Ipv6Addr::UNSPECIFIED, address.port()).into());
+    both.into_iter().chain([address]).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_the_wildcard_address_takes_in_ipv6() {
+        let tried = |address: &str| format!("{:?}", super::to_try(address.parse().unwrap()));
+        assert_eq!(tried("0.0.0.0:8080"), "[[::]:8080, 0.0.0.0:8080]");
+        assert_eq!(tried("127.0.0.1:8080"), "[127.0.0.1:8080]");
+    }
 }

@@ -15,6 +15,11 @@ Examples:
 const MANAGED_POLICY_LIMIT: usize = 6144;
 const PASS_ROLE: &str = "iam:PassRole";
 const SERVICE_ROLE: &str = "iam:CreateServiceLinkedRole";
+const READ_PARAMETERS: &str = "ssm:GetParameters";
+const CREATE_GRANT: &str = "kms:CreateGrant";
+/// The parameters in which AWS publishes its images.
+const PUBLIC_PARAMETERS: &str = "arn:*:ssm:*::parameter/aws/service/*";
+const EMPTY_BUCKETS: [&str; 3] = ["s3:DeleteObject", "s3:DeleteObjectVersion", "s3:ListBucketVersions"];
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -26,6 +31,15 @@ pub struct Args {
     /// The roles that may be given to instances, fleets and bucket replication. May hold *
     #[arg(long, default_value = "*", value_delimiter = ',', value_name = "ARN")]
     pass_role: Vec<String>,
+    /// The KMS keys that EBS may use for disks. May hold *
+    #[arg(long, default_value = "*", value_delimiter = ',', value_name = "ARN")]
+    kms_key: Vec<String>,
+    /// Also allow reading these parameters, for images given as resolve:ssm:. May hold *
+    #[arg(long, value_delimiter = ',', value_name = "ARN")]
+    ssm_parameter: Vec<String>,
+    /// Also allow emptying these buckets, which forceDestroy needs. May hold *
+    #[arg(long, value_delimiter = ',', value_name = "BUCKET")]
+    force_destroy: Vec<String>,
     /// Also allow assuming these roles, as Accounts name them. May hold *
     #[arg(long, value_delimiter = ',', value_name = "ARN")]
     assume_role: Vec<String>,
@@ -50,8 +64,28 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
         statement["Condition"] = json!({"StringEquals": {"iam:AWSServiceName": "autoscaling.amazonaws.com"}});
         narrow.push(statement);
     }
+    if actions.remove(CREATE_GRANT) {
+        let mut grant = allow(json!(CREATE_GRANT), json!(args.kms_key));
+        grant["Condition"] = json!({"Bool": {"kms:GrantIsForAWSResource": "true"}});
+        let others = Vec::from_iter(actions.extract_if(.., |action| action.starts_with("kms:")));
+        for mut statement in [grant, allow(json!(others), json!(args.kms_key))] {
+            statement["Condition"]["StringLike"] = json!({"kms:ViaService": "ec2.*"});
+            narrow.push(statement);
+        }
+    }
+    if actions.remove(READ_PARAMETERS) {
+        let own = args.ssm_parameter.iter().map(String::as_str);
+        narrow.push(allow(json!(READ_PARAMETERS), json!(Vec::from_iter(own.chain([PUBLIC_PARAMETERS])))));
+    }
+    let emptying = Vec::from_iter(actions.extract_if(.., |action| EMPTY_BUCKETS.contains(action)));
+    if !emptying.is_empty() && !args.force_destroy.is_empty() {
+        let buckets = args.force_destroy.iter().map(|name| name.rsplit(':').next().unwrap_or(name));
+        let arns = buckets.flat_map(|name| [format!("arn:*:s3:::{name}"), format!("arn:*:s3:::{name}/*")]);
+        narrow.push(allow(json!(emptying), json!(Vec::from_iter(arns))));
+    }
     if !args.assume_role.is_empty() {
-        narrow.push(allow(json!("sts:AssumeRole"), json!(args.assume_role)));
+        // EKS Pod Identity tags its sessions, and those tags pass on to every role that is assumed.
+        narrow.push(allow(json!(["sts:AssumeRole", "sts:TagSession"]), json!(args.assume_role)));
     }
     if !args.events_queue.is_empty() {
         narrow.push(allow(json!(["sqs:DeleteMessage", "sqs:ReceiveMessage"]), json!(args.events_queue)));

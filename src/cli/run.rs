@@ -34,6 +34,8 @@ use crate::{
 
 /// How long calls in flight get to finish; inside Kubernetes' default grace period of 30 s.
 const SHUTDOWN_GRACE: Duration = Duration::from_secs(20);
+/// Longer than the gap between two objects of one apply.
+const HANDOVER_WAIT: Duration = Duration::from_secs(10);
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -82,7 +84,7 @@ pub struct Args {
     except_accounts: Vec<String>,
     #[command(flatten)]
     kinds: KindArgs,
-    /// Where /healthz, /readyz and /metrics are served
+    /// Where /healthz, /readyz and /metrics are served. 0.0.0.0 takes in IPv6 too
     #[arg(long, default_value = "127.0.0.1:8080", value_name = "IP:PORT")]
     http_address: SocketAddr,
     /// Act only while holding a Lease, so that other replicas can stand by
@@ -179,6 +181,7 @@ impl Controller {
             max_hold: args.max_hold,
             read_only: args.read_only,
             require_account: args.require_account,
+            handover_wait: Some(HANDOVER_WAIT.min(args.consistency_window / 2)),
         };
         let sessions = Sessions::new(&aws, args.refresh_budget, calls);
         let sessions = Arc::new(sessions.read_only(args.read_only).rate_percent(args.aws_rate_percent));

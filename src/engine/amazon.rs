@@ -88,6 +88,11 @@ impl Cloud for Amazon {
         driver.inspect(&aws, listed, Some(wanted)).await
     }
 
+    async fn inspect_all(&self, at: Place<'_>, listed: &Listed, wanted: &Value) -> Result<Actual, Failure> {
+        let (driver, aws) = self.open(at).await?;
+        driver.inspect_all(&aws, listed, wanted).await
+    }
+
     async fn prepare(&self, at: Place<'_>, spec: &Value) -> Result<Value, Failure> {
         let (driver, aws) = self.open(at).await?;
         driver.prepare(&aws, spec).await

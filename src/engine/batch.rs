@@ -10,7 +10,10 @@ use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};
 use parking_lot::Mutex;
 
 use super::ports::Errand;
-use crate::{kinds::Listed, plan::Failure};
+use crate::{
+    kinds::Listed,
+    plan::{Failure, FailureClass},
+};
 
 /// After a burst, one call goes in each period.
 struct Gate {
@@ -76,11 +79,17 @@ impl Batcher {
         };
         match &*answer.await {
             (_, Ok(all)) => Ok(all.iter().filter(|listed| is_mine(listed)).cloned().collect()),
-            // One object's bad ID must not stall the others.
-            (2.., Err(failure)) if !failure.is_passing() => call(vec![key.to_owned()]).await,
+            // One object's bad ID, or its disrupted zone, must not stall the others.
+            (2.., Err(failure)) if !failure.is_passing() || is_server_error(failure) => {
+                call(vec![key.to_owned()]).await
+            }
             (_, Err(failure)) => Err(failure.clone()),
         }
     }
+}
+
+fn is_server_error(failure: &Failure) -> bool {
+    failure.class == FailureClass::Unknown && failure.code.is_some()
 }
 
 #[cfg(test)]
@@ -88,7 +97,7 @@ mod tests {
     use futures::future::join_all;
 
     use super::*;
-    use crate::plan::{FailureClass, Found};
+    use crate::plan::Found;
 
     /// Reads `0` to `29` at once from an AWS that refuses any call with `bad` in it.
     async fn read_all(bad: &'static str) -> (Vec<Option<String>>, Vec<usize>) {

@@ -1,6 +1,9 @@
 //! The writes to AWS that the planner orders.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    time::Duration,
+};
 
 use tokio::time::{Instant, sleep_until};
 
@@ -34,13 +37,15 @@ impl Reconciler<'_> {
         // Cut off in the queue for a rate limit, a call would count as one that may have landed.
         let at = Place { send_by: Some(intent_at + allowed / 2), ..self.place(scope) };
         let cloud = &self.engine.ports.cloud;
-        let result = match write {
+        let mut failed_batches = Vec::new();
+        let mut result = match write {
             Write::Create { spec, name, tags } => {
                 let create = Create { spec: &spec, name: &name, token: &token, tags: &tags };
                 before(deadline, cloud.create(at, create)).await.map(Answer::Created)
             }
             Write::Update { id, changes } => {
-                self.update(turn, at, &id, changes, deadline).await.map(|()| Answer::Done)
+                failed_batches = self.update(turn, at, &id, changes, deadline).await;
+                Ok(Answer::Done)
             }
             Write::Delete { id, token } => {
                 let deleted = before(deadline, cloud.delete(at, &id, &self.object.spec.unpack())).await;
@@ -50,11 +55,18 @@ impl Reconciler<'_> {
                 })
             }
         };
+        let failures = failed_batches.iter_mut().map(|(_, failure)| failure).chain(result.as_mut().err());
+        self.memory.escalate(failures, self.engine.now().uptime, self.engine.config.settings.window);
+        let result = failed_batches.first().map_or(result, |(_, failure)| Err(failure.clone()));
         let failure = result.as_ref().err().cloned();
         if let Some(failure) = &failure {
             tracing::warn!(%failure, "a write to AWS failed");
         }
-        self.memory.note_answer(&token, result.unwrap_or_else(Answer::Failed));
+        let failed_groups = failed_batches.into_iter().flat_map(|(changes, failure)| {
+            let groups = BTreeSet::from_iter(changes.iter().filter_map(|it| it.handling.rollback_group));
+            groups.into_iter().map(move |group| (group, failure.clone()))
+        });
+        self.memory.note_answer(&token, result.unwrap_or_else(Answer::Failed), failed_groups.collect());
         // By the next turn, another controller may have cleared the intent from status.
         let (pending, window) =
             (self.object.status.pending_operation.as_ref(), self.engine.config.settings.window);
@@ -62,7 +74,7 @@ impl Reconciler<'_> {
         failure
     }
 
-    /// One batch failing, say by an organisation's policy, does not keep the others from applying.
+    /// Returns the batches that failed. One failing, say by an organisation's policy, stops no other.
     async fn update(
         &mut self,
         turn: &Turn,
@@ -70,32 +82,36 @@ impl Reconciler<'_> {
         id: &str,
         changes: Vec<Change>,
         deadline: Instant,
-    ) -> Result<(), Failure> {
+    ) -> Vec<(Vec<Change>, Failure)> {
         let mut batches: BTreeMap<(bool, String), Vec<Change>> = BTreeMap::new();
         for change in changes {
             batches.entry(self.batch_of(&change)).or_default().push(change);
         }
-        // An object with a broken spec can still be released.
-        let wanted = match &turn.resolved.wanted {
-            Ok(wanted) => &wanted.spec,
-            Err(_) => &self.object.spec.unpack(),
-        };
-        let mut outcome = Ok(());
-        for (batch, changes) in &batches {
+        let mut failed = Vec::new();
+        for (batch, changes) in batches {
             let carried = self.memory.unseen_changes(id).filter(|unseen| {
                 self.model.is_carried_along(&unseen.path)
-                    && self.batch_of(unseen) == *batch
+                    && self.batch_of(unseen) == batch
                     && changes.iter().all(|change| change.path != unseen.path)
             });
             let sent: Vec<Change> = changes.iter().cloned().chain(carried).collect();
             let token = self.engine.ports.host.token();
-            let update = Update { wanted, present: turn.listed(id)?, changes: &sent, token: &token };
-            match before(deadline, self.engine.ports.cloud.update(at, update)).await {
-                Ok(()) => self.memory.note_written(id, changes, self.engine.now().uptime),
-                Err(failure) => outcome = outcome.and(Err(failure)),
+            let write = async {
+                let present = turn.listed(id)?;
+                // An object with a broken spec can still be released, and put back together.
+                let wanted = turn.wanted().map_or(&present.spec, |wanted| &wanted.spec);
+                self.engine
+                    .ports
+                    .cloud
+                    .update(at, Update { wanted, present, changes: &sent, token: &token })
+                    .await
+            };
+            match before(deadline, write).await {
+                Ok(()) => self.memory.note_written(id, &changes, self.engine.now().uptime),
+                Err(failure) => failed.push((changes, failure)),
             }
         }
-        outcome
+        failed
     }
 
     /// Tags sort first: they hold the proof of ownership.

@@ -4,8 +4,11 @@ use std::collections::{BTreeMap, VecDeque};
 
 use super::store::{Entry, Store};
 use crate::{
-    api::{Key, Object, account, ownership},
-    plan::{self, Dependant, Grant, Mention, Need, Reference, Refusal, Settings, Target},
+    api::{Key, Management, Object, account, ownership},
+    kinds::Known,
+    plan::{
+        self, Dependant, Grant, Mention, Need, Peer, Reference, Refusal, Settings, Target, fields::top_level,
+    },
 };
 
 impl Store {
@@ -94,6 +97,47 @@ impl Store {
         others
             .find(|other| has_claimed(other) || Some(ownership::owner(&other.key).as_str()) == owner)
             .map(|other| other.key.clone())
+    }
+
+    /// The other objects of this kind and Account that hold these exclusive entries or, if any is
+    /// `leaving` the object, may want them.
+    pub fn peers(&self, object: &Object, paths: &[String], leaving: bool) -> Vec<Peer> {
+        let is_concerned = |other: &Object| {
+            other.key != object.key
+                && other.named_account().unwrap_or(account::DEFAULT)
+                    == object.named_account().unwrap_or(account::DEFAULT)
+                && ((leaving && !other.deleting)
+                    || paths.iter().any(|path| other.status.applied.contains_key(path)))
+        };
+        let others = self.entries_of(object.key.kind).filter(|entry| is_concerned(&entry.object));
+        others.filter_map(|entry| self.peer(entry, paths)).collect()
+    }
+
+    /// `None` for an object that writes nothing, or whose spec cannot be used.
+    fn peer(&self, entry: &Entry, paths: &[String]) -> Option<Peer> {
+        let (object, common) = (&entry.object, entry.common.as_ref().ok()?);
+        if common.suspend || common.management == Some(Management::Observe) {
+            return None;
+        }
+        let known = Known { references: &self.references(&object.key), ..Known::default() };
+        let (_, fields) = self.model(object.key.kind)?.resolve(&object.spec.unpack(), &known).ok()?;
+        let wants = |path: &String| !object.deleting && fields.values.contains_key(path);
+        // An entry that is not resolved yet may be this very one.
+        let is_settled = |list: &str| {
+            fields.lists.contains(list)
+                && fields.values.iter().all(|(path, field)| top_level(path) != list || field.is_resolved())
+        };
+        let releases = |path: &String| {
+            object.status.applied.contains_key(path)
+                && !wants(path)
+                && (object.deleting || is_settled(top_level(path)))
+        };
+        Some(Peer {
+            key: object.key.clone(),
+            id: object.status.id.clone(),
+            wants: paths.iter().filter(|path| wants(path)).cloned().collect(),
+            releases: paths.iter().filter(|path| releases(path)).cloned().collect(),
+        })
     }
 
     /// The objects that keep an Account from being deleted: those with a resource made through it.

@@ -1,5 +1,7 @@
 //! The reads that the planner asks for.
 
+use serde_json::Value;
+
 use super::{
     ports::{Errand, Place},
     reconcile::{Reconciler, Turn},
@@ -7,7 +9,7 @@ use super::{
 use crate::{
     api::ownership,
     kinds::Listed,
-    plan::{Failure, FailureClass, Lookup, Scope, Wanted},
+    plan::{Failure, FailureClass, Life, Lookup, Scope, Wanted},
 };
 
 impl Reconciler<'_> {
@@ -28,12 +30,24 @@ impl Reconciler<'_> {
             Lookup::Settings(scope, id) => {
                 let read = cloud.inspect(self.place(&scope), turn.listed(&id)?, &turn.wanted()?.spec);
                 let (listed, actual) = read.await?;
-                // A sweep's listing may be older than our last write.
-                if self.errand != Errand::Routine {
+                // A sweep's listing may be older than our last write, and what is starting may yet fail.
+                if self.errand != Errand::Routine && listed.found.life != Life::Starting {
                     self.memory.note_read(&id, &actual.fields);
                 }
                 turn.saw(listed);
                 turn.seen.reads.entry(id).or_default().settings = Some(actual);
+            }
+            Lookup::AllSettings(scope, id) => {
+                let wanted = turn.wanted().map_or(&Value::Null, |wanted| &wanted.spec);
+                let actual = cloud.inspect_all(self.place(&scope), turn.listed(&id)?, wanted).await?;
+                turn.seen.reads.entry(id).or_default().all_settings = Some(actual);
+            }
+            Lookup::Peers { paths, leaving } => {
+                turn.seen.peers = Some(self.engine.store.lock().peers(&self.object, &paths, leaving));
+            }
+            Lookup::Definition => {
+                turn.seen.kind_is_leaving =
+                    Some(self.engine.ports.cluster.kind_is_leaving(&self.object.key).await?);
             }
             Lookup::Owned(scope, names) => {
                 let owner = ownership::owner(&self.object.key);

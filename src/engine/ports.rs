@@ -46,6 +46,8 @@ pub trait Cluster: Send + Sync {
     async fn get(&self, key: &Key) -> Result<Option<Object>, ClusterError>;
     async fn write_status(&self, object: &Object, status: &Status) -> Result<Object, ClusterError>;
     async fn write_finalizers(&self, object: &Object, finalizers: &[String]) -> Result<Object, ClusterError>;
+    /// Whether the kind's CRD is being deleted, or is gone. It is never answered from a cache.
+    async fn kind_is_leaving(&self, key: &Key) -> Result<bool, Failure>;
     /// An error completes a sentence that starts with the Secret's name.
     async fn read_secret(&self, namespace: &str, source: &SecretKey) -> Result<String, String>;
     async fn read_outputs(&self, object: &Object, name: &str) -> Result<ConfigMap, Failure>;
@@ -97,6 +99,7 @@ pub trait Cloud: Send + Sync {
         listed: &Listed,
         wanted: &Value,
     ) -> Result<(Listed, Actual), Failure>;
+    async fn inspect_all(&self, at: Place<'_>, listed: &Listed, wanted: &Value) -> Result<Actual, Failure>;
     async fn prepare(&self, at: Place<'_>, spec: &Value) -> Result<Value, Failure>;
     async fn create(&self, at: Place<'_>, create: Create<'_, Value>) -> Result<String, Failure>;
     async fn update(&self, at: Place<'_>, update: Update<'_, Value>) -> Result<(), Failure>;

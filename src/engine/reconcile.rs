@@ -120,6 +120,7 @@ impl<'a> Reconciler<'a> {
         let now = self.engine.now();
         let window = self.engine.config.settings.window;
         self.memory.advance(self.object.status.pending_operation.as_ref(), now.uptime, window);
+        self.memory.note_generation(self.object.generation, now.uptime);
         Some(Turn { resolved, now, seen: Seen::default(), listed: BTreeMap::new() })
     }
 

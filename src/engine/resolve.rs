@@ -56,10 +56,12 @@ pub(super) async fn resolve(
                 read_secrets(engine, &object.key.namespace, model.secrets(&written)).await;
         }
     }
-    resolved.wanted = resolved
-        .common
-        .clone()
-        .and_then(|common| wanted(engine, model, &object.key, &written, &common, &known));
+    resolved.wanted = resolved.common.clone().and_then(|common| {
+        let wanted = |spec: &Value| wanted(engine, model, &object.key, spec, &common, &known);
+        // An edit since the replacement began may rule out what it was to take over.
+        let carried = plan::with_carried_over(&written, &common.ignore_fields, &object.status);
+        carried.and_then(|spec| wanted(&spec).ok()).map_or_else(|| wanted(&written), Ok)
+    });
     Some(resolved)
 }
 
@@ -106,18 +108,16 @@ fn wanted(
     if common.tags.len() > MAX_TAGS {
         return Err(format!("spec.tags: with the Account's defaultTags there are more than {MAX_TAGS}"));
     }
-    let name = match fields.value("name").and_then(|name| name.as_str()) {
+    let given = fields.value("name").and_then(|name| name.as_str());
+    let name = match given {
         _ if model.info().identity == Identity::Id => None,
         Some(name) => Some(name.to_owned()),
         None => {
             let (_, unresolved) = model.resolve(written, &Known::default())?;
-            Some(plan::default_name(
-                &engine.config.settings.cluster,
-                key,
-                common.region.as_deref(),
-                &unresolved,
-            ))
+            let cluster = &engine.config.settings.cluster;
+            let name = plan::default_name(cluster, key, common.region.as_deref(), &unresolved);
+            Some(plan::without_reserved_prefix(name, model.info().reserved_prefixes))
         }
     };
-    Ok(Wanted { spec, fields, name })
+    Ok(Wanted { name_is_default: given.is_none(), spec, fields, name })
 }

@@ -137,6 +137,7 @@ fn objects_by_site(engine: &Engine, kind: &'static str) -> (BySite, BTreeSet<Opt
     for object in store.of_kind(kind).into_iter().filter(|object| shard.holds(object)) {
         let Some(Ok(grant)) = store.access(settings, &object.key) else { continue };
         if let Some(region) = object.status.region.clone() {
+            roles.insert(grant.terms.role());
             sites.entry((grant.terms.role(), region)).or_default().push(object);
         }
     }

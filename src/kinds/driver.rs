@@ -5,7 +5,7 @@ use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
 use super::{
-    Create, Events, Kind, Listing, Model, Permissions, Query, Resource, TagEdit, Typed, Update,
+    Create, Events, Kind, Listing, Model, Permissions, Query, Resource, TagEdit, Typed, Update, members,
     model::fields_of,
 };
 use crate::{
@@ -73,6 +73,8 @@ pub trait Driver: Model {
         listed: &Listed,
         wanted: Option<&Value>,
     ) -> Result<(Listed, Actual), Failure>;
+    /// Every setting, managed or not. `wanted` is null when the spec cannot be used.
+    async fn inspect_all(&self, aws: &Aws, listed: &Listed, wanted: &Value) -> Result<Actual, Failure>;
     async fn prepare(&self, aws: &Aws, spec: &Value) -> Result<Value, Failure>;
     async fn create(&self, aws: &Aws, create: Create<'_, Value>) -> Result<String, Failure>;
     async fn update(&self, aws: &Aws, update: Update<'_, Value>) -> Result<(), Failure>;
@@ -187,7 +189,18 @@ impl<K: Kind> Driver for Typed<K> {
         fields.add_tags(&resource.found.tags);
         let unverifiable = resource.unverifiable.iter().map(|&path| path.to_owned()).collect();
         let clash = wanted.and_then(|wanted| K::clash(&resource.spec, &wanted));
-        Ok((erase(resource)?, Actual { fields, unverifiable, clash }))
+        Ok((erase(resource)?, Actual { fields, unverifiable, clash, ..Actual::default() }))
+    }
+
+    async fn inspect_all(&self, aws: &Aws, listed: &Listed, wanted: &Value) -> Result<Actual, Failure> {
+        let (listed, mut actual) = self.inspect(aws, listed, None).await?;
+        if let Ok(wanted) = typed(wanted) {
+            let mut resource = restore(&listed)?;
+            let names = K::portable(&mut resource, &wanted);
+            actual.portable = members::members(&resource.spec);
+            actual.portable.retain(|name, _| names.contains(&name.as_str()));
+        }
+        Ok(actual)
     }
 
     async fn prepare(&self, aws: &Aws, spec: &Value) -> Result<Value, Failure> {
@@ -225,7 +238,7 @@ fn tag_edit(update: &Update<'_, Value>) -> Option<TagEdit> {
     let mut edit = TagEdit::default();
     for change in update.changes {
         let (_, key) = split_entry(&change.path).filter(|(map, _)| *map == TAGS)?;
-        match change.desired.as_ref().and_then(Value::as_str) {
+        match change.text() {
             Some(value) => drop(edit.set.insert(key.to_owned(), value.to_owned())),
             None => edit.remove.push(key.to_owned()),
         }

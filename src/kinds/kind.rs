@@ -51,6 +51,12 @@ pub trait Kind: Send + Sync + 'static {
         None
     }
 
+    /// The top-level fields that a replacement takes over where the spec leaves them to others.
+    /// `present` may be adjusted so that they suit the new resource.
+    fn portable(_present: &mut Resource<Self::Spec>, _wanted: &Self::Spec) -> Vec<&'static str> {
+        Vec::new()
+    }
+
     /// The resources that match, with all that a listing tells. Unknown IDs are left out.
     fn list(
         aws: &Aws,
@@ -207,6 +213,11 @@ impl<Spec> Update<'_, Spec> {
         &self.present.found.id
     }
 
+    /// The change of this very path.
+    pub fn change(&self, path: &str) -> Option<&Change> {
+        self.changes.iter().find(|change| change.path == path)
+    }
+
     /// Whether any change lies in this top-level field.
     pub fn touches(&self, field: &str) -> bool {
         self.changes.iter().any(|change| top_level(&change.path) == field)
@@ -217,4 +228,35 @@ impl<Spec> Update<'_, Spec> {
 pub struct TagEdit {
     pub set: Tags,
     pub remove: Vec<String>,
+}
+
+impl TagEdit {
+    /// Sets before it removes, so that a refusal leaves the old tags. Removal goes first only to make
+    /// room, or where AWS may take a key that is set and one that is removed for the same.
+    pub async fn apply<Set, Remove>(
+        &self,
+        set: impl Fn() -> Set,
+        remove: impl Fn() -> Remove,
+    ) -> Result<(), Failure>
+    where
+        Set: Future<Output = Result<(), Failure>>,
+        Remove: Future<Output = Result<(), Failure>>,
+    {
+        match (self.set.is_empty(), self.remove.is_empty()) {
+            (true, true) => return Ok(()),
+            (true, false) => return remove().await,
+            (false, true) => return set().await,
+            (false, false) => {}
+        }
+        if !self.remove.iter().any(|old| self.set.keys().any(|new| new.eq_ignore_ascii_case(old))) {
+            match set().await {
+                Ok(()) => return remove().await,
+                Err(failure) if failure.has_code("TagLimitExceeded") || failure.has_code("LimitExceeded") => {
+                }
+                Err(failure) => return Err(failure),
+            }
+        }
+        remove().await?;
+        set().await
+    }
 }

@@ -6,6 +6,7 @@ mod driver;
 mod ec2;
 mod events;
 mod iam;
+mod in_use;
 mod kind;
 mod members;
 mod model;

@@ -40,16 +40,25 @@ pub fn access<'a>(
     let named = object.named_account();
     let name = named.unwrap_or(account::DEFAULT);
     let namespace = &object.key.namespace;
+    let own_credentials = || {
+        let terms = Arc::new(AccountSpec { allow_adopt: true, ..AccountSpec::default() });
+        Ok(Grant { name: None, terms, open: true })
+    };
+    // A resource that was made with the controller's own credentials is never cut off from them.
+    let made_in =
+        object.status.account_id.as_deref().filter(|_| named.is_none() && object.status.is_pinned());
     match find(name) {
         None if named.is_some() => {
             refuse(Reason::WaitingForAccount, format!("Account/{name} does not exist"))
         }
-        None if settings.require_account => {
+        None if settings.require_account && made_in.is_none() => {
             refuse(Reason::AccountRequired, "set spec.account, or create an Account named default".to_owned())
         }
-        None => {
-            let terms = Arc::new(AccountSpec { allow_adopt: true, ..AccountSpec::default() });
-            Ok(Grant { name: None, terms, open: true })
+        None => own_credentials(),
+        Some(Account { spec: Ok(terms), .. })
+            if terms.role_account().zip(made_in).is_some_and(|(theirs, ours)| theirs != ours) =>
+        {
+            own_credentials()
         }
         Some(Account { spec: Err(why), .. }) => {
             refuse(Reason::AccountForbidden, format!("Account/{name} cannot be read: {why}"))

@@ -13,7 +13,7 @@ use super::{
     verdict::{Reason, some_of},
 };
 use crate::api::{
-    Adopt, Operation,
+    Adopt, ConditionStatus, ConditionType, Operation,
     ownership::{self, Binding},
 };
 
@@ -52,7 +52,23 @@ impl<'a> Planner<'a> {
     /// Binds the resource and, unless the object only observes, announces the claim on it.
     pub(super) fn take(&mut self, scope: &Scope, found: &Found) -> Flow<Step> {
         let adopt = self.common()?.adopt.as_ref().filter(|adopt| adopt.id == found.id);
-        self.take_as(scope, found, adopt)
+        let step = self.take_as(scope, found, adopt)?;
+        self.note_adopted(&found.id);
+        Continue(step)
+    }
+
+    /// For a bound name whose holder shows no proof of being ours. Only a fresh `adopt` binds it.
+    pub(super) fn adopt_namesake(&mut self, scope: &Scope, found: &Found) -> Flow<Step> {
+        if self.due_adoption()?.is_some() && !found.foreign {
+            return self.take(scope, found);
+        }
+        // So an `adopt` that was honoured long ago can be taken out, and given again.
+        if self.common()?.adopt.is_none() {
+            self.status.adopted_id = None;
+        }
+        let message = format!("{} shows no proof of being this object's, so it is not compared", found.id);
+        self.conditions().set(ConditionType::Drifted, ConditionStatus::Unknown, Reason::NameTaken, &message);
+        Continue(self.name_taken(&found.id))
     }
 
     /// `adopt` is a person's word that this is the resource.
@@ -72,7 +88,7 @@ impl<'a> Planner<'a> {
         let token = found.token().filter(|_| is_marked_ours).unwrap_or(ownership::ADOPTED);
         self.pin(scope);
         self.bind(&found.id, token.to_owned());
-        self.status.birthmark = found.birthmark.clone();
+        (self.status.birthmark, self.status.inherited) = (found.birthmark.clone(), None);
         self.status.adopted = token == ownership::ADOPTED || adopt.is_some();
         self.status.applied = assume_applied(&self.desired_fields()?);
         self.status.assumed_generation = Some(self.facts.object.generation);
@@ -154,14 +170,15 @@ impl<'a> Planner<'a> {
 
     /// For a bound object: `adopt` cannot move it to another resource.
     pub(super) fn check_adoption(&mut self, id: &str) -> Flow {
-        match self.due_adoption()? {
-            Some(adopt) if adopt.id != id => {
-                let message = format!("this object is bound to {id}; adopt {} with a new object", adopt.id);
-                return Break(self.stall(Reason::AdoptionRefused, message));
-            }
-            Some(adopt) => self.status.adopted_id = Some(adopt.id.clone()),
-            None => {}
+        let Some(adopt) = self.due_adoption()?.filter(|adopt| adopt.id != id) else { return Continue(()) };
+        let message = format!("this object is bound to {id}; adopt {} with a new object", adopt.id);
+        Break(self.stall(Reason::AdoptionRefused, message))
+    }
+
+    /// An `adopt` that names the bound resource is not acted on again.
+    pub(super) fn note_adopted(&mut self, id: &str) {
+        if self.facts.common.is_ok_and(|common| common.adopt.as_ref().is_some_and(|adopt| adopt.id == id)) {
+            self.status.adopted_id = Some(id.to_owned());
         }
-        Continue(())
     }
 }

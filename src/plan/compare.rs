@@ -2,12 +2,10 @@
 
 use std::ops::ControlFlow::Continue;
 
-use serde_json::Value;
-
 use super::{
-    Cause, Change, Event, Fields, Found, Lookup, Scope,
+    Cause, Change, Event, Fields, Found, Life, Lookup, Scope,
     diff::{APPLYING, Actual, Diff, REMOVING, assume_applied, diff},
-    fields::{TAGS, hash, split_entry, top_level},
+    fields::{Field, TAGS, hash, split_entry, top_level},
     ignore::{is_ignored, remove_ignored},
     planner::{Flow, Planner, need},
     references::Purpose,
@@ -27,6 +25,11 @@ impl<'a> Planner<'a> {
         need(settings, || Lookup::Settings(scope.clone(), id.to_owned()))
     }
 
+    pub(super) fn all_settings_of(&self, scope: &Scope, id: &str) -> Flow<&'a Actual> {
+        let settings = self.facts.seen.reads.get(id).and_then(|read| read.all_settings.as_ref());
+        need(settings, || Lookup::AllSettings(scope.clone(), id.to_owned()))
+    }
+
     /// Returns what differs.
     pub(super) fn compare(&mut self, scope: &Scope, found: &Found) -> Flow<Vec<Change>> {
         let ignored = &self.common()?.ignore_fields;
@@ -40,12 +43,17 @@ impl<'a> Planner<'a> {
         }
         for (path, value) in &self.status.resume {
             if !desired.values.contains_key(path) {
-                desired.set(path, serde_json::from_str::<Value>(value).ok());
-                actual.fields.set(path, read.fields.value(path));
+                let present = read.fields.values.get(path).cloned();
+                let value = serde_json::from_str(value).unwrap_or_default();
+                desired.values.insert(path.clone(), Field { value, ..present.clone().unwrap_or_default() });
+                actual.fields.values.extend(present.map(|field| (path.clone(), field)));
             }
         }
 
         let mut diff = diff(&desired, &actual, &self.status.applied);
+        diff.changes.retain(|change| !self.facts.memory.is_flicker(&found.id, change));
+        let unasked = self.unasked_entries(&desired, &actual.fields, &diff.changes);
+        diff.changes.extend(unasked);
         self.keep_what_is_unsettled(&mut diff, &found.id, ignored);
         diff.released.retain(|path| !is_ignored(ignored, path));
         if !diff.released.is_empty() {
@@ -57,9 +65,14 @@ impl<'a> Planner<'a> {
         }
         self.note_hold(found);
         self.record_drift(&diff.changes, &diff.applied);
+        self.review_rollbacks(found, &diff.changes, &read.fields);
+        self.keep_unfinished_edits(&mut diff);
         self.status.applied = diff.applied;
         self.note_outputs(found, &diff.changes);
-        self.end_interruptions(&diff.changes, &found.id);
+        // What is still starting may yet fail.
+        if found.life != Life::Starting {
+            self.end_interruptions(&diff.changes, &found.id);
+        }
         Continue(diff.changes)
     }
 
@@ -137,8 +150,10 @@ impl<'a> Planner<'a> {
 
     fn end_interruptions(&mut self, changes: &[Change], id: &str) {
         let is_open = |path: &str| {
+            let is_due_to_interrupt =
+                |change: &Change| change.interrupts == Some(path) && !self.was_refused(change);
             self.facts.memory.is_lagging(id, path)
-                || changes.iter().any(|change| change.path == path || change.interrupts == Some(path))
+                || changes.iter().any(|change| change.path == path || is_due_to_interrupt(change))
         };
         let ended: Vec<String> = self.status.resume.keys().filter(|path| !is_open(path)).cloned().collect();
         for path in ended {

@@ -47,7 +47,7 @@ impl Conditions<'_> {
         if old.is_some_and(|old| {
             old.reason == reason
                 && old.observed_generation == self.generation
-                && Failure::without_request_id(&old.message) == Failure::without_request_id(&message)
+                && Failure::stable_part(&old.message) == Failure::stable_part(&message)
         }) {
             return false;
         }

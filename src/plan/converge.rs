@@ -1,13 +1,16 @@
 //! Keeping a bound resource the way its spec describes it.
 
-use std::ops::ControlFlow::{Break, Continue};
+use std::{
+    collections::BTreeMap,
+    ops::ControlFlow::{Break, Continue},
+};
 
 use serde_json::{Value, json};
 
 use super::{
-    Cause, Change, Event, Found, Identity, Life, Scope, Step, Wake, Write,
+    Cause, Change, Found, Life, Scope, Step, Wake, Write,
     diff::{APPLYING, REMOVING},
-    drift::{describe_edit, missing_resource},
+    drift::describe_edit,
     fields::{TAGS, top_level},
     planner::{Flow, Planner},
     proof::Claim,
@@ -15,7 +18,7 @@ use super::{
     verdict::{Reason, some_of},
 };
 use crate::api::{
-    IfMissing, Management, Operation, ReplacePolicy, Stage,
+    Management, Operation, ReplacePolicy, Stage,
     ownership::{self, Binding},
 };
 
@@ -26,20 +29,31 @@ struct Work {
     unchangeable: Vec<String>,
     /// Whether this generation's edits may be made: `dependsOn` is met, and every reference can be honoured.
     admitted: bool,
+    /// The paths that wait for a limit or for another object, each with why.
+    withheld: BTreeMap<String, String>,
 }
 
 impl Planner<'_> {
     pub(super) fn converge(&mut self, scope: &Scope, id: &str) -> Flow<Step> {
         self.check_adoption(id)?;
-        let Some(found) = self.bound_resource(scope, id)? else { return self.missing(id) };
+        let Some(found) = self.bound_resource(scope, id)? else {
+            self.note_adopted(id);
+            return self.missing(id);
+        };
         self.require_ownership(scope, found)?;
+        self.note_adopted(id);
         self.note_identity(found);
         self.remove_strays(scope)?;
         let work = self.survey(scope, found)?;
-        self.replace_if_asked(scope, found, &work)?;
-
-        let due: Vec<Change> =
-            work.changes.iter().filter(|change| self.is_due(change, found, &work)).cloned().collect();
+        let actual = &self.settings_of(scope, id)?.fields;
+        let mut due = self.undo_refused(id, actual);
+        if due.is_empty() {
+            self.replace_if_asked(scope, found, &work)?;
+        }
+        let is_undone = |change: &Change| due.iter().any(|undo| undo.path == change.path);
+        let forward =
+            work.changes.iter().filter(|change| self.is_due(change, found, &work) && !is_undone(change));
+        due.extend(forward.cloned().collect::<Vec<_>>());
         if due.is_empty() {
             self.write_outputs()?;
             self.await_work(scope, found, &work)?;
@@ -54,7 +68,8 @@ impl Planner<'_> {
             self.ready();
         }
         self.note_uses();
-        self.begin_interruptions(&due, &self.settings_of(scope, id)?.fields);
+        self.begin_interruptions(&due, actual);
+        self.prepare_rollbacks(&due, actual);
         Continue(self.send_update(scope, id, due))
     }
 
@@ -68,7 +83,7 @@ impl Planner<'_> {
             Claim::Stranger if self.is_young() && !self.is_still_ready() => {
                 Break(self.poll(Reason::NotVisibleYet, format!("{id} does not show this object's tags yet")))
             }
-            Claim::Stranger if !self.has_our_owner_tag(found) => Break(self.name_taken(id)),
+            Claim::Stranger if !self.has_our_owner_tag(found) => Break(self.adopt_namesake(scope, found)?),
             // A lagging read can show the resource that had the name before.
             Claim::Stranger if self.is_young() => Break(Step::Wait(Wake::Poll)),
             // The original is gone, and a create that was given up on has taken its name.
@@ -106,7 +121,8 @@ impl Planner<'_> {
     }
 
     fn survey(&mut self, scope: &Scope, found: &Found) -> Flow<Work> {
-        let changes = self.compare(scope, found)?;
+        let mut changes = self.compare(scope, found)?;
+        let withheld = self.arrange_handovers(&mut changes)?;
         let fixed_edits = changes.iter().filter(|change| change.fixed && change.cause == Cause::Edit);
         let mut unchangeable: Vec<String> = fixed_edits.map(describe_edit).collect();
         let region = self.wanted_region()?;
@@ -114,7 +130,24 @@ impl Planner<'_> {
             unchangeable.push(format!("region from {} to {region}", scope.region));
         }
         let fits = self.has_no_misfit(&Scope { region, ..scope.clone() });
-        Continue(Work { changes, unchangeable, admitted: self.admit() && fits })
+        let mut work = Work { changes, unchangeable, admitted: self.admit() && fits, withheld };
+        self.withhold_grants(found, &mut work);
+        Continue(work)
+    }
+
+    /// An edit that gives access waits until every limit is in place, or in the same write.
+    fn withhold_grants(&self, found: &Found, work: &mut Work) {
+        let grants = Vec::from_iter(work.changes.iter().filter(|it| it.widens && it.cause == Cause::Edit));
+        if grants.is_empty() {
+            return;
+        }
+        let missing = self.missing_limits(&work.changes, |change| {
+            self.is_due(change, found, work) || self.facts.memory.is_lagging(&found.id, &change.path)
+        });
+        for grant in grants.into_iter().filter(|grant| !missing.is_empty() && !grant.imposed) {
+            let why = format!("{} waits until {} is in place", grant.path, some_of(&missing));
+            work.withheld.insert(grant.path.clone(), why);
+        }
     }
 
     fn replace_if_asked(&mut self, scope: &Scope, found: &Found, work: &Work) -> Flow {
@@ -140,6 +173,9 @@ impl Planner<'_> {
 
     fn is_due(&self, change: &Change, found: &Found, work: &Work) -> bool {
         if change.fixed || self.is_hands_off() || self.facts.memory.is_lagging(&found.id, &change.path) {
+            return false;
+        }
+        if change.kept || work.withheld.contains_key(&change.path) || self.was_refused(change) {
             return false;
         }
         let only_tags = found.life == Life::Starting || self.status.pending(Operation::Import).is_some();
@@ -190,13 +226,19 @@ impl Planner<'_> {
         if found.life == Life::Starting {
             return Break(self.poll(Reason::Starting, format!("AWS is starting {}", found.id)));
         }
-        let edits: Vec<&Change> = work.changes.iter().filter(|change| change.cause == Cause::Edit).collect();
+        self.report_refusals(found, &work.changes)?;
+        let edits = work.changes.iter().filter(|change| change.cause == Cause::Edit);
+        let edits: Vec<&Change> = edits.filter(|edit| !work.withheld.contains_key(&edit.path)).collect();
         if !edits.is_empty() {
             let message = format!("applying {}", some_of(edits.iter().map(|edit| &edit.path)));
             return Break(self.poll(Reason::Updating, message));
         }
         self.await_references(scope, Purpose::Update)?;
+        if !work.withheld.is_empty() {
+            return Break(self.poll(Reason::Updating, some_of(work.withheld.values())));
+        }
         self.status.setting_up = false;
+        self.end_carry_over();
         match &found.unusable {
             Some(why) => Break(self.poll(Reason::Starting, why.clone())),
             None => Continue(()),
@@ -218,7 +260,7 @@ impl Planner<'_> {
     }
 
     pub(super) fn send_update(&mut self, scope: &Scope, id: &str, changes: Vec<Change>) -> Step {
-        for edit in changes.iter().filter(|change| change.cause == Cause::Edit) {
+        for edit in changes.iter().filter(|change| change.cause == Cause::Edit && !change.undoes) {
             let mark = if edit.desired.is_some() { APPLYING } else { REMOVING };
             self.status.applied.insert(edit.path.clone(), mark.to_owned());
         }
@@ -235,67 +277,5 @@ impl Planner<'_> {
             }
         }
         Step::Send(scope.clone(), Write::Update { id: id.to_owned(), changes })
-    }
-
-    fn missing(&mut self, id: &str) -> Flow<Step> {
-        self.await_unanswered_delete()?;
-        let ended = self.facts.seen.reads.get(id).and_then(|read| read.found.as_ref());
-        // One that never became usable has lost nothing, so `ifMissing` does not come into it.
-        let failed = ended.and_then(|found| found.unusable.as_ref()).filter(|_| self.status.setting_up);
-        if let Some(why) = failed.filter(|_| !self.is_hands_off()) {
-            self.unbind();
-            return Break(
-                self.stall(Reason::AwsRejected, format!("{id} failed after it was created: {why}")),
-            );
-        }
-
-        self.status.hold = None;
-        self.show_drift(vec![missing_resource(id)]);
-        let default = if self.status.adopted { IfMissing::Stall } else { self.facts.kind.if_missing };
-        let remedy = match self.common()?.if_missing.unwrap_or(default) {
-            _ if !self.corrects_drift() => Some("only management: Enforce makes a new one"),
-            _ if self.is_hands_off() => Some("the controller runs with --read-only"),
-            IfMissing::Stall => Some("set ifMissing: Recreate to get a new one"),
-            IfMissing::Recreate => None,
-        };
-        if let Some(remedy) = remedy {
-            return Break(
-                self.stall(Reason::ResourceMissing, format!("{id} was deleted outside Stayput; {remedy}")),
-            );
-        }
-        if self.facts.kind.identity == Identity::Name && self.facts.memory.update_may_yet_land() {
-            let message = format!("{id} is gone; waiting until an unanswered update cannot hit a new one");
-            return Break(self.poll(Reason::Recreating, message));
-        }
-        let message = format!("{id} was deleted outside Stayput; creating another");
-        self.events.push(Event::warning("ResourceMissing", message.clone()));
-        self.progress(Reason::Recreating, message);
-        // One that fails as it starts would otherwise be launched again and again without pause.
-        let wake = if self.is_young() { Wake::Stalled } else { Wake::Poll };
-        self.unbind();
-        Continue(Step::Wait(wake))
-    }
-
-    /// The token stays, so that no copy of the old resource is ever bound by its tags.
-    fn unbind(&mut self) {
-        let status = &mut self.status;
-        (status.id, status.arn, status.bound_at, status.birthmark) = (None, None, None, None);
-        (status.adopted, status.unclaimed) = (false, false);
-        status.pending_operation = None;
-        status.applied.clear();
-        status.outputs.clear();
-        status.uses.clear();
-        if status.stage() == Some(Stage::Superseded) {
-            status.set_stage(Stage::InUse);
-        }
-        self.forget_settings();
-    }
-
-    /// Drops what status holds about the settings of a resource that is no longer the bound one.
-    pub(super) fn forget_settings(&mut self) {
-        self.status.setting_up = false;
-        self.status.assumed_generation = None;
-        self.status.hold = None;
-        self.status.resume.clear();
     }
 }

@@ -23,7 +23,7 @@ const REMEMBERED: usize = 16;
 impl<'a> Planner<'a> {
     /// For an object with no resource and no pending create.
     pub(super) fn find_or_create(&mut self, scope: &Scope) -> Flow<Step> {
-        let name = self.wanted()?.name.as_ref();
+        let wanted = self.wanted()?;
         if self.status.stage().is_some_and(|stage| stage != Stage::InUse) && !self.is_hands_off() {
             self.retire_previous(scope)?;
         }
@@ -37,7 +37,8 @@ impl<'a> Planner<'a> {
         ours.retain(|found| found.binding() != Binding::Copied);
         // Once status has held a token, the owner tag alone no longer makes a resource ours.
         if self.status.holds_token() {
-            ours.retain(|found| name.is_some() && found.name.as_ref() == name);
+            let names = self.names(wanted, scope);
+            ours.retain(|found| found.name.as_ref().is_some_and(|name| names.contains(name)));
         }
         match (adoption, &ours[..]) {
             (Some(adopt), _) => return self.adopt(scope, adopt, &ours),
@@ -72,8 +73,8 @@ impl<'a> Planner<'a> {
 
     /// In us-east-1, S3 answers a create of a bucket that the account already has with success.
     pub(super) fn require_free_name(&mut self, scope: &Scope) -> Flow {
-        let name = self.wanted()?.name.as_ref().filter(|&name| Some(name) != self.status.id.as_ref());
-        match self.owned(scope)?.iter().find(|found| found.is_alive() && Some(&found.id) == name) {
+        let name = self.new_name(scope)?.filter(|name| Some(name) != self.status.id.as_ref());
+        match self.owned(scope)?.iter().find(|found| found.is_alive() && Some(&found.id) == name.as_ref()) {
             Some(holder) if self.facts.memory.has_deleted(holder) => {
                 Break(self.poll(Reason::Creating, format!("waiting for the name {} to come free", holder.id)))
             }
@@ -137,7 +138,12 @@ impl<'a> Planner<'a> {
     fn request(&mut self, scope: &Scope) -> Flow<Value> {
         let spec = self.prepared(scope)?;
         let cluster = &self.facts.settings.cluster;
-        Continue(json!([spec, self.wanted()?.name, self.common()?.tags, self.wanted_region()?, cluster]))
+        Continue(json!([spec, self.new_name(scope)?, self.common()?.tags, self.wanted_region()?, cluster]))
+    }
+
+    fn new_name(&mut self, scope: &Scope) -> Flow<Option<String>> {
+        let wanted = self.wanted()?;
+        Continue(self.names(wanted, scope).into_iter().next())
     }
 
     pub(super) fn prepared(&self, scope: &Scope) -> Flow<&'a Value> {
@@ -145,7 +151,7 @@ impl<'a> Planner<'a> {
     }
 
     fn send_create(&mut self, scope: &Scope, token: &str) -> Flow<Step> {
-        let name = self.wanted()?.name.clone();
+        let name = self.new_name(scope)?;
         let mut tags = self.common()?.tags.clone();
         tags.extend(self.birth_tags(token));
         // These tags are ours to remove later, even if the spec changes before they are seen.
@@ -173,7 +179,7 @@ impl<'a> Planner<'a> {
         let status = &mut self.status;
         status.id = Some(id.to_owned());
         status.bound_at = Some(self.facts.now.wall);
-        status.pending_operation = None;
+        (status.pending_operation, status.former_name) = (None, None);
         status.abandoned_tokens.retain(|abandoned| *abandoned != token);
         status.duplicates.retain(|duplicate| duplicate != id);
         status.client_token = Some(token);

@@ -5,9 +5,9 @@ use std::ops::ControlFlow::{Break, Continue};
 use serde_json::json;
 
 use super::{
-    Answer, Cause, Change, Event, Found, Identity, Scope, Step, Wake, Write,
+    Answer, Cause, Change, Event, Found, Identity, Lookup, Scope, Step, Wake, Write,
     fields::{TAGS, entry_path, split_entry},
-    planner::{Flow, Planner},
+    planner::{Flow, Planner, need},
     proof::Claim,
     verdict::{Reason, some_of},
 };
@@ -28,6 +28,18 @@ impl Planner<'_> {
             self.events.push(Event::normal("Retained", format!("{id} was only observed, and stays in AWS")));
         }
         Break(Step::RemoveFinalizer)
+    }
+
+    /// Learns whether the object is only going because its CRD is, which must not cost its resource.
+    pub(super) fn check_definition(&mut self) -> Flow {
+        if self.facts.object.deleting && self.deletion_policy()? == DeletionPolicy::Delete {
+            need(self.facts.seen.kind_is_leaving, || Lookup::Definition)?;
+        }
+        Continue(())
+    }
+
+    pub(super) fn kind_is_leaving(&self) -> bool {
+        self.facts.seen.kind_is_leaving == Some(true)
     }
 
     /// The way out of a deletion that cannot reach AWS: `Retain` asks for nothing but a tag.
@@ -78,7 +90,10 @@ impl Planner<'_> {
         };
         match (self.claim(found), self.deletion_policy()?) {
             (Claim::Ours, DeletionPolicy::Delete) => return Break(self.delete(scope, found)?),
-            (Claim::Ours, DeletionPolicy::Retain) => self.release(scope, found)?,
+            (Claim::Ours, DeletionPolicy::Retain) => {
+                self.reassemble(scope, id)?;
+                self.release(scope, found)?;
+            }
             (Claim::Elsewhere, DeletionPolicy::Retain) if found.binding() == Binding::Released => {
                 // Setting and removing tags are two calls, and only one may have landed.
                 if self.has_successor() && self.has_our_owner_tag(found) {
@@ -98,14 +113,23 @@ impl Planner<'_> {
                 ));
             }
         }
-        Continue(Event::normal("Retained", format!("{id} stays in AWS, as deletionPolicy is Retain")))
+        let why = if self.kind_is_leaving() {
+            "its kind's CRD is being deleted"
+        } else {
+            "deletionPolicy is Retain"
+        };
+        Continue(Event::normal("Retained", format!("{id} stays in AWS, as {why}")))
     }
 
     fn delete(&mut self, scope: &Scope, found: &Found) -> Flow<Step> {
         if self.facts.memory.has_deleted(found) {
             return Break(self.poll(Reason::Deleting, format!("AWS is deleting {}", found.id)));
         }
-        self.strip_entries_that_block_others(scope, found)?;
+        // The delete is tried first: if AWS forbids it, the entries are still needed.
+        if self.facts.memory.was_busy() {
+            self.strip_entries_that_block_others(scope, found)?;
+        }
+        self.prepare_to_dismantle(scope, &found.id)?;
         self.announce(Reason::Deleting, format!("deleting {}", found.id));
         Continue(self.send_delete(scope, found))
     }

@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
-use super::fields::{Field, Fields, hash, split_entry};
+use super::fields::{Field, Fields, Handling, hash, split_entry};
 
 pub type Applied = BTreeMap<String, String>;
 
@@ -34,11 +34,24 @@ pub struct Change {
     pub secret: bool,
     pub imposed: bool,
     pub interrupts: Option<&'static str>,
+    pub handling: Handling,
+    /// Whether it may give more access: it sets a grant, or lifts a limit.
+    pub widens: bool,
+    /// Whether it may give less: it replaces or removes a grant, or sets a limit.
+    pub narrows: bool,
+    /// Whether it is drift that is only reported.
+    pub kept: bool,
+    /// Whether it puts back a value from before a refused change.
+    pub undoes: bool,
+    /// For an exclusive entry: the resource whose object has let go of it.
+    pub released_by: Option<String>,
 }
 
 impl Change {
     pub fn new(path: &str, desired: Option<&Field>, actual: Option<&Field>, cause: Cause) -> Self {
         let either = || desired.into_iter().chain(actual);
+        let [grants, granted] = [desired, actual].map(|side| side.is_some_and(|field| field.grants));
+        let [limits, limited] = [desired, actual].map(|side| side.is_some_and(|field| field.limits));
         Self {
             path: path.to_owned(),
             desired: desired.map(|field| field.value.clone()),
@@ -48,7 +61,18 @@ impl Change {
             secret: either().any(|field| field.secret),
             imposed: desired.is_some_and(|field| field.imposed),
             interrupts: desired.and_then(|field| field.interrupts),
+            handling: either().next().map(|field| field.handling).unwrap_or_default(),
+            widens: grants || (limited && !limits),
+            narrows: granted || limits,
+            kept: false,
+            undoes: false,
+            released_by: None,
         }
+    }
+
+    /// The value to set, if that is text.
+    pub fn text(&self) -> Option<&str> {
+        self.desired.as_ref()?.as_str()
     }
 
     /// The key, if this changes an entry of a list or map.
@@ -65,6 +89,8 @@ pub struct Actual {
     pub unverifiable: BTreeSet<String>,
     /// What would keep a replacement from existing beside this resource.
     pub clash: Option<String>,
+    /// The top-level fields that a replacement could take over. Only a read of everything fills it.
+    pub portable: Map<String, Value>,
 }
 
 #[derive(Debug, Default, PartialEq)]

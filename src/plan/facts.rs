@@ -1,12 +1,15 @@
 //! Everything that the planner may go by.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    time::Duration,
+};
 
 use jiff::Timestamp;
 use serde_json::Value;
 
 use super::{Failure, Fields, Found, Grant, KindInfo, Memory, Mention, Refusal, diff::Actual};
-use crate::api::{CommonSpec, ConditionType, DeletionPolicy, Key, Object, Stage};
+use crate::api::{CommonSpec, DeletionPolicy, Key, Object, Stage};
 
 pub struct Facts<'a> {
     pub settings: &'a Settings,
@@ -43,6 +46,9 @@ pub struct Settings {
     pub max_hold: Duration,
     pub read_only: bool,
     pub require_account: bool,
+    /// How long an exclusive entry that has left a spec is kept, in case the same apply gives it to
+    /// another object. `None` waits for no other object at all.
+    pub handover_wait: Option<Duration>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -64,6 +70,7 @@ pub struct Wanted {
     pub fields: Fields,
     /// The name to create it under; `None` for a kind without names.
     pub name: Option<String>,
+    pub name_is_default: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -110,7 +117,7 @@ impl Target {
             bound_at,
             previous_id: status.previous_id().cloned(),
             ready: object.is_ready() || has_taken_over,
-            stalled: status.condition(ConditionType::Stalled).is_some(),
+            stalled: status.is_stalled(),
             deleting: object.deleting,
         }
     }
@@ -126,6 +133,17 @@ pub struct Dependant {
     pub uses: Vec<String>,
 }
 
+/// Another object of the same kind, which holds or wants an exclusive entry.
+#[derive(Clone, Debug)]
+pub struct Peer {
+    pub key: Key,
+    pub id: Option<String>,
+    /// The paths that it is going to take.
+    pub wants: BTreeSet<String>,
+    /// The paths that it has held, and no longer asks for.
+    pub releases: BTreeSet<String>,
+}
+
 /// What has been read since the last write. What is absent has not been asked yet.
 #[derive(Clone, Debug, Default)]
 pub struct Seen {
@@ -136,6 +154,9 @@ pub struct Seen {
     pub request: Option<Value>,
     /// The other object that has, or may have, a claim on the resource to be adopted.
     pub rival: Option<Option<String>>,
+    pub peers: Option<Vec<Peer>>,
+    /// Whether the kind's CRD is being deleted.
+    pub kind_is_leaving: Option<bool>,
     pub config_maps: BTreeMap<String, ConfigMap>,
     /// The read or write that has just failed.
     pub failure: Option<Failure>,
@@ -149,6 +170,8 @@ pub struct Read {
     /// How many reads did not find it.
     pub misses: u8,
     pub settings: Option<Actual>,
+    /// The settings with those that the spec does not manage.
+    pub all_settings: Option<Actual>,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -8,6 +8,8 @@ pub enum FailureClass {
     Unknown,
     /// Refused for now: throttled, or something is not in the right state yet.
     Busy,
+    /// Refused for naming something that may only be too new. It counts as `Rejected` after a window.
+    Early,
     /// Refused because an ID is not known, which for a new one may be read lag.
     NotFound,
     /// Refused for lack of permission or valid credentials.
@@ -18,6 +20,8 @@ pub enum FailureClass {
     NameTaken,
     /// Not attempted, because it needs a restart that the spec does not allow.
     RestartRequired,
+    /// Not attempted, because it takes a disk from a running instance, which the spec does not allow.
+    DetachRequired,
     /// The client token has been used, and AWS will not honour it again.
     SpentToken,
 }
@@ -30,14 +34,23 @@ pub struct Failure {
     pub code: Option<String>,
     pub message: String,
     pub request_id: Option<String>,
+    /// Whether an earlier step of the same write has already taken something away.
+    pub disrupted: bool,
 }
 
 const REQUEST_ID_LEAD: &str = " (request ID ";
+/// EC2 ends a denial with a text that differs on every call.
+const ENCODED_LEAD: &str = "Encoded authorization failure message";
 
 impl Failure {
     /// A failure that Stayput itself found, with no AWS error behind it.
     pub fn new(class: FailureClass, message: impl Into<String>) -> Self {
-        Self { class, action: None, code: None, message: message.into(), request_id: None }
+        Self { class, action: None, code: None, message: message.into(), request_id: None, disrupted: false }
+    }
+
+    /// Notes that the write had taken something away, if `disrupted`, before it failed.
+    pub fn after_disruption(self, disrupted: bool) -> Self {
+        Self { disrupted: self.disrupted || disrupted, ..self }
     }
 
     pub fn has_code(&self, code: &str) -> bool {
@@ -51,12 +64,13 @@ impl Failure {
 
     /// Whether the same call may well succeed if it is only tried again.
     pub fn is_passing(&self) -> bool {
-        matches!(self.class, FailureClass::Unknown | FailureClass::Busy)
+        matches!(self.class, FailureClass::Unknown | FailureClass::Busy | FailureClass::Early)
     }
 
     /// The part of a message that stays the same when the same failure repeats.
-    pub fn without_request_id(message: &str) -> &str {
-        message.split_once(REQUEST_ID_LEAD).map_or(message, |(stable, _)| stable)
+    pub fn stable_part(message: &str) -> &str {
+        let ends = [REQUEST_ID_LEAD, ENCODED_LEAD].into_iter().filter_map(|lead| message.find(lead));
+        &message[..ends.min().unwrap_or(message.len())]
     }
 }
 

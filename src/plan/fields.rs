@@ -17,6 +17,15 @@ pub struct Fields {
     pub values: BTreeMap<String, Field>,
     /// The lists that are managed whole. Any other entry belongs to a map, which is shared.
     pub lists: BTreeSet<String>,
+    /// The map whose entries grant access, so that one that nobody asked for is drift.
+    pub guarded: Option<Guard>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Guard {
+    pub map: &'static str,
+    /// Whether such entries are removed, and not only reported.
+    pub removes: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -32,6 +41,18 @@ pub struct Field {
     pub imposed: bool,
     /// The path that changing this one disturbs for a while.
     pub interrupts: Option<&'static str>,
+    pub grants: bool,
+    pub limits: bool,
+    pub handling: Handling,
+}
+
+/// What a write to a path needs, whatever its value. [`Added`] explains each member.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Handling {
+    pub rollback_group: Option<&'static str>,
+    pub irreversible: bool,
+    pub exclusive: bool,
+    pub flickers: bool,
 }
 
 impl Field {
@@ -125,6 +146,38 @@ impl Added<'_> {
     /// `path` had is stored with the intent and asked for again afterwards, even after a crash.
     pub fn interrupts(self, path: &'static str) -> Self {
         self.with(|field| field.interrupts = Some(path))
+    }
+
+    /// Changing it may take several steps, of which an early one takes something away. If AWS refuses
+    /// a later one, all paths of the group get their old values back, so `update` has to write the
+    /// value in the change and not the one in the spec.
+    pub fn rolled_back_with(self, group: &'static str) -> Self {
+        self.with(|field| field.handling.rollback_group = Some(group))
+    }
+
+    /// A failed change of it is not undone, only never repeated.
+    pub fn irreversible(self) -> Self {
+        self.with(|field| field.handling.irreversible = true)
+    }
+
+    /// If `grants`, this value may give access. It waits for the limits that the spec asks for.
+    pub fn grants(self, grants: bool) -> Self {
+        self.with(|field| field.grants = grants)
+    }
+
+    /// If `limits`, this value may restrict what other fields give.
+    pub fn limits(self, limits: bool) -> Self {
+        self.with(|field| field.limits = limits)
+    }
+
+    /// Only one resource at a time can hold this entry, and the next can take it over in one call.
+    pub fn exclusive(self) -> Self {
+        self.with(|field| field.handling.exclusive = true)
+    }
+
+    /// For a while after a write, AWS gives the old and the new value at random.
+    pub fn flickers(self) -> Self {
+        self.with(|field| field.handling.flickers = true)
     }
 
     fn with(mut self, change: impl FnOnce(&mut Field)) -> Self {

@@ -5,12 +5,14 @@ use std::{collections::BTreeMap, time::Duration};
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::{Cause, Change, Failure, Fields, Found};
+use super::{Cause, Change, Failure, FailureClass, Fields, Found};
 use crate::api::{Operation, PendingOperation};
 
 /// A field corrected this often within this time is left alone for as long again.
 pub(super) const CONTEST_CORRECTIONS: usize = 5;
 pub(super) const CONTEST_PERIOD: Duration = Duration::from_mins(10);
+/// How long after a write a path that flickers may still show its old value, if the window allows.
+const LONGEST_FLICKER: Duration = Duration::from_mins(1);
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Answer {
@@ -31,7 +33,13 @@ pub struct Memory {
     pub suspect: Option<Suspect>,
     /// AWS's answer to this process's latest intent, by token.
     answer: Option<(String, Answer)>,
+    /// The failures within that answer, by rollback group.
+    failed_groups: Vec<(&'static str, Failure)>,
     pending: Option<FirstSeen>,
+    /// The spec's generation, and when this process first saw it.
+    generation: Option<(i64, Duration)>,
+    /// Since when every write of this generation has been refused as too early.
+    early_since: Option<Duration>,
     /// When this process last saw an operation pending, or else first saw the object.
     busy_at: Option<Duration>,
     /// When this process last saw an update pending that it has no answer to, if within the window.
@@ -55,6 +63,9 @@ struct Unseen {
     before: Option<Value>,
     written: Option<Value>,
     at: Duration,
+    flickers: bool,
+    /// Whether a read has shown the new value. Only a path that flickers is remembered past that.
+    was_shown: bool,
 }
 
 impl Memory {
@@ -72,7 +83,10 @@ impl Memory {
             self.unanswered_update_at = Some(uptime);
         }
         self.unanswered_update_at.take_if(|at| uptime.saturating_sub(*at) >= window);
-        self.unseen.retain(|_, write| uptime.saturating_sub(write.at) < window);
+        self.unseen.retain(|_, write| {
+            uptime.saturating_sub(write.at)
+                < if write.was_shown { window.min(LONGEST_FLICKER) } else { window }
+        });
         self.deleted.retain(|_, at| uptime.saturating_sub(*at) < window);
         let is_recent = |at: &Duration| uptime.saturating_sub(*at) < CONTEST_PERIOD;
         self.corrections.retain(|_, times| {
@@ -86,26 +100,63 @@ impl Memory {
         free_if_empty(&mut self.corrections);
     }
 
-    pub fn note_answer(&mut self, token: &str, answer: Answer) {
+    pub fn note_generation(&mut self, generation: i64, uptime: Duration) {
+        if self.generation.is_none_or(|(known, _)| known != generation) {
+            self.generation = Some((generation, uptime));
+            self.early_since = None;
+        }
+    }
+
+    /// Turns those of a write's failures that have been too early for a whole window into rejections.
+    pub fn escalate<'f>(
+        &mut self,
+        failures: impl Iterator<Item = &'f mut Failure>,
+        uptime: Duration,
+        window: Duration,
+    ) {
+        let since = self.early_since.take().unwrap_or(uptime);
+        for failure in failures.filter(|failure| failure.class == FailureClass::Early) {
+            self.early_since = Some(since);
+            if uptime.saturating_sub(since) >= window {
+                failure.class = FailureClass::Rejected;
+            }
+        }
+    }
+
+    pub fn note_answer(&mut self, token: &str, answer: Answer, failed_groups: Vec<(&'static str, Failure)>) {
         if let Answer::Created(created) = &answer {
             self.unseen.retain(|(id, _), _| id != created);
         }
         self.answer = Some((token.to_owned(), answer));
+        self.failed_groups = failed_groups;
     }
 
     pub fn note_written(&mut self, id: &str, changes: &[Change], uptime: Duration) {
         for change in changes {
-            let write = Unseen { before: change.actual.clone(), written: change.desired.clone(), at: uptime };
+            let write = Unseen {
+                before: change.actual.clone(),
+                written: change.desired.clone(),
+                at: uptime,
+                flickers: change.handling.flickers,
+                was_shown: false,
+            };
             self.unseen.insert((id.to_owned(), change.path.clone()), write);
-            if change.cause == Cause::Drift {
+            // Access that was added by hand is taken away however often it comes back.
+            if change.cause == Cause::Drift && !change.narrows {
                 self.corrections.entry(change.path.clone()).or_default().push(uptime);
             }
         }
     }
 
-    /// Once a read shows anything but the old value, the old value is no longer lag.
+    /// Once a read shows anything but the old value, the old value is no longer lag, unless it flickers.
     pub fn note_read(&mut self, id: &str, actual: &Fields) {
-        self.unseen.retain(|(of, path), write| of != id || actual.value(path) == write.before.as_ref());
+        self.unseen.retain(|(of, path), write| {
+            if of != id || actual.value(path) == write.before.as_ref() {
+                return true;
+            }
+            write.was_shown = write.flickers && actual.value(path) == write.written.as_ref();
+            write.was_shown
+        });
     }
 
     pub fn note_deleted(&mut self, id: String, token: Option<String>, uptime: Duration) {
@@ -114,6 +165,20 @@ impl Memory {
 
     pub(super) fn answer_to(&self, token: &str) -> Option<&Answer> {
         self.answer.as_ref().filter(|(answered, _)| answered == token).map(|(_, answer)| answer)
+    }
+
+    pub(super) fn failed_groups(&self, token: &str) -> &[(&'static str, Failure)] {
+        if self.answer_to(token).is_some() { &self.failed_groups } else { &[] }
+    }
+
+    /// Whether the latest write was refused because something is in use, or busy.
+    pub(super) fn was_busy(&self) -> bool {
+        matches!(&self.answer, Some((_, Answer::Failed(failure))) if failure.class == FailureClass::Busy)
+    }
+
+    /// How long this process has known the present generation of the spec.
+    pub(super) fn generation_age(&self, uptime: Duration) -> Duration {
+        self.generation.map_or(Duration::ZERO, |(_, at)| uptime.saturating_sub(at))
     }
 
     fn is_answered(&self, pending: &PendingOperation) -> bool {
@@ -142,7 +207,15 @@ impl Memory {
     }
 
     pub(super) fn lagging_paths(&self, id: &str) -> impl Iterator<Item = &str> {
-        self.unseen.keys().filter(move |(of, _)| of == id).map(|(_, path)| path.as_str())
+        let lagging = self.unseen.iter().filter(move |((of, _), write)| of == id && !write.was_shown);
+        lagging.map(|((_, path), _)| path.as_str())
+    }
+
+    /// Whether this difference is only the old value of a path that flickers.
+    pub(super) fn is_flicker(&self, id: &str, change: &Change) -> bool {
+        self.unseen.get(&(id.to_owned(), change.path.clone())).is_some_and(|write| {
+            write.was_shown && (&write.before, &write.written) == (&change.actual, &change.desired)
+        })
     }
 
     /// What this process wrote to a path, while reads still show the old value.
@@ -150,7 +223,7 @@ impl Memory {
         self.unseen.get(&(id.to_owned(), path.to_owned()))?.written.as_ref()
     }
 
-    /// This process's writes that reads have yet to show.
+    /// This process's writes that a read may not show yet.
     pub fn unseen_changes(&self, id: &str) -> impl Iterator<Item = Change> {
         self.unseen.iter().filter(move |((of, _), _)| of == id).map(|((_, path), write)| Change {
             desired: write.written.clone(),

@@ -45,12 +45,16 @@ impl<'a> Planner<'a> {
             (false, false) => return Break(Step::AddFinalizer),
             (true, _) => {}
         }
+        let is_rolling_back = self.record_refusals();
         self.record_answer()?;
         if self.facts.common.is_ok_and(|common| common.suspend) {
             return Break(self.suspended());
         }
         self.let_go_if_free()?;
-        self.report_failure()?;
+        if !is_rolling_back {
+            self.report_failure()?;
+        }
+        self.check_definition()?;
         let scope = self.scope()?;
         self.settle_pending_create(&scope)?;
         self.settle_stray_delete()?;
@@ -195,14 +199,18 @@ impl<'a> Planner<'a> {
         } else {
             self.facts.settings.default_deletion_policy
         };
-        common.deletion_policy.unwrap_or(default)
+        if self.kind_is_leaving() {
+            DeletionPolicy::Retain
+        } else {
+            common.deletion_policy.unwrap_or(default)
+        }
     }
 
     /// Whatever carries the object's owner tag, or holds a name that it wants or has tried.
     pub(super) fn owned(&self, scope: &Scope) -> Flow<&'a Vec<Found>> {
         need(self.facts.seen.owned.as_ref(), || {
             let mut names = self.status.attempted_names.clone();
-            names.extend(self.facts.wanted.ok().and_then(|wanted| wanted.name.clone()));
+            names.extend(self.facts.wanted.iter().flat_map(|wanted| self.names(wanted, scope)));
             names.sort();
             names.dedup();
             Lookup::Owned(scope.clone(), names)

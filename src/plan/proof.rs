@@ -70,7 +70,9 @@ impl<'a> Planner<'a> {
             return true;
         }
         match &self.status.birthmark {
-            Some(birthmark) => found.birthmark.as_ref() == Some(birthmark),
+            Some(birthmark) if found.birthmark.as_ref() == Some(birthmark) => true,
+            // A later holder of the name would have been made after the date that was last seen.
+            Some(date) => found.created_at.zip(date.parse().ok()).is_some_and(|(made, seen)| made <= seen),
             // The name was free, this process has just created it, and the tags do not show yet.
             None => {
                 let answer = token.and_then(|token| self.facts.memory.answer_to(token));

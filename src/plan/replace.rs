@@ -6,8 +6,8 @@
 use std::ops::ControlFlow::{Break, Continue};
 
 use super::{
-    Event, Found, Identity, Need, Scope, Step, Wake,
-    fields::hash,
+    Event, Found, Identity, Need, Scope, Step, Wake, Wanted, Write,
+    fields::{hash, split_entry},
     ignore::is_ignored,
     planner::{Flow, Planner},
     references::Purpose,
@@ -37,6 +37,7 @@ impl Planner<'_> {
         self.await_open_account()?;
         self.require_free_name(&new_scope)?;
         self.prepared(&new_scope)?;
+        let carried_over = self.choose_carry_over(scope, &found.id)?.filter(|_| new_scope == *scope);
 
         // Rules that name other groups are stripped in the end, so they keep nothing alive.
         let built_on = self
@@ -49,10 +50,9 @@ impl Planner<'_> {
             targets.flat_map(|target| target.id.iter().chain(&target.previous_id)).collect();
         self.status.uses.retain(|id| built_on.contains(&id));
 
-        // An edit may come before the first read. Undoing it is recognised by these.
+        // Undoing the edit is recognised by these, even if it dropped a field or came before the first read.
         let present = self.settings_of(scope, &found.id)?.fields.values.iter();
-        let wanted = &self.wanted()?.fields;
-        for (path, field) in present.filter(|(path, field)| field.fixed && wanted.value(path).is_some()) {
+        for (path, field) in present.filter(|(_, field)| field.fixed) {
             self.status.applied.entry(path.clone()).or_insert_with(|| hash(&field.value));
         }
 
@@ -62,6 +62,7 @@ impl Planner<'_> {
         (self.status.client_token, self.status.region) = (token, Some(new_scope.region));
         self.status.set_stage(if delete_first && !retains { Stage::Superseded } else { Stage::InUse });
         self.forget_settings();
+        self.status.carried_over = carried_over;
         self.status.drift.clear();
         let message = format!("replacing {} to change {}", found.id, some_of(edits));
         self.events.push(Event::normal("Replacing", message.clone()));
@@ -98,13 +99,14 @@ impl Planner<'_> {
         let fixed: Vec<(&String, String)> = fixed.map(|(path, field)| (path, hash(&field.value))).collect();
         let fits = common.region.as_ref().is_none_or(|region| previous.region.as_ref() == Some(region))
             && fixed.iter().all(|(path, value)| previous.applied.get(*path) == Some(value));
-        // Where the new one fits as well, going back would gain nothing.
-        let new_fits = self.status.id.is_some()
+        // Both fit once an added field has left the spec again. The older one then wins, as it has the data.
+        let stays = self.status.id.is_some()
+            && self.status.bound_at <= previous.bound_at
             && self.status.region == Some(region)
             && fixed
                 .iter()
                 .all(|(path, value)| self.status.applied.get(*path).is_none_or(|last| last == value));
-        if fits && !new_fits && previous.stage != Stage::Going && self.status.pending_operation.is_none() {
+        if fits && !stays && previous.stage != Stage::Going && self.status.pending_operation.is_none() {
             return Break(self.go_back());
         }
         Continue(())
@@ -115,6 +117,13 @@ impl Planner<'_> {
         self.status.set_stage(Stage::Superseded);
         self.status.previous.take_if(|previous| previous.id.is_none());
         self.forget_settings();
+        self.status.carried_over = None;
+        // What was noted only to recognise this moment was never managed.
+        if let Ok(Wanted { fields, .. }) = self.facts.wanted {
+            self.status.applied.retain(|path, _| {
+                split_entry(path).is_some() || fields.values.contains_key(path) || fields.lists.contains(path)
+            });
+        }
         let message = format!("the spec has changed again; going back to {}", some_of(&self.status.id));
         self.events.push(Event::normal("ReplacementUndone", message.clone()));
         self.progress(Reason::Replacing, message);
@@ -133,8 +142,10 @@ impl Planner<'_> {
         self.status.swap_with_previous();
         let outcome = self.dispose_of_previous(scope, &id, users);
         self.status.swap_with_previous();
-        if matches!(outcome, Break(Step::Send(..))) {
-            self.status.set_stage(Stage::Going);
+        match &outcome {
+            Break(Step::Send(_, Write::Update { changes, .. })) if changes.iter().all(|it| it.undoes) => {}
+            Break(Step::Send(..)) => self.status.set_stage(Stage::Going),
+            _ => {}
         }
         self.events.push(outcome?);
         self.status.previous = None;

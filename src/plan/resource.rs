@@ -2,6 +2,8 @@
 
 use std::{collections::BTreeMap, fmt};
 
+use jiff::Timestamp;
+
 use crate::api::{
     IfMissing, Key, Tags,
     account::Role,
@@ -23,6 +25,29 @@ pub struct KindInfo {
     pub holds_data: bool,
     /// The default of `ifMissing`.
     pub if_missing: IfMissing,
+    /// The top-level fields that a delete has to take away first, and that are put back if it is refused.
+    pub dismantles: &'static [&'static str],
+    /// Whether all AWS accounts share one set of names.
+    pub shares_names: bool,
+    /// What AWS does not let a name start with.
+    pub reserved_prefixes: &'static [&'static str],
+}
+
+impl KindInfo {
+    /// What holds for most kinds.
+    pub const USUAL: Self = Self {
+        name: "",
+        plural: "",
+        description: "",
+        identity: Identity::Id,
+        global: false,
+        takes_token: false,
+        holds_data: false,
+        if_missing: IfMissing::Recreate,
+        dismantles: &[],
+        shares_names: false,
+        reserved_prefixes: &[],
+    };
 }
 
 /// How AWS tells resources of a kind apart.
@@ -65,11 +90,15 @@ pub struct Found {
     pub name: Option<String>,
     /// For `Identity::Name`: what a later resource of the same name would not share.
     pub birthmark: Option<String>,
+    /// Where the birthmark is a date that AWS moves: when the resource was really made.
+    pub created_at: Option<Timestamp>,
     /// The name is held by another account or region, so nothing more can be read.
     pub foreign: bool,
     pub life: Life,
     /// Why it is not usable: what a live one is still waiting for, or why an ended one failed.
     pub unusable: Option<String>,
+    /// A path whose latest change AWS accepted and then took back, and why it did.
+    pub setback: Option<(&'static str, String)>,
     pub tags: Tags,
     pub outputs: BTreeMap<String, String>,
     /// The outputs that other objects act on. Status keeps their values through drift that is being undone.

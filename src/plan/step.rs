@@ -42,6 +42,15 @@ pub enum Lookup {
     Resource(Scope, String),
     /// The settings of a resource that has been read.
     Settings(Scope, String),
+    /// The same, with those that the spec does not manage.
+    AllSettings(Scope, String),
+    /// The other objects that release these exclusive entries or, if any is `leaving` this one, want them.
+    Peers {
+        paths: Vec<String>,
+        leaving: bool,
+    },
+    /// Whether the kind's CRD is being deleted.
+    Definition,
     /// Any other object that has claimed this ID, or that this owner tag names.
     Rival {
         id: String,

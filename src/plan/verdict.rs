@@ -37,6 +37,7 @@ pub(super) enum Reason {
     OwnedElsewhere,
     ReplacementRequired,
     RestartRequired,
+    DetachRequired,
     ReplacementConflict,
     ResourceMissing,
     AccountForbidden,
@@ -99,6 +100,7 @@ impl Planner<'_> {
             Reason::AccessDenied,
             Reason::NameTaken,
             Reason::RestartRequired,
+            Reason::DetachRequired,
         ];
         let shown = self.status.condition(Ready).map(|ready| &ready.reason);
         self.status.observed_generation == self.facts.object.generation
@@ -114,19 +116,27 @@ impl Planner<'_> {
         Step::Wait(if self.status.id.is_some() { Wake::Idle } else { Wake::Stalled })
     }
 
-    pub(super) fn fail(&mut self, failure: &Failure) -> Step {
-        let message = failure.to_string();
-        let reason = match failure.class {
-            FailureClass::Unknown | FailureClass::Busy | FailureClass::SpentToken => None,
+    /// Why a failure stalls the object; `None` for one that should pass.
+    pub(super) fn stall_reason(&self, failure: &Failure) -> Option<Reason> {
+        match failure.class {
+            FailureClass::Unknown | FailureClass::Busy | FailureClass::Early | FailureClass::SpentToken => {
+                None
+            }
             FailureClass::NotFound if self.involves_something_new() => None,
             FailureClass::NotFound | FailureClass::Rejected => Some(Reason::AwsRejected),
             FailureClass::Denied => Some(Reason::AccessDenied),
             FailureClass::RestartRequired => Some(Reason::RestartRequired),
+            FailureClass::DetachRequired => Some(Reason::DetachRequired),
             FailureClass::NameTaken => Some(Reason::NameTaken),
-        };
-        if let Some(reason) = reason {
+        }
+    }
+
+    pub(super) fn fail(&mut self, failure: &Failure) -> Step {
+        let message = failure.to_string();
+        if let Some(reason) = self.stall_reason(failure) {
             self.stall(reason, message);
-            return Step::Wait(Wake::Stalled);
+            // Another path's refusal must not prolong an outage.
+            return Step::Wait(if self.is_disrupted() { Wake::Retry } else { Wake::Stalled });
         }
         // A passing failure makes a usable resource no less so.
         if !self.is_still_ready() {

@@ -18,7 +18,7 @@ pub use aws::Resource;
 pub use command::Outcome;
 pub use controller::{Controller, Launch, binary};
 pub use objects::{Event, documents, manifest, repository_file};
-pub use permissions::{allowed_actions, assert_allowed};
+pub use permissions::{allowed_actions, assert_allowed, permission_for};
 pub use queue::{ALICE, Queue};
 pub use record::Call;
 pub use world::{World, block_on};

@@ -11,7 +11,7 @@ use axum::http::Request;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use stayput::{
-    api::{Condition, ConditionStatus, ConditionType, GROUP, Status, VERSION, account},
+    api::{Condition, ConditionStatus, ConditionType, GROUP, REFRESH_ANNOTATION, Status, VERSION, account},
     kinds,
 };
 
@@ -163,6 +163,12 @@ impl World {
     #[track_caller]
     pub fn edit(&self, object: &str, spec: Value) {
         self.patch(object, json!({"spec": spec}));
+    }
+
+    /// Asks for a read, as `stayput refresh` does, without waiting for it.
+    pub fn ask_to_refresh(&self, object: &str) {
+        let annotations = json!({REFRESH_ANNOTATION: uuid::Uuid::new_v4().to_string()});
+        self.patch(object, json!({"metadata": {"annotations": annotations}}));
     }
 
     /// Does not wait for the finalizer.

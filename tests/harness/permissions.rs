@@ -25,7 +25,7 @@ pub fn assert_allowed<'a>(allowed: &BTreeSet<String>, calls: impl IntoIterator<I
     assert!(denied.is_empty(), "called, but missing from the kinds' PERMISSIONS: {denied:?}");
 }
 
-fn permission_for(call: &Call) -> String {
+pub fn permission_for(call: &Call) -> String {
     match call.service.as_str() {
         "s3" => format!("s3:{}", s3_permission(&call.action)),
         "sqs" => format!("sqs:{}", call.action.trim_end_matches("Batch")),

@@ -115,7 +115,7 @@ impl Drop for World {
         }
         // Whatever any test has made a controller do, the printed policy has to allow.
         static ALLOWED: LazyLock<BTreeSet<String>> =
-            LazyLock::new(|| allowed_actions(&["--assume-role=*", "--events-queue=*"]));
+            LazyLock::new(|| allowed_actions(&["--assume-role=*", "--events-queue=*", "--force-destroy=*"]));
         assert_allowed(&ALLOWED, &self.calls());
     }
 }

@@ -93,6 +93,10 @@ impl Cloud for Process {
         Ok((listed.clone(), Actual { fields, ..Actual::default() }))
     }
 
+    async fn inspect_all(&self, at: Place<'_>, listed: &Listed, wanted: &Value) -> Result<Actual, Failure> {
+        Ok(self.inspect(at, listed, wanted).await?.1)
+    }
+
     async fn prepare(&self, _: Place<'_>, spec: &Value) -> Result<Value, Failure> {
         Ok(spec.clone())
     }

@@ -118,6 +118,10 @@ impl Cluster for Process {
         self.write(object, |object| object.finalizers = finalizers).await
     }
 
+    async fn kind_is_leaving(&self, _: &Key) -> Result<bool, Failure> {
+        Ok(false)
+    }
+
     async fn read_secret(&self, _: &str, _: &SecretKey) -> Result<String, String> {
         unreachable!("no simulated kind reads a Secret")
     }

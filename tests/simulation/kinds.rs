@@ -32,6 +32,7 @@ const fn toy(name: &'static str, identity: Identity, takes_token: bool) -> Toy {
         takes_token,
         holds_data: false,
         if_missing,
+        ..KindInfo::USUAL
     })
 }
 

@@ -60,6 +60,7 @@ fn config(world: &World) -> Config {
         max_hold: Duration::ZERO,
         read_only: false,
         require_account: false,
+        handover_wait: None,
     };
     Config {
         settings,

@@ -71,7 +71,7 @@ fn set(written: &Value, respell: fn(&Value) -> Value) -> Value {
 }
 
 fn distinct(written: &Value, respell: fn(&Value) -> Value) -> Vec<Value> {
-    let items = written.as_array().map_or(std::slice::from_ref(written), Vec::as_slice);
+    let items = super::items(written);
     let by_text: BTreeMap<_, _> =
         items.iter().map(respell).map(sorted).map(|item| (item.to_string(), item)).collect();
     by_text.into_values().collect()

@@ -2,7 +2,7 @@
 
 mod canonical;
 
-use std::borrow::Cow;
+use std::{borrow::Cow, collections::BTreeSet};
 
 use percent_encoding::percent_decode_str;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
@@ -43,9 +43,50 @@ impl Policy {
         self.0.is_empty()
     }
 
-    /// The text to send.
+    /// The text to send. `Version` goes first, or IAM refuses a `Statement` that is one object.
     pub fn to_json(&self) -> String {
-        Value::Object(self.0.clone()).to_string()
+        let mut members = Vec::from_iter(&self.0);
+        members.sort_by_key(|&(name, _)| (name != "Version", name));
+        let members =
+            members.into_iter().map(|(name, value)| format!("{}:{value}", Value::from(name.as_str())));
+        format!("{{{}}}", members.collect::<Vec<_>>().join(","))
+    }
+
+    /// Whether any statement is an Allow.
+    pub fn allows(&self) -> bool {
+        self.statements().any(|statement| statement["Effect"] == "Allow")
+    }
+
+    /// Whether any statement is meant to restrict, which takes in a misspelt Deny.
+    pub fn denies(&self) -> bool {
+        self.statements().any(|statement| statement["Effect"] != "Allow")
+    }
+
+    /// Whether any Allow is for everybody, whatever its conditions.
+    pub fn is_public(&self) -> bool {
+        self.statements().filter(|statement| statement["Effect"] == "Allow").any(|statement| {
+            statement.get("NotPrincipal").is_some() || statement["Principal"].to_string().contains("\"*\"")
+        })
+    }
+
+    /// AWS refuses a principal that does not exist, and one so new that the service has not heard of it.
+    /// S3 does not say which, so the message lists them.
+    pub fn explain_refusal(&self, failure: Failure) -> Failure {
+        let is_malformed = failure.has_code("MalformedPolicyDocument") || failure.has_code("MalformedPolicy");
+        if !is_malformed || !failure.message.contains("Invalid principal") {
+            return failure;
+        }
+        let principals = self.statements().filter_map(|statement| statement["Principal"].get("AWS"));
+        let principals = BTreeSet::from_iter(principals.flat_map(items).filter_map(Value::as_str));
+        let message = match Vec::from_iter(principals).join(", ") {
+            named if named.is_empty() => failure.message,
+            named => format!("{}; the policy names {named}", failure.message),
+        };
+        Failure { class: FailureClass::Early, message, ..failure }
+    }
+
+    fn statements(&self) -> impl Iterator<Item = &Value> {
+        self.0.get("Statement").into_iter().flat_map(items)
     }
 
     /// The value to compare: the same for every way in which AWS may respell the policy.
@@ -94,13 +135,9 @@ impl TryFrom<Value> for Policy {
     }
 }
 
-/// AWS refuses a policy that names a principal so new that the service has not heard of it.
-pub fn allow_for_new_principal(failure: Failure) -> Failure {
-    let is_malformed = failure.has_code("MalformedPolicyDocument") || failure.has_code("MalformedPolicy");
-    if is_malformed && failure.message.contains("Invalid principal") {
-        return Failure { class: FailureClass::Busy, ..failure };
-    }
-    failure
+/// A list, or the single value that stands in its place.
+fn items(value: &Value) -> &[Value] {
+    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
 }
 
 fn arns_in(value: &mut Value) -> Vec<&mut Value> {

@@ -192,3 +192,9 @@ fn size_leaves_out_white_space_and_unresolved_arns() {
     assert_eq!(written.check_size("policy", 17), Ok(()));
     assert_eq!(written.check_size("policy", 16).unwrap_err(), "policy has 17 characters, and AWS allows 16");
 }
+
+#[test]
+fn the_version_is_sent_first() {
+    let written = policy(json!({"Id": "a", "Statement": {"Effect": "Deny"}, "Version": "2012-10-17"}));
+    assert_eq!(written.to_json(), r#"{"Version":"2012-10-17","Id":"a","Statement":{"Effect":"Deny"}}"#);
+}

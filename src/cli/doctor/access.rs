@@ -66,7 +66,9 @@ pub(super) async fn check(cluster: &Cluster, named: Option<Subject>, info: Optio
     };
     let mut lacking: BTreeMap<String, Vec<String>> = BTreeMap::new();
     for need in denied.into_iter().flatten() {
-        lacking.entry(describe(&need)).or_default().extend(need.verb);
+        let verbs = lacking.entry(describe(&need)).or_default();
+        verbs.extend(need.verb);
+        verbs.dedup();
     }
     if lacking.is_empty() {
         return Check::ok(NAME, format!("{user} may do all that the controller needs"));
@@ -112,6 +114,13 @@ fn needs(info: Option<&ControllerInfo>) -> Vec<ResourceAttributes> {
     if let Some(namespace) = info.and_then(|info| info.lease_namespace.as_ref()) {
         add(Some(namespace), "coordination.k8s.io", "leases", &["get", "create", "update"]);
     }
+    needs.extend(plurals().map(|plural| ResourceAttributes {
+        group: Some("apiextensions.k8s.io".to_owned()),
+        resource: Some("customresourcedefinitions".to_owned()),
+        name: Some(format!("{plural}.{GROUP}")),
+        verb: Some("get".to_owned()),
+        ..ResourceAttributes::default()
+    }));
     needs
 }
 

@@ -4,7 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
-use super::search::{Address, Resource};
+use super::{
+    search::{Address, Resource},
+    validity::make_valid,
+};
 use crate::api::{ARN_OF, GROUP, MAX_TAGS, Tags, VERSION};
 
 const MAX_NAME: usize = 63;
@@ -25,7 +28,7 @@ pub fn all(
     left_out: &mut Vec<String>,
 ) -> anyhow::Result<Vec<Value>> {
     resources.retain_mut(|resource| {
-        let (trimmed, title) = (resource.kind.trim(&mut resource.listed), resource.title());
+        let (trimmed, title) = (trim(resource), resource.title());
         match &trimmed {
             Ok(fields) => left_out.extend(fields.iter().map(|field| format!("of {title}: {field}"))),
             Err(why) => left_out.push(format!("{title}: {why}")),
@@ -58,6 +61,12 @@ pub fn all(
         })));
     }
     Ok(manifests)
+}
+
+/// Returns the fields that were left out, each with why; or why the whole resource is.
+fn trim(resource: &mut Resource) -> Result<Vec<String>, String> {
+    let fields = resource.kind.trim(&mut resource.listed)?.into_iter().map(str::to_owned);
+    Ok(fields.chain(make_valid(resource)?).collect())
 }
 
 fn own_tags(resource: &Resource, left_out: &mut Vec<String>) -> Tags {

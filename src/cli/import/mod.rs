@@ -3,6 +3,7 @@
 mod manifest;
 mod owners;
 mod search;
+mod validity;
 
 use std::process::ExitCode;
 

@@ -62,7 +62,11 @@ impl Search<'_> {
         found.retain(|resource| self.wants(resource.kind) && resource.listed.found.has_tags(&self.tags));
         let mut left_out = Vec::new();
         found.retain(|resource| {
-            let owner = owner_of(&resource.listed.found, self.cluster_name.as_deref());
+            let found = &resource.listed.found;
+            let account = found.arn.as_deref().and_then(|arn| arn.split(':').nth(4));
+            let sharer = account.filter(|account| !["", self.aws.account()].contains(account));
+            let sharer = sharer.map(|account| format!("the account {account}, which shares it"));
+            let owner = sharer.or_else(|| owner_of(found, self.cluster_name.as_deref()));
             left_out
                 .extend(owner.as_ref().map(|owner| format!("{}: it belongs to {owner}", resource.title())));
             owner.is_none()

@@ -182,5 +182,7 @@ fn settings(
         max_hold: Duration::from_secs(controller.map_or(24 * 3600, |info| info.max_hold_seconds)),
         read_only: controller.is_some_and(|info| info.read_only),
         require_account: controller.is_some_and(|info| info.require_account),
+        // On paper, one object does not see what another has taken.
+        handover_wait: None,
     })
 }

@@ -14,6 +14,7 @@ use k8s_openapi::{
         core::v1::{ObjectReference, Secret},
         events::v1::Event as KubeEvent,
     },
+    apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition,
     apimachinery::pkg::apis::meta::v1::MicroTime,
 };
 use kube::{
@@ -26,7 +27,7 @@ use super::ports::{Cluster, ClusterError};
 use crate::{
     api::{GROUP, Key, Object, Packed, REFRESH_ANNOTATION, Request, SecretKey, Status, VERSION, account},
     kinds,
-    plan::{ConfigMap, Event, Failure, shorten},
+    plan::{ConfigMap, Event, Failure, FailureClass, shorten},
 };
 
 const CALL_DEADLINE: Duration = Duration::from_secs(10);
@@ -57,13 +58,27 @@ impl Kubernetes {
     }
 
     /// The kinds whose CRD is missing. Fails as a watch would, but at once.
+    ///
+    /// A namespace in which nothing may be listed is passed over, unless all are like that: deleting a
+    /// namespace deletes the rights in it.
     pub async fn missing_kinds(&self) -> Result<BTreeSet<&'static str>, kube::Error> {
-        let mut missing = BTreeSet::new();
+        let (mut missing, mut open, mut closed) = (BTreeSet::new(), BTreeSet::new(), BTreeMap::new());
         for (kind, namespace) in self.watched() {
-            match self.api(kind, namespace.as_deref()).list_metadata(&ListParams::default().limit(1)).await {
-                Err(kube::Error::Api(status)) if status.code == 404 => drop(missing.insert(kind.kind)),
-                listed => drop(listed?),
+            let listed =
+                self.api(kind, namespace.as_deref()).list_metadata(&ListParams::default().limit(1)).await;
+            match (listed, namespace) {
+                (Err(kube::Error::Api(status)), _) if status.code == 404 => drop(missing.insert(kind.kind)),
+                (Err(kube::Error::Api(status)), Some(namespace)) if status.is_forbidden() => {
+                    closed.entry(namespace).or_insert(status);
+                }
+                (listed, namespace) => open.extend(listed.map(|_| namespace)?),
             }
+        }
+        for (namespace, status) in closed {
+            if open.is_empty() || open.contains(&namespace) {
+                return Err(kube::Error::Api(status));
+            }
+            tracing::warn!(namespace, "skipping a namespace in which nothing may be listed");
         }
         Ok(missing)
     }
@@ -119,6 +134,14 @@ impl Cluster for Kubernetes {
         }}));
         let params = PatchParams { field_manager: Some(MANAGER.to_owned()), ..PatchParams::default() };
         Ok(object(key.kind, call(self.api_of(key)?.patch(&key.name, &params, &patch)).await?))
+    }
+
+    async fn kind_is_leaving(&self, key: &Key) -> Result<bool, Failure> {
+        let plural = Names::of(key).map_or("", |names| names.plural);
+        let definitions: Api<CustomResourceDefinition> = Api::all(self.client.clone());
+        let lead = "nothing is deleted until it is known that the kind's CRD is not being removed";
+        let definition = needed(lead, definitions.get_metadata_opt(&format!("{plural}.{GROUP}"))).await?;
+        Ok(definition.is_none_or(|definition| definition.metadata.deletion_timestamp.is_some()))
     }
 
     async fn read_secret(&self, namespace: &str, source: &SecretKey) -> Result<String, String> {
@@ -190,6 +213,17 @@ async fn call<T>(request: impl Future<Output = Result<T, kube::Error>>) -> Resul
         Ok(Err(error)) => Err(ClusterError::Unavailable(error.to_string())),
         Err(_) => Err(ClusterError::Unavailable("the API server did not answer in time".to_owned())),
     }
+}
+
+/// A call whose failure the object has to show. `lead` says what then cannot be done.
+async fn needed<T>(lead: &str, request: impl Future<Output = Result<T, kube::Error>>) -> Result<T, Failure> {
+    let (class, why) = match tokio::time::timeout(CALL_DEADLINE, request).await {
+        Ok(Ok(answer)) => return Ok(answer),
+        Ok(Err(kube::Error::Api(status))) if status.is_forbidden() => (FailureClass::Denied, status.message),
+        Ok(Err(error)) => (FailureClass::Busy, error.to_string()),
+        Err(_) => (FailureClass::Busy, "the API server did not answer in time".to_owned()),
+    };
+    Err(Failure::new(class, format!("{lead}: {why}")))
 }
 
 fn post_params() -> PostParams {

@@ -10,7 +10,7 @@ use kube::{
     api::{DeleteParams, ObjectMeta, Preconditions},
 };
 
-use super::{CALL_DEADLINE, post_params};
+use super::{needed, post_params};
 use crate::{
     api::{GROUP, Object, VERSION},
     plan::{ConfigMap, Failure, FailureClass},
@@ -72,11 +72,11 @@ pub async fn write(
 }
 
 async fn call<T>(name: &str, request: impl Future<Output = Result<T, kube::Error>>) -> Result<T, Failure> {
-    let (class, why) = match tokio::time::timeout(CALL_DEADLINE, request).await {
-        Ok(Ok(answer)) => return Ok(answer),
-        Ok(Err(kube::Error::Api(status))) if status.is_forbidden() => (FailureClass::Denied, status.message),
-        Ok(Err(error)) => (FailureClass::Busy, error.to_string()),
-        Err(_) => (FailureClass::Busy, "the API server did not answer in time".to_owned()),
-    };
-    Err(Failure::new(class, format!("cannot keep the outputs in the ConfigMap {name}: {why}")))
+    let lead = format!("cannot keep the outputs in the ConfigMap {name}");
+    needed(&lead, request).await.map_err(|mut failure| {
+        if failure.class == FailureClass::Denied {
+            failure.message += "; the chart grants this with rbac.writeConfigMaps";
+        }
+        failure
+    })
 }

@@ -21,10 +21,11 @@ impl Kubernetes {
     }
 
     fn watch_one(&self, kind: Names, namespace: Option<String>) -> impl Stream<Item = Watched> + use<> {
-        let mut uids = BTreeSet::new();
+        let (mut uids, mut was_listed) = (BTreeSet::new(), false);
         let events =
             watcher(self.api(kind, namespace.as_deref()), watcher::Config::default()).default_backoff();
         events.filter_map(move |event| {
+            let listed = |uids| Watched::Listed { kind: kind.kind, namespace: namespace.clone(), uids };
             std::future::ready(match event {
                 Ok(watcher::Event::Init) => {
                     uids.clear();
@@ -34,19 +35,21 @@ impl Kubernetes {
                     uids.extend(raw.metadata.uid.clone());
                     Some(Watched::Applied(Box::new(object(kind.kind, raw))))
                 }
-                Ok(watcher::Event::InitDone) => Some(Watched::Listed {
-                    kind: kind.kind,
-                    namespace: namespace.clone(),
-                    uids: std::mem::take(&mut uids),
-                }),
+                Ok(watcher::Event::InitDone) => {
+                    was_listed = true;
+                    Some(listed(std::mem::take(&mut uids)))
+                }
                 Ok(watcher::Event::Apply(raw)) => Some(Watched::Applied(Box::new(object(kind.kind, raw)))),
                 Ok(watcher::Event::Delete(raw)) => {
                     let Object { key, uid, .. } = object(kind.kind, raw);
                     Some(Watched::Deleted { key, uid })
                 }
                 Err(error) => {
-                    tracing::warn!(kind = kind.kind, %error, "the watch failed, and will resume");
-                    None
+                    tracing::warn!(kind = kind.kind, namespace, %error, "the watch failed, and will resume");
+                    // A CRD or a namespace that has been deleted must not keep all else from starting.
+                    let is_gone = matches!(&error, watcher::Error::InitialListFailed(kube::Error::Api(status))
+                        if status.code == 404 || (status.is_forbidden() && namespace.is_some()));
+                    (is_gone && !std::mem::replace(&mut was_listed, true)).then(|| listed(BTreeSet::new()))
                 }
             })
         })

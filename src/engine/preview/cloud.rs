@@ -137,7 +137,7 @@ impl PaperCloud {
 /// Returns whether the change is to a tag.
 fn retag(found: &mut Found, change: &Change) -> bool {
     let Some((TAGS, key)) = split_entry(&change.path) else { return false };
-    match change.desired.as_ref().and_then(Value::as_str) {
+    match change.text() {
         Some(value) => found.tags.insert(key.to_owned(), value.to_owned()),
         None => found.tags.remove(key),
     };
@@ -201,6 +201,14 @@ impl Cloud for PaperCloud {
         }
         notes.settings.entry(id.clone()).or_insert_with(|| actual.clone());
         Ok((listed, actual))
+    }
+
+    async fn inspect_all(&self, at: Place<'_>, listed: &Listed, wanted: &Value) -> Result<Actual, Failure> {
+        if self.made(&listed.found.id).is_some() {
+            return Ok(Actual::default());
+        }
+        let read = async { Ok((listed.clone(), self.real.inspect_all(at, listed, wanted).await?)) };
+        Ok(self.ask(&self.inspections, json!([listed.found.id]), read).await?.1)
     }
 
     async fn prepare(&self, at: Place<'_>, spec: &Value) -> Result<Value, Failure> {

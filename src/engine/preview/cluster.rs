@@ -54,6 +54,10 @@ impl Cluster for PaperCluster {
         Ok(Object { finalizers: finalizers.to_vec(), ..next_version(object) })
     }
 
+    async fn kind_is_leaving(&self, _: &Key) -> Result<bool, Failure> {
+        Ok(false)
+    }
+
     async fn read_secret(&self, namespace: &str, source: &SecretKey) -> Result<String, String> {
         if let Some(value) = self.applied_secrets.get(&(namespace.to_owned(), source.clone())) {
             return Ok(value.clone());

@@ -149,6 +149,9 @@ impl Rehearsal {
             .into_iter()
             .filter_map(|reason| Some(self.event(reason)?.note))
             .collect();
+        if action == Action::Recreate && self.model.info().holds_data {
+            remarks.extend(self.event("ResourceMissing").map(|event| event.note));
+        }
         let notes = self.cloud.notes.lock();
         for old in self.before.status.ids().filter(|_| matches!(action, Action::Replace | Action::Update)) {
             if notes.deleted.contains(old) {

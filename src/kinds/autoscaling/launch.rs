@@ -152,6 +152,11 @@ pub fn template<'a>(
     mixed.and_then(|policy| policy.launch_template()?.launch_template_specification()).or(plain)
 }
 
+/// A template's ID and version.
+pub fn identify(template: Option<&LaunchTemplateSpecification>) -> Option<(&str, &str)> {
+    template?.launch_template_id().zip(template?.version())
+}
+
 pub fn for_new_group(spec: &AutoScalingGroupSpec) -> DesiredConfiguration {
     configuration(spec, &sdk::AutoScalingGroup::builder().build(), |_| true)
 }
@@ -163,7 +168,7 @@ pub async fn apply(aws: &Aws, update: &Update<'_, AutoScalingGroupSpec>) -> Resu
     let is_new_version = update.touches(TEMPLATE) || update.touches(VERSION);
     if let Some(preferences) = update.wanted.instance_refresh.as_ref().filter(|_| is_new_version) {
         let is_drift = update.changes.iter().all(|change| change.cause == Cause::Drift);
-        return refresh::roll_out(aws, name, next, preferences, is_drift).await;
+        return refresh::roll_out(aws, &group, next, preferences, is_drift).await;
     }
     let call = aws
         .autoscaling

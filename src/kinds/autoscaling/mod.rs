@@ -7,6 +7,7 @@ mod spec;
 mod tags;
 mod update;
 
+pub(super) use self::read::users_of_template;
 use self::spec::{AutoScalingGroupSpec, PROPAGATED_TAGS, TARGET_GROUPS, TEMPLATE, VERSION};
 use crate::{
     api::IfMissing,
@@ -37,6 +38,8 @@ impl Kind for AutoScalingGroup {
         takes_token: false,
         holds_data: false,
         if_missing: IfMissing::Recreate,
+        dismantles: &["minSize", "maxSize", "desiredCapacity"],
+        ..KindInfo::USUAL
     };
 
     const EVENTS: Events = Events::of("autoscaling", &["*"], &["autoScalingGroupName"]);
@@ -60,6 +63,7 @@ impl Kind for AutoScalingGroup {
             "ec2:RunInstances",
             "ec2:CreateTags",
             "iam:PassRole",
+            "ssm:GetParameters",
             // The first group in an account makes Auto Scaling's own role.
             "iam:CreateServiceLinkedRole",
         ],
@@ -82,11 +86,35 @@ impl Kind for AutoScalingGroup {
         spec.check()
     }
 
+    fn portable(
+        group: &mut Resource<AutoScalingGroupSpec>,
+        wanted: &AutoScalingGroupSpec,
+    ) -> Vec<&'static str> {
+        let (least, most) = (wanted.min_size.unwrap_or(0), wanted.max_size.unwrap_or(i32::MAX));
+        group.spec.desired_capacity = group.spec.desired_capacity.map(|size| size.min(most).max(least));
+        group.spec.default_instance_warmup.take_if(|seconds| *seconds < 0);
+        vec![
+            "minSize",
+            "maxSize",
+            "desiredCapacity",
+            TARGET_GROUPS,
+            "healthCheckType",
+            "healthCheckGracePeriod",
+            "terminationPolicies",
+            "defaultCooldown",
+            "defaultInstanceWarmup",
+            "maxInstanceLifetime",
+            "capacityRebalance",
+            "newInstancesProtectedFromScaleIn",
+        ]
+    }
+
     fn trim(group: &mut Resource<AutoScalingGroupSpec>) -> Trimmed {
         if group.spec.launch_template.as_str().is_empty() || group.spec.subnets.is_empty() {
             return Err("it has no launch template, or no subnets");
         }
         group.spec.desired_capacity = None;
+        group.spec.has_other_versions = false;
         Ok(vec!["desiredCapacity, which scaling moves"])
     }
 
@@ -97,8 +125,11 @@ impl Kind for AutoScalingGroup {
     async fn inspect(
         aws: &Aws,
         group: &mut Resource<AutoScalingGroupSpec>,
-        _: Option<&AutoScalingGroupSpec>,
+        wanted: Option<&AutoScalingGroupSpec>,
     ) -> Result<(), Failure> {
+        if let Some(wanted) = wanted.filter(|wanted| wanted.instance_refresh.is_some()) {
+            refresh::show_unfinished(aws, &mut group.spec, wanted).await?;
+        }
         read::explain_shortfall(aws, &mut group.found).await
     }
 
@@ -154,7 +185,7 @@ impl Kind for AutoScalingGroup {
                 if failure.has_code("ResourceInUse") || failure.has_code("ScalingActivityInProgress") =>
             {
                 let message = update::drain(aws, name).await?.unwrap_or(failure.message);
-                Err(Failure { message, ..failure })
+                Err(Failure { message, ..failure }.after_disruption(true))
             }
             answer => answer.map(drop),
         }

@@ -24,7 +24,7 @@ pub async fn describe(aws: &Aws, query: Query<'_>) -> Result<Vec<sdk::AutoScalin
             let filters = tags
                 .iter()
                 .map(|(key, value)| Filter::builder().name(format!("tag:{key}")).values(*value).build());
-            vec![call.set_filters(Some(filters.collect()))]
+            vec![call.set_filters((!tags.is_empty()).then(|| filters.collect()))]
         }
     };
     let mut groups = Vec::new();
@@ -41,6 +41,36 @@ pub async fn group(aws: &Aws, name: &str) -> Result<sdk::AutoScalingGroup, Failu
     let groups = describe(aws, Query::Ids(&[name.to_owned()])).await?;
     let group = groups.into_iter().find(|group| group.auto_scaling_group_name() == Some(name));
     group.ok_or_else(|| Failure::new(FailureClass::NotFound, format!("AWS shows no group {name}")))
+}
+
+/// Each group that launches from this template, with the version that it names.
+pub async fn users_of_template(aws: &Aws, id: &str) -> Result<Vec<(String, String)>, Failure> {
+    let mut users = Vec::new();
+    for group in
+        describe(aws, Query::Tags(&[])).await?.iter().filter(|group| group.status().is_none_or(str::is_empty))
+    {
+        let overrides = group.mixed_instances_policy().and_then(|policy| policy.launch_template());
+        let overrides = overrides.into_iter().flat_map(|it| it.overrides());
+        let templates = overrides
+            .filter_map(|it| it.launch_template_specification())
+            .chain(launch::template(group.launch_template(), group.mixed_instances_policy()));
+        for template in templates.filter(|template| template.launch_template_id() == Some(id)) {
+            let [name, version] = [group.auto_scaling_group_name(), template.version()];
+            users.push((name.unwrap_or_default().to_owned(), version.unwrap_or_default().to_owned()));
+        }
+    }
+    Ok(users)
+}
+
+/// Whether an instance that is not on its way out was launched from anything but the group's version.
+pub fn has_other_versions(group: &sdk::AutoScalingGroup) -> bool {
+    let own = launch::identify(launch::template(group.launch_template(), group.mixed_instances_policy()));
+    let is_staying =
+        |it: &&sdk::Instance| !it.lifecycle_state().is_some_and(|it| it.as_str().starts_with("Terminat"));
+    let mut launched =
+        group.instances().iter().filter(is_staying).filter_map(|it| launch::identify(it.launch_template()));
+    own.is_some_and(|(_, version)| !version.starts_with('$'))
+        && launched.any(|launched| Some(launched) != own)
 }
 
 pub fn resource(group: &sdk::AutoScalingGroup) -> Result<Resource<AutoScalingGroupSpec>, Failure> {
@@ -71,6 +101,7 @@ pub fn resource(group: &sdk::AutoScalingGroup) -> Result<Resource<AutoScalingGro
         launch_template: Ref::to_id(template.and_then(|it| it.launch_template_id()).unwrap_or_default()),
         launch_template_version: version,
         followed_version: None,
+        has_other_versions: has_other_versions(group),
         mixed_instances_policy: Some(group.mixed_instances_policy().map(Into::into).unwrap_or_default()),
         instance_refresh: None,
         subnets: subnets.filter(|id| !id.is_empty()).map(Ref::to_id).collect(),

@@ -43,9 +43,13 @@ pub struct AutoScalingGroupSpec {
     /// The default version of the LaunchTemplate object, which the engine fills in.
     #[schemars(skip)]
     pub followed_version: Option<String>,
+    /// For a group that was read: whether an instance has another template or version than the group.
+    #[schemars(skip)]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_other_versions: bool,
     /// Several instance types, and Spot beside On-Demand; or {} for the template alone.
     pub mixed_instances_policy: Option<MixedInstancesPolicy>,
-    /// Replaces the running instances when the template or its version changes; {} takes AWS's defaults. Left out, only new instances get the change.
+    /// Replaces the running instances when the template or its version changes; {} takes the defaults. It needs the version as a number, not $Latest or $Default. Left out, only new instances get the change.
     pub instance_refresh: Option<InstanceRefresh>,
     /// The subnets to launch in.
     #[schemars(length(min = 1, max = 200))]
@@ -115,8 +119,9 @@ impl AutoScalingGroupSpec {
 
     pub fn lay_out(&self, fields: &mut Fields) {
         fields.set("name", &self.name).fixed();
-        fields.reference(TEMPLATE, &self.launch_template);
-        fields.set(VERSION, self.version()).refers_to([&self.launch_template]);
+        fields.reference(TEMPLATE, &self.launch_template).rolled_back_with(TEMPLATE).irreversible();
+        let version = fields.set(VERSION, self.version()).refers_to([&self.launch_template]);
+        version.rolled_back_with(TEMPLATE).irreversible();
         if let Some(policy) = &self.mixed_instances_policy {
             policy.lay_out(fields);
         }

@@ -1,7 +1,6 @@
 //! A group's tags, each of which says whether instances get it too.
 
 use aws_sdk_autoscaling::types::{Tag, builders::TagBuilder};
-use serde_json::Value;
 
 use super::read;
 use crate::{
@@ -18,25 +17,24 @@ pub fn to_sdk(group: &str, tags: &Tags, propagate: bool) -> Vec<Tag> {
 }
 
 pub async fn edit(aws: &Aws, group: &str, edit: &TagEdit, propagate: bool) -> Result<(), Failure> {
-    // Removals go first, to make room at the limit of 50.
-    if !edit.remove.is_empty() {
-        let keys = edit.remove.iter().map(|key| tag(group, key).build()).collect();
-        aws.write("autoscaling:DeleteTags", aws.autoscaling.delete_tags().set_tags(Some(keys)).send())
-            .await?;
-    }
-    if !edit.set.is_empty() {
+    let set = || async {
         let call =
             aws.autoscaling.create_or_update_tags().set_tags(Some(to_sdk(group, &edit.set, propagate)));
-        aws.write("autoscaling:CreateOrUpdateTags", call.send()).await?;
-    }
-    Ok(())
+        aws.write("autoscaling:CreateOrUpdateTags", call.send()).await.map(drop)
+    };
+    let remove = || async {
+        let keys = edit.remove.iter().map(|key| tag(group, key).build()).collect();
+        let call = aws.autoscaling.delete_tags().set_tags(Some(keys));
+        aws.write("autoscaling:DeleteTags", call.send()).await.map(drop)
+    };
+    edit.apply(set, remove).await
 }
 
 pub async fn propagate(aws: &Aws, group: &str, changes: &[Change]) -> Result<(), Failure> {
     let mut due = TagEdit::default();
     for change in changes {
         let Some(key) = change.key().map(str::to_owned) else { continue };
-        match change.desired.as_ref().and_then(Value::as_str) {
+        match change.text() {
             Some(value) => drop(due.set.insert(key, value.to_owned())),
             None => due.remove.push(key),
         }

@@ -1,10 +1,12 @@
 //! Changing a group's sizes, settings and target groups.
 
+use serde::Deserialize;
+
 use super::{read, spec::AutoScalingGroupSpec};
 use crate::{
     aws::Aws,
     kinds::{Update, members},
-    plan::{Change, Failure},
+    plan::{Change, Failure, FailureClass},
 };
 
 pub const ACTION: &str = "autoscaling:UpdateAutoScalingGroup";
@@ -34,6 +36,14 @@ pub(super) use with_settings;
 /// Sends only what changes: a desired capacity that was read a moment ago may have moved since.
 pub async fn settings(aws: &Aws, update: &Update<'_, AutoScalingGroupSpec>) -> Result<(), Failure> {
     let due = members::overlaid(&AutoScalingGroupSpec::default(), update.wanted, |name| update.touches(name));
+    // From the changes, since those may put back the sizes that a refused delete took to zero.
+    let size = |path| i32::deserialize(update.change(path)?.desired.as_ref()?).ok();
+    let due = AutoScalingGroupSpec {
+        min_size: size("minSize"),
+        max_size: size("maxSize"),
+        desired_capacity: size("desiredCapacity"),
+        ..due
+    };
     let call = with_settings!(aws.autoscaling.update_auto_scaling_group(), due);
     aws.write(ACTION, call.auto_scaling_group_name(update.id()).send()).await.map(drop)
 }
@@ -60,6 +70,13 @@ pub async fn target_groups(aws: &Aws, update: &Update<'_, AutoScalingGroupSpec>)
 /// Scales the group to zero, and says what its deletion waits for, if that is its instances.
 pub async fn drain(aws: &Aws, name: &str) -> Result<Option<String>, Failure> {
     let group = read::group(aws, name).await?;
+    if let Some(level) = group.deletion_protection().filter(|level| level.as_str() != "none") {
+        let message = format!(
+            "{name} has the deletion protection {level}, so a delete terminates none of its instances; \
+             lift it, or empty the group"
+        );
+        return Err(Failure::new(FailureClass::Rejected, message));
+    }
     if group.max_size != Some(0) {
         let call = aws.autoscaling.update_auto_scaling_group().auto_scaling_group_name(name);
         aws.write(ACTION, call.min_size(0).max_size(0).desired_capacity(0).send()).await?;

@@ -15,12 +15,15 @@ pub async fn explain<T>(
     outcome: Result<T, Failure>,
     blockers: impl Future<Output = Vec<String>>,
 ) -> Result<(), Failure> {
+    let is_in_use = is_in_use(&outcome);
     match outcome.map(drop) {
-        Err(failure) if IN_USE.iter().any(|code| failure.has_code(code)) => {
-            Err(name(failure, blockers.await))
-        }
+        Err(failure) if is_in_use => Err(name(failure, blockers.await)),
         outcome => outcome,
     }
+}
+
+pub fn is_in_use<T>(outcome: &Result<T, Failure>) -> bool {
+    outcome.as_ref().is_err_and(|failure| IN_USE.iter().any(|code| failure.has_code(code)))
 }
 
 fn name(mut failure: Failure, mut blockers: Vec<String>) -> Failure {

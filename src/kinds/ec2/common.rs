@@ -8,7 +8,10 @@ use crate::{
     api::{Ref, Tags},
     aws::{Aws, required},
     kinds::{Link, Query, TagEdit, Update},
-    plan::{Change, Failure, Fields, Found, fields::top_level},
+    plan::{
+        Change, Failure, Fields, Found,
+        fields::{Added, top_level},
+    },
 };
 
 pub const PAGE_SIZE: i32 = 1000;
@@ -29,10 +32,21 @@ pub fn tag_filters(tags: &[(&str, &str)]) -> Vec<Filter> {
     by_key.into_iter().map(filter).collect()
 }
 
-/// A live resource with this ID and these tags.
+/// A live resource of this account with this ID and these tags.
 pub fn found(aws: &Aws, kind: &ResourceType, id: Option<&str>, tags: &[Tag]) -> Result<Found, Failure> {
+    found_in(aws, None, kind, id, tags)
+}
+
+/// The same for a kind that another account, its `owner`, can share with this one.
+pub fn found_in(
+    aws: &Aws,
+    owner: Option<&str>,
+    kind: &ResourceType,
+    id: Option<&str>,
+    tags: &[Tag],
+) -> Result<Found, Failure> {
     let id = required(id, "an ID")?;
-    let (partition, region, account) = (aws.partition(), aws.region(), aws.account());
+    let (partition, region, account) = (aws.partition(), aws.region(), owner.unwrap_or(aws.account()));
     let pairs = tags.iter().filter_map(|tag| Some((tag.key()?, tag.value().unwrap_or_default())));
     Ok(Found {
         id: id.to_owned(),
@@ -47,17 +61,17 @@ pub fn tag_specification(kind: ResourceType, tags: &Tags) -> TagSpecification {
 }
 
 pub async fn tag(aws: &Aws, id: &str, edit: &TagEdit) -> Result<(), Failure> {
-    // Removals go first, to make room at the limit of 50. DeleteTags without tags would remove all.
-    if !edit.remove.is_empty() {
-        let keys = edit.remove.iter().map(|key| Tag::builder().key(key).build()).collect();
-        let call = aws.ec2.delete_tags().resources(id).set_tags(Some(keys));
-        aws.write("ec2:DeleteTags", call.send()).await?;
-    }
-    if !edit.set.is_empty() {
+    let set = || async {
         let call = aws.ec2.create_tags().resources(id).set_tags(Some(sdk_tags(&edit.set)));
-        aws.write("ec2:CreateTags", call.send()).await?;
-    }
-    Ok(())
+        aws.write("ec2:CreateTags", call.send()).await.map(drop)
+    };
+    let remove = || async {
+        let keys = edit.remove.iter().map(|key| Tag::builder().key(key).build()).collect();
+        aws.write("ec2:DeleteTags", aws.ec2.delete_tags().resources(id).set_tags(Some(keys)).send())
+            .await
+            .map(drop)
+    };
+    edit.apply(set, remove).await
 }
 
 pub fn group_links(groups: &mut Option<Vec<Ref>>) -> impl Iterator<Item = Link<'_>> {
@@ -79,11 +93,16 @@ pub fn key_of(target: &Ref) -> String {
 }
 
 /// Lays out a list whose members AWS adds and removes one by one.
-pub fn lay_out_members(list: &str, members: Option<&[Ref]>, fields: &mut Fields) {
+pub fn lay_out_members(
+    list: &str,
+    members: Option<&[Ref]>,
+    fields: &mut Fields,
+    mark: fn(Added<'_>) -> Added<'_>,
+) {
     let Some(members) = members else { return };
     fields.list(list);
     for member in members {
-        fields.entry(list, &key_of(member), true).refers_to([member]);
+        mark(fields.entry(list, &key_of(member), true).refers_to([member]));
     }
 }
 

@@ -2,8 +2,12 @@
 
 use aws_sdk_ec2::types::{self as sdk, Filter};
 
-use super::common::PAGE_SIZE;
-use crate::{aws::Aws, plan::Failure};
+use super::common::{self, PAGE_SIZE};
+use crate::{
+    aws::{Aws, OrMissing},
+    kinds::Query,
+    plan::{Failure, FailureClass},
+};
 
 /// These calls work alike, but share no type.
 macro_rules! listings {
@@ -27,6 +31,29 @@ listings! {
     volumes: Volume = "ec2:DescribeVolumes", describe_volumes.set_filters, 500;
     vpc_endpoints: VpcEndpoint = "ec2:DescribeVpcEndpoints", describe_vpc_endpoints.set_filters, PAGE_SIZE;
     vpcs: Vpc = "ec2:DescribeVpcs", describe_vpcs.set_filters, PAGE_SIZE;
+}
+
+/// While a zone is disrupted, AWS answers only a call that names instances of healthy zones by ID.
+pub async fn instances(aws: &Aws, query: Query<'_>) -> Result<Vec<sdk::Instance>, Failure> {
+    let reservations = match (reservations(aws, common::filters(query, "instance-id")).await, query) {
+        (Err(failure), Query::Ids([id]))
+            if failure.class == FailureClass::Unknown && failure.code.is_some() =>
+        {
+            let call = aws.ec2.describe_instances().instance_ids(id);
+            let answer = aws.read("ec2:DescribeInstances", call.send()).await;
+            answer
+                .or_missing("InvalidInstanceID.NotFound")?
+                .and_then(|it| it.reservations)
+                .unwrap_or_default()
+        }
+        (listed, _) => listed?,
+    };
+    Ok(reservations.into_iter().flat_map(|reservation| reservation.instances.unwrap_or_default()).collect())
+}
+
+pub async fn instance(aws: &Aws, id: &str) -> Result<Option<sdk::Instance>, Failure> {
+    let listed = instances(aws, Query::Ids(&[id.to_owned()])).await?;
+    Ok(listed.into_iter().find(|instance| instance.instance_id() == Some(id)))
 }
 
 /// AWS does not page these.

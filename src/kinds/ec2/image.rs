@@ -5,12 +5,17 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use wildmatch::WildMatch;
 
+use super::launch::BlockDeviceMapping;
 use crate::{
     aws::{Aws, OrMissing},
     plan::{Failure, FailureClass},
 };
 
 pub const PATH: &str = "image";
+/// The device names that AWS reserves for root disks.
+const ROOT_DEVICES: [&str; 2] = ["/dev/sda1", "/dev/xvda"];
+/// In the memo: a value that is new for each sweep.
+const SWEEP: &str = "image sweep";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[schemars(extend("x-kubernetes-validations" = [{
@@ -116,10 +121,57 @@ impl Facts {
     }
 
     async fn read(aws: &Aws, id: &str) -> Result<Option<Self>, Failure> {
-        let call = aws.ec2.describe_images().image_ids(id).include_deprecated(true).include_disabled(true);
-        let answer = aws.read("ec2:DescribeImages", call.send()).await;
-        let answer = answer.or_missing("InvalidAMIID.NotFound").or_missing("InvalidAMIID.Unavailable")?;
-        Ok(answer.flatten().and_then(|answer| answer.images().first().map(Self::of)))
+        Ok(read(aws, id).await?.as_ref().map(Self::of))
+    }
+}
+
+async fn read(aws: &Aws, id: &str) -> Result<Option<sdk::Image>, Failure> {
+    let call = aws.ec2.describe_images().image_ids(id).include_deprecated(true).include_disabled(true);
+    let answer = aws.read("ec2:DescribeImages", call.send()).await;
+    let answer = answer.or_missing("InvalidAMIID.NotFound").or_missing("InvalidAMIID.Unavailable")?;
+    Ok(answer.flatten().and_then(|answer| answer.images?.into_iter().next()))
+}
+
+/// Makes the next routine refresh ask again whether each image can be launched.
+pub fn begin_sweep(aws: &Aws) {
+    aws.memo().remember(SWEEP.to_owned(), &fastrand::u32(..));
+}
+
+/// Whether the image is still there to launch. A sweep asks once for all templates that share it.
+pub async fn can_launch(aws: &Aws, id: &str) -> Result<bool, Failure> {
+    // A template may hold a `resolve:ssm:` parameter in place of an ID.
+    if !id.starts_with("ami-") {
+        return Ok(true);
+    }
+    let _turn = if aws.is_routine() { Some(aws.memo().shared_read.lock().await) } else { None };
+    let (key, sweep) = (format!("image state {id}"), aws.memo().recall::<u32>(SWEEP));
+    if let Some((known_in, answer)) = aws.memo().recall::<(Option<u32>, bool)>(&key)
+        && aws.is_routine()
+        && known_in == sweep
+    {
+        return Ok(answer);
+    }
+    let state = read(aws, id).await?.and_then(|image| image.state);
+    let answer = matches!(state, Some(sdk::ImageState::Available | sdk::ImageState::Pending));
+    aws.memo().remember(key, &(sweep, answer));
+    Ok(answer)
+}
+
+/// Refuses a disk under the root name of other images. It would be a second, empty disk, which can keep
+/// the instance from booting.
+pub async fn check_root_device(aws: &Aws, id: &str, devices: &[BlockDeviceMapping]) -> Result<(), Failure> {
+    let names = devices.iter().filter(|it| it.ebs.snapshot_id.is_none()).map(|it| it.device_name.as_str());
+    let names = Vec::from_iter(names.filter(|name| ROOT_DEVICES.contains(name)));
+    if names.is_empty() || !id.starts_with("ami-") {
+        return Ok(());
+    }
+    let root = read(aws, id).await?.and_then(|image| image.root_device_name);
+    match root.and_then(|root| Some((*names.iter().find(|&&name| name != root)?, root))) {
+        Some((name, root)) => {
+            let message = format!("spec.blockDeviceMappings: the root device of {id} is {root}, not {name}");
+            Err(Failure::new(FailureClass::Rejected, message))
+        }
+        None => Ok(()),
     }
 }
 

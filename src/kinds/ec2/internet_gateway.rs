@@ -12,8 +12,10 @@ use crate::{
     api::{IfMissing, Ref},
     aws::{Aws, OrMissing, required},
     kinds::{Create, Events, Kind, Link, Permissions, Query, Resource, TagEdit, Update},
-    plan::{Failure, FailureClass, Fields, Identity, KindInfo},
+    plan::{Change, Failure, FailureClass, Fields, Identity, KindInfo},
 };
+
+const VPC: &str = "vpc";
 
 pub struct InternetGateway;
 
@@ -36,6 +38,8 @@ impl Kind for InternetGateway {
         takes_token: false,
         holds_data: false,
         if_missing: IfMissing::Recreate,
+        dismantles: &[VPC],
+        ..KindInfo::USUAL
     };
 
     const EVENTS: Events = Events::of("ec2", &["*InternetGateway"], &["internetGatewayId"]);
@@ -54,7 +58,7 @@ impl Kind for InternetGateway {
 
     fn fields(spec: &InternetGatewaySpec, fields: &mut Fields) {
         if let Some(vpc) = &spec.vpc {
-            fields.reference("vpc", vpc);
+            fields.reference(VPC, vpc).rolled_back_with(VPC);
         }
     }
 
@@ -77,7 +81,7 @@ impl Kind for InternetGateway {
     }
 
     async fn update(aws: &Aws, update: Update<'_, InternetGatewaySpec>) -> Result<(), Failure> {
-        let (id, Some(vpc)) = (update.id(), update.wanted.vpc.as_ref().map(Ref::as_str)) else {
+        let (id, Some(vpc)) = (update.id(), update.change(VPC).and_then(Change::text)) else {
             return Ok(());
         };
         // Asked first, so that the gateway does not leave one VPC for another that has no room.
@@ -91,11 +95,18 @@ impl Kind for InternetGateway {
             }
             None => {}
         }
-        if let Some(old) = &update.present.spec.vpc {
-            detach(aws, id, old.as_str()).await?;
+        let attach = || {
+            let call = aws.ec2.attach_internet_gateway().internet_gateway_id(id).vpc_id(vpc);
+            aws.write("ec2:AttachInternetGateway", call.send())
+        };
+        // Tried first too: AWS says so if it would refuse the attach for another reason.
+        match (attach().await, &update.present.spec.vpc) {
+            (Err(failure), Some(old)) if failure.has_code("Resource.AlreadyAssociated") => {
+                detach(aws, id, old.as_str()).await?;
+                attach().await.map(drop).map_err(|failure| failure.after_disruption(true))
+            }
+            (outcome, _) => outcome.map(drop),
         }
-        let call = aws.ec2.attach_internet_gateway().internet_gateway_id(id).vpc_id(vpc);
-        aws.write("ec2:AttachInternetGateway", call.send()).await.map(drop)
     }
 
     async fn tag(aws: &Aws, id: &str, edit: &TagEdit) -> Result<(), Failure> {
@@ -106,11 +117,16 @@ impl Kind for InternetGateway {
         let gateways = describe::internet_gateways(aws, with("internet-gateway-id", id)).await?;
         let vpc =
             gateways.iter().find(|gateway| gateway.internet_gateway_id() == Some(id)).and_then(attached_vpc);
-        if let Some(vpc) = vpc.filter(|_| spec.is_some_and(|spec| spec.vpc.is_some())) {
+        let delete = || {
+            let call = aws.ec2.delete_internet_gateway().internet_gateway_id(id);
+            aws.write("ec2:DeleteInternetGateway", call.send())
+        };
+        let mut outcome = delete().await;
+        let is_ours_to_detach = spec.is_some_and(|spec| spec.vpc.is_some());
+        if let Some(vpc) = vpc.filter(|_| is_ours_to_detach && blockers::is_in_use(&outcome)) {
             detach(aws, id, vpc).await?;
+            outcome = delete().await.map_err(|failure| failure.after_disruption(true));
         }
-        let call = aws.ec2.delete_internet_gateway().internet_gateway_id(id);
-        let outcome = aws.write("ec2:DeleteInternetGateway", call.send()).await;
         blockers::explain(outcome, async { Vec::from_iter(vpc.map(str::to_owned)) }).await
     }
 }
@@ -132,8 +148,13 @@ fn attached_vpc(gateway: &sdk::InternetGateway) -> Option<&str> {
 }
 
 fn resource(aws: &Aws, gateway: &sdk::InternetGateway) -> Result<Resource<InternetGatewaySpec>, Failure> {
-    let mut found =
-        common::found(aws, &ResourceType::InternetGateway, gateway.internet_gateway_id(), gateway.tags())?;
+    let mut found = common::found_in(
+        aws,
+        gateway.owner_id(),
+        &ResourceType::InternetGateway,
+        gateway.internet_gateway_id(),
+        gateway.tags(),
+    )?;
     if gateway.attachments().iter().any(|attachment| attachment.state() == Some(&AttachmentStatus::Attaching))
     {
         found.unusable = Some("AWS is still attaching the gateway".to_owned());

@@ -48,6 +48,7 @@ impl Kind for KeyPair {
         takes_token: false,
         holds_data: false,
         if_missing: IfMissing::Recreate,
+        ..KindInfo::USUAL
     };
 
     const EVENTS: Events = Events::of("ec2", &["*KeyPair"], &["keyName", "keyPairId"]);

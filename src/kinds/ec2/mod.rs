@@ -11,6 +11,7 @@ mod key_pair;
 mod launch;
 mod launch_template;
 mod nat_gateway;
+mod quota;
 mod route_table;
 mod security_group;
 mod subnet;

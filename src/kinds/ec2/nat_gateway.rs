@@ -8,7 +8,7 @@ use super::{common, describe};
 use crate::{
     api::{IfMissing, Ref},
     aws::{Aws, required},
-    kinds::{Create, Events, Kind, Link, Permissions, Query, Resource, TagEdit, Update},
+    kinds::{Create, Events, Kind, Link, Permissions, Query, Resource, TagEdit, Trimmed, Update},
     plan::{Failure, FailureClass, Fields, Identity, KindInfo, Life},
 };
 
@@ -54,6 +54,7 @@ impl Kind for NatGateway {
         takes_token: true,
         holds_data: false,
         if_missing: IfMissing::Recreate,
+        ..KindInfo::USUAL
     };
 
     const EVENTS: Events = Events::of("ec2", &["*NatGateway*"], &["natGatewayId"]);
@@ -83,6 +84,13 @@ impl Kind for NatGateway {
             present.subnet == wanted.subnet && present.private_ip_address == wanted.private_ip_address;
         let private = wanted.private_ip_address.as_deref().filter(|_| same_private);
         public.map(Ref::as_str).or(private).map(|address| format!("both need the address {address}"))
+    }
+
+    fn trim(gateway: &mut Resource<NatGatewaySpec>) -> Trimmed {
+        if gateway.spec.subnet.as_str().is_empty() {
+            return Err("it is regional, and a NatGateway lies in one subnet");
+        }
+        Ok(Vec::new())
     }
 
     async fn list(aws: &Aws, query: Query<'_>) -> Result<Vec<Resource<NatGatewaySpec>>, Failure> {

@@ -4,16 +4,17 @@ use aws_sdk_iam::types::Tag;
 
 use crate::{
     api::{IfMissing, Tags},
-    kinds::{Query, TagEdit},
+    kinds::Query,
     plan::{Failure, FailureClass, Found, Identity, KindInfo},
 };
 
 pub const MISSING: &str = "NoSuchEntity";
+/// How IAM refuses to delete what still has parts.
+pub const CONFLICT: &str = "DeleteConflict";
 pub const PAGE_SIZE: i32 = 1000;
 /// IAM also allows commas, but not in the tag that has to hold the name.
 pub const NAME_PATTERN: &str = "^[A-Za-z0-9_+=.@-]+$";
 pub const PATH_PATTERN: &str = "^/([!-~]+/)?$";
-const USERS_NAMED: usize = 5;
 
 pub const fn info(name: &'static str, plural: &'static str, description: &'static str) -> KindInfo {
     KindInfo {
@@ -25,6 +26,7 @@ pub const fn info(name: &'static str, plural: &'static str, description: &'stati
         takes_token: false,
         holds_data: false,
         if_missing: IfMissing::Recreate,
+        ..KindInfo::USUAL
     }
 }
 
@@ -53,34 +55,4 @@ pub fn sdk_tags(tags: &Tags) -> Result<Option<Vec<Tag>>, Failure> {
     let tags = tags.iter().map(|(key, value)| Tag::builder().key(key).value(value).build());
     let tags = tags.collect::<Result<_, _>>();
     tags.map(Some).map_err(|error| Failure::new(FailureClass::Rejected, error.to_string()))
-}
-
-/// Removal goes first: a role's tag keys ignore case, so removing `Team` would undo setting `team`.
-pub async fn edit_tags<Untag, Set, A, B>(
-    edit: &TagEdit,
-    untag: impl FnOnce(Option<Vec<String>>) -> Untag,
-    tag: impl FnOnce(Option<Vec<Tag>>) -> Set,
-) -> Result<(), Failure>
-where
-    Untag: Future<Output = Result<A, Failure>>,
-    Set: Future<Output = Result<B, Failure>>,
-{
-    if !edit.remove.is_empty() {
-        untag(Some(edit.remove.clone())).await?;
-    }
-    if !edit.set.is_empty() {
-        tag(sdk_tags(&edit.set)?).await?;
-    }
-    Ok(())
-}
-
-/// Holds up a delete before it has taken anything apart, naming what is in its way.
-pub fn require_unused(lead: &str, users: &[String]) -> Result<(), Failure> {
-    let named = users[..users.len().min(USERS_NAMED)].join(", ");
-    let message = match users.len() {
-        0 => return Ok(()),
-        count if count <= USERS_NAMED => format!("{lead} {named}"),
-        count => format!("{lead} {named} and {} more", count - USERS_NAMED),
-    };
-    Err(Failure::new(FailureClass::Busy, message))
 }

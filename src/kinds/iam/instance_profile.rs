@@ -1,19 +1,29 @@
 //! What hands a role to EC2 instances.
 
+use std::collections::BTreeSet;
+
+use aws_config::Region;
+use aws_sdk_ec2::types::IamInstanceProfileAssociationState as State;
 use aws_sdk_iam::types as sdk;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
     IamRole,
-    common::{self, MISSING, NAME_PATTERN, PAGE_SIZE, PATH_PATTERN},
+    common::{self, CONFLICT, MISSING, NAME_PATTERN, PAGE_SIZE, PATH_PATTERN},
 };
 use crate::{
     api::Ref,
     aws::{Aws, OrMissing, required},
-    kinds::{Create, Events, Kind, Link, Listing, Permissions, Query, Resource, TagEdit, Update},
-    plan::{Failure, Fields, KindInfo},
+    kinds::{
+        Create, Events, Kind, Link, Listing, Permissions, Query, Resource, TagEdit, Update,
+        in_use::require_unused,
+    },
+    plan::{Change, Failure, Fields, KindInfo},
 };
+
+const LIST_USERS: &str = "ec2:DescribeIamInstanceProfileAssociations";
+const ROLE: &str = "role";
 
 pub struct InstanceProfile;
 
@@ -32,18 +42,21 @@ pub struct InstanceProfileSpec {
 impl Kind for InstanceProfile {
     type Spec = InstanceProfileSpec;
 
-    const INFO: KindInfo = common::info(
-        "InstanceProfile",
-        "instanceprofiles",
-        "An IAM instance profile, which hands a role to EC2 instances.",
-    );
+    const INFO: KindInfo = KindInfo {
+        dismantles: &[ROLE],
+        ..common::info(
+            "InstanceProfile",
+            "instanceprofiles",
+            "An IAM instance profile, which hands a role to EC2 instances.",
+        )
+    };
 
     const LISTING: Listing = Listing::ByName;
 
     const EVENTS: Events = Events::of("iam", &["*InstanceProfile"], &["instanceProfileName"]);
 
     const PERMISSIONS: Permissions = Permissions {
-        read: &["iam:ListInstanceProfiles", "iam:GetInstanceProfile", "iam:GetRole"],
+        read: &["iam:ListInstanceProfiles", "iam:GetInstanceProfile", "iam:GetRole", LIST_USERS],
         write: &[
             "iam:CreateInstanceProfile",
             "iam:TagInstanceProfile",
@@ -59,13 +72,17 @@ impl Kind for InstanceProfile {
         fields.set("name", &spec.name).fixed();
         fields.set("path", &spec.path).fixed();
         if let Some(role) = &spec.role {
-            fields.reference("role", role);
+            fields.reference(ROLE, role).grants(true).rolled_back_with(ROLE);
         }
     }
 
     /// The create call takes no role, but IAM will not delete a role before its profile.
     fn links(spec: &mut InstanceProfileSpec) -> Vec<Link<'_>> {
         spec.role.iter_mut().map(|role| Link::at_create(IamRole::INFO.name, role)).collect()
+    }
+
+    fn portable(_: &mut Resource<InstanceProfileSpec>, _: &InstanceProfileSpec) -> Vec<&'static str> {
+        vec![ROLE]
     }
 
     async fn list(aws: &Aws, query: Query<'_>) -> Result<Vec<Resource<InstanceProfileSpec>>, Failure> {
@@ -116,34 +133,85 @@ impl Kind for InstanceProfile {
     }
 
     async fn update(aws: &Aws, update: Update<'_, InstanceProfileSpec>) -> Result<(), Failure> {
-        let Some(role) = update.wanted.role.as_ref().map(Ref::as_str) else { return Ok(()) };
-        // A profile holds one role, so the old one has to go first; a typing error must not cost it.
-        if let Some(old) = &update.present.spec.role {
-            aws.read("iam:GetRole", aws.iam.get_role().role_name(role).send()).await?;
-            remove_role(aws, update.id(), old.as_str()).await?;
+        let Some(role) = update.change(ROLE).and_then(Change::text) else { return Ok(()) };
+        let add = || {
+            let call =
+                aws.iam.add_role_to_instance_profile().instance_profile_name(update.id()).role_name(role);
+            aws.write("iam:AddRoleToInstanceProfile", call.send())
+        };
+        // A profile holds one role. IAM says so only if the caller may pass the new one.
+        match (add().await, &update.present.spec.role) {
+            (Err(failure), Some(old)) if failure.has_code("LimitExceeded") => {
+                aws.read("iam:GetRole", aws.iam.get_role().role_name(role).send()).await?;
+                remove_role(aws, update.id(), old.as_str()).await?;
+                add().await.map(drop).map_err(|failure| failure.after_disruption(true))
+            }
+            (outcome, _) => outcome.map(drop),
         }
-        let call = aws.iam.add_role_to_instance_profile().instance_profile_name(update.id()).role_name(role);
-        aws.write("iam:AddRoleToInstanceProfile", call.send()).await.map(drop)
     }
 
     async fn tag(aws: &Aws, id: &str, edit: &TagEdit) -> Result<(), Failure> {
-        let untag = aws.iam.untag_instance_profile().instance_profile_name(id);
-        let tag = aws.iam.tag_instance_profile().instance_profile_name(id);
-        common::edit_tags(
-            edit,
-            |keys| aws.write("iam:UntagInstanceProfile", untag.set_tag_keys(keys).send()),
-            |tags| aws.write("iam:TagInstanceProfile", tag.set_tags(tags).send()),
-        )
-        .await
+        let set = || async {
+            let call = aws
+                .iam
+                .tag_instance_profile()
+                .instance_profile_name(id)
+                .set_tags(common::sdk_tags(&edit.set)?);
+            aws.write("iam:TagInstanceProfile", call.send()).await.map(drop)
+        };
+        let remove = || async {
+            let call = aws.iam.untag_instance_profile().instance_profile_name(id);
+            aws.write("iam:UntagInstanceProfile", call.set_tag_keys(Some(edit.remove.clone())).send())
+                .await
+                .map(drop)
+        };
+        edit.apply(set, remove).await
     }
 
     async fn delete(aws: &Aws, id: &str, _: Option<&InstanceProfileSpec>) -> Result<(), Failure> {
-        for role in get(aws, id).await?.roles {
-            remove_role(aws, id, &role.role_name).await?;
+        let profile = get(aws, id).await?;
+        // IAM would delete it, and leave those instances without credentials.
+        require_unused(&format!("instance profile {id} is still used by"), &instances(aws, &profile).await?)?;
+        let delete = || {
+            aws.write(
+                "iam:DeleteInstanceProfile",
+                aws.iam.delete_instance_profile().instance_profile_name(id).send(),
+            )
+        };
+        // Tried first, so that a profile that may not be deleted keeps its role.
+        match (delete().await, profile.roles.first()) {
+            (Err(failure), Some(role)) if failure.has_code(CONFLICT) => {
+                remove_role(aws, id, &role.role_name).await?;
+                delete().await.map(drop).map_err(|failure| failure.after_disruption(true))
+            }
+            (outcome, _) => outcome.map(drop),
         }
-        let call = aws.iam.delete_instance_profile().instance_profile_name(id);
-        aws.write("iam:DeleteInstanceProfile", call.send()).await.map(drop)
     }
+}
+
+/// The instances that have this profile, in the object's region and the one where its role was last used.
+async fn instances(aws: &Aws, profile: &sdk::InstanceProfile) -> Result<Vec<String>, Failure> {
+    let mut regions = BTreeSet::from([aws.region().to_owned()]);
+    for role in &profile.roles {
+        let answer = aws.read("iam:GetRole", aws.iam.get_role().role_name(&role.role_name).send()).await;
+        regions.extend(answer.or_missing(MISSING)?.and_then(|answer| answer.role?.role_last_used?.region));
+    }
+    let mut users = Vec::new();
+    for region in regions {
+        let page = |token| {
+            let config = aws_sdk_ec2::Config::builder().region(Region::new(region.clone()));
+            let call = aws.ec2.describe_iam_instance_profile_associations().max_results(PAGE_SIZE);
+            call.set_next_token(token).customize().config_override(config).send()
+        };
+        let listed = aws
+            .read_pages(LIST_USERS, page, |page| (page.iam_instance_profile_associations, page.next_token));
+        let live = listed.await?.into_iter().filter(|it| {
+            it.iam_instance_profile().and_then(|held| held.arn()) == Some(&profile.arn)
+                && matches!(it.state(), Some(State::Associated | State::Associating))
+        });
+        users.extend(live.filter_map(|association| association.instance_id));
+    }
+    Ok(users)
 }
 
 async fn get(aws: &Aws, name: &str) -> Result<sdk::InstanceProfile, Failure> {

@@ -4,10 +4,12 @@ use aws_sdk_iam::types::{self as sdk, PolicyScopeType};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::common::{self, MISSING, NAME_PATTERN, PAGE_SIZE};
+use super::common::{self, CONFLICT, MISSING, NAME_PATTERN, PAGE_SIZE};
 use crate::{
     aws::{Aws, OrMissing, Policy, required},
-    kinds::{Create, Events, Kind, Listing, Permissions, Query, Resource, TagEdit, Update},
+    kinds::{
+        Create, Events, Kind, Listing, Permissions, Query, Resource, TagEdit, Update, in_use::require_unused,
+    },
     plan::{Failure, FailureClass, Fields, KindInfo},
 };
 
@@ -67,7 +69,7 @@ impl Kind for IamPolicy {
         fields.set("name", &spec.name).fixed();
         fields.set("path", &spec.path).fixed();
         fields.set("description", &spec.description).fixed();
-        fields.set("policyDocument", spec.policy_document.canonical());
+        fields.set("policyDocument", spec.policy_document.canonical()).grants(true);
     }
 
     fn check(spec: &IamPolicySpec) -> Result<(), String> {
@@ -105,16 +107,11 @@ impl Kind for IamPolicy {
         policy: &mut Resource<IamPolicySpec>,
         _: Option<&IamPolicySpec>,
     ) -> Result<(), Failure> {
-        let version = required(policy.found.outputs.get("defaultVersionId"), "DefaultVersionId")?;
-        let call = aws.iam.get_policy_version().set_policy_arn(policy.found.arn.clone()).version_id(version);
-        let read = async {
-            let answer = aws.read("iam:GetPolicyVersion", call.send()).await?;
-            required(answer.policy_version.and_then(|version| version.document), "Document")
-        };
-        // A version never changes, and a policy never uses its number again.
-        let key =
-            format!("policy version {} {version}", required(policy.found.birthmark.as_ref(), "PolicyId")?);
-        policy.spec.policy_document = Policy::from_aws(Some(&aws.memo().get_or_read(key, read).await?))?;
+        let found = &policy.found;
+        let version = required(found.outputs.get("defaultVersionId"), "DefaultVersionId")?;
+        let (arn, unique_id) =
+            (required(found.arn.as_ref(), "Arn")?, required(found.birthmark.as_ref(), "PolicyId")?);
+        policy.spec.policy_document = read_version(aws, arn, unique_id, version).await?;
         Ok(())
     }
 
@@ -133,34 +130,76 @@ impl Kind for IamPolicy {
 
     async fn update(aws: &Aws, update: Update<'_, IamPolicySpec>) -> Result<(), Failure> {
         let arn = required(update.present.found.arn.as_deref(), "Arn")?;
-        // Room for the default version and the new one.
-        prune_versions(aws, arn, MAX_VERSIONS - 2).await?;
-        let call = aws
-            .iam
-            .create_policy_version()
-            .policy_arn(arn)
-            .policy_document(update.wanted.policy_document.to_json())
-            .set_as_default(true);
-        aws.write("iam:CreatePolicyVersion", call.send()).await.map(drop)
+        let create = || {
+            let call = aws.iam.create_policy_version().policy_arn(arn).set_as_default(true);
+            aws.write(
+                "iam:CreatePolicyVersion",
+                call.policy_document(update.wanted.policy_document.to_json()).send(),
+            )
+        };
+        // Tried first, so that no old version goes for a document that IAM refuses.
+        match create().await {
+            // Room for the default version and the new one.
+            Err(failure)
+                if failure.has_code("LimitExceeded")
+                    && prune_versions(aws, arn, MAX_VERSIONS - 2).await? =>
+            {
+                create().await.map(drop)
+            }
+            outcome => outcome.map(drop),
+        }
     }
 
     async fn tag(aws: &Aws, id: &str, edit: &TagEdit) -> Result<(), Failure> {
         let arn = required(get(aws, id).await?.arn, "Arn")?;
-        let (untag, tag) = (aws.iam.untag_policy().policy_arn(&arn), aws.iam.tag_policy().policy_arn(&arn));
-        common::edit_tags(
-            edit,
-            |keys| aws.write("iam:UntagPolicy", untag.set_tag_keys(keys).send()),
-            |tags| aws.write("iam:TagPolicy", tag.set_tags(tags).send()),
-        )
-        .await
+        let set = || async {
+            let call = aws.iam.tag_policy().policy_arn(&arn).set_tags(common::sdk_tags(&edit.set)?);
+            aws.write("iam:TagPolicy", call.send()).await.map(drop)
+        };
+        let remove = || async {
+            let call = aws.iam.untag_policy().policy_arn(&arn).set_tag_keys(Some(edit.remove.clone()));
+            aws.write("iam:UntagPolicy", call.send()).await.map(drop)
+        };
+        edit.apply(set, remove).await
     }
 
     async fn delete(aws: &Aws, id: &str, _: Option<&IamPolicySpec>) -> Result<(), Failure> {
         let arn = required(get(aws, id).await?.arn, "Arn")?;
-        common::require_unused(&format!("policy {id} is still used by"), &users(aws, &arn).await?)?;
-        prune_versions(aws, &arn, 0).await?;
-        aws.write("iam:DeletePolicy", aws.iam.delete_policy().policy_arn(arn).send()).await.map(drop)
+        require_unused(&format!("policy {id} is still used by"), &users(aws, &arn).await?)?;
+        let delete = || aws.write("iam:DeletePolicy", aws.iam.delete_policy().policy_arn(&arn).send());
+        // Tried first, so that a policy that may not be deleted keeps its versions.
+        match delete().await {
+            Err(failure) if failure.has_code(CONFLICT) && prune_versions(aws, &arn, 0).await? => {
+                delete().await.map(drop)
+            }
+            outcome => outcome.map(drop),
+        }
     }
+}
+
+/// The document in force of any managed policy.
+pub(super) async fn document(aws: &Aws, arn: &str) -> Result<Policy, Failure> {
+    let policy = get_by_arn(aws, arn).await?;
+    let version = required(policy.default_version_id(), "DefaultVersionId")?;
+    read_version(aws, arn, required(policy.policy_id(), "PolicyId")?, version).await
+}
+
+async fn read_version(aws: &Aws, arn: &str, unique_id: &str, version: &str) -> Result<Policy, Failure> {
+    let read = async {
+        let call = aws.iam.get_policy_version().policy_arn(arn).version_id(version);
+        let answer = match aws.read("iam:GetPolicyVersion", call.send()).await {
+            // IAM may name a new default version before it can show it.
+            Err(failure) if failure.has_code(MISSING) => {
+                Err(Failure { class: FailureClass::Busy, ..failure })
+            }
+            answer => answer,
+        };
+        required(answer?.policy_version.and_then(|version| version.document), "Document")
+    };
+    // A version never changes, and a policy never uses its number again.
+    Policy::from_aws(Some(
+        &aws.memo().get_or_read(format!("policy version {unique_id} {version}"), read).await?,
+    ))
 }
 
 async fn all(aws: &Aws) -> Result<Vec<sdk::Policy>, Failure> {
@@ -191,8 +230,8 @@ async fn get_by_arn(aws: &Aws, arn: &str) -> Result<sdk::Policy, Failure> {
     required(aws.read("iam:GetPolicy", aws.iam.get_policy().policy_arn(arn).send()).await?.policy, "Policy")
 }
 
-/// Keeps the default version, and the newest `spare` of the others.
-async fn prune_versions(aws: &Aws, arn: &str, spare: usize) -> Result<(), Failure> {
+/// Keeps the default version, and the newest `spare` of the others. Returns whether any went.
+async fn prune_versions(aws: &Aws, arn: &str, spare: usize) -> Result<bool, Failure> {
     let page = |marker| aws.iam.list_policy_versions().policy_arn(arn).set_marker(marker).send();
     let versions =
         aws.read_pages("iam:ListPolicyVersions", page, |page| (page.versions, page.marker)).await?;
@@ -204,7 +243,7 @@ async fn prune_versions(aws: &Aws, arn: &str, spare: usize) -> Result<(), Failur
         let call = aws.iam.delete_policy_version().policy_arn(arn).version_id(version);
         aws.write("iam:DeletePolicyVersion", call.send()).await.or_missing(MISSING)?;
     }
-    Ok(())
+    Ok(others.len() > spare)
 }
 
 /// Whoever has the policy attached, or as a boundary.

@@ -1,12 +1,15 @@
 //! A general purpose S3 bucket.
 
-use aws_sdk_s3::types::CreateBucketConfiguration;
+use aws_sdk_s3::types::{BucketNamespace, CreateBucketConfiguration};
 
 use super::{
     contents, lookup,
-    settings::{Encryption, Lifecycle, ObjectLock, PublicAccessBlock, Replication, Setting, Versioning},
+    settings::{
+        Encryption, Lifecycle, ObjectLock, ObjectOwnership, PublicAccessBlock, Replication, Setting,
+        Versioning,
+    },
     spec::BucketSpec,
-    tags,
+    tags, update,
 };
 use crate::{
     api::IfMissing,
@@ -20,7 +23,7 @@ use crate::{
 
 pub struct Bucket;
 
-/// Calls `$step!` with each setting's field, in an order in which S3 accepts their writes.
+/// Calls `$step!` with each setting's field.
 macro_rules! each_setting {
     ($step:ident) => {
         $step!(versioning);
@@ -50,6 +53,9 @@ impl Kind for Bucket {
         takes_token: false,
         holds_data: true,
         if_missing: IfMissing::Recreate,
+        shares_names: true,
+        reserved_prefixes: &["xn--", "sthree-", "amzn-s3-demo-"],
+        ..KindInfo::USUAL
     };
 
     const LISTING: Listing = Listing::ByName;
@@ -80,6 +86,7 @@ impl Kind for Bucket {
         write: &[
             "s3:CreateBucket",
             "s3:TagResource",
+            "s3:UntagResource",
             "s3:PutBucketTagging",
             "s3:PutBucketVersioning",
             "s3:PutEncryptionConfiguration",
@@ -137,6 +144,12 @@ impl Kind for Bucket {
         }
     }
 
+    /// What protects the data. A policy or a rule that names the old bucket would not suit the new one.
+    fn portable(bucket: &mut Resource<BucketSpec>, _: &BucketSpec) -> Vec<&'static str> {
+        bucket.spec.versioning.take_if(|versioning| *versioning == Versioning::Suspended);
+        vec![Versioning::FIELD, Encryption::FIELD]
+    }
+
     async fn list(aws: &Aws, query: Query<'_>) -> Result<Vec<Resource<BucketSpec>>, Failure> {
         let Query::Ids(names) = query else {
             return Err(Failure::new(FailureClass::Rejected, "S3 cannot list buckets by tag"));
@@ -164,7 +177,8 @@ impl Kind for Bucket {
         macro_rules! read {
             ($field:ident) => {
                 if wanted.is_none_or(|wanted| wanted.$field.is_some()) {
-                    get(aws, &bucket.found.id, &mut bucket.spec.$field).await?;
+                    bucket.spec.$field =
+                        Some(get(aws, &bucket.found.id, wanted.and_then(|it| it.$field.as_ref())).await?);
                 }
             };
         }
@@ -180,6 +194,9 @@ impl Kind for Bucket {
             .set_tags(Some(tags::to_sdk(create.tags)?));
         let call =
             aws.s3.create_bucket().bucket(create.name).create_bucket_configuration(configuration.build());
+        // S3 keeps names with this ending for one account and region, and has to be told so.
+        let is_regional = create.name.ends_with(&format!("-{}-{}-an", aws.account(), aws.region()));
+        let call = call.set_bucket_namespace(is_regional.then_some(BucketNamespace::AccountRegional));
         aws.write("s3:CreateBucket", call.send()).await?;
         Ok(create.name.to_owned())
     }
@@ -187,8 +204,8 @@ impl Kind for Bucket {
     /// Settings that depend on another share its batch, so that they are written in order.
     fn batch(path: &str) -> &str {
         match top_level(path) {
-            Replication::FIELD | ObjectLock::FIELD => Versioning::FIELD,
-            Policy::FIELD => PublicAccessBlock::FIELD,
+            Lifecycle::FIELD | Replication::FIELD | ObjectLock::FIELD => Versioning::FIELD,
+            Policy::FIELD | ObjectOwnership::FIELD => PublicAccessBlock::FIELD,
             field => field,
         }
     }
@@ -198,21 +215,7 @@ impl Kind for Bucket {
     }
 
     async fn update(aws: &Aws, update: Update<'_, BucketSpec>) -> Result<(), Failure> {
-        let mut outcome = Ok(());
-        macro_rules! put {
-            ($field:ident) => {
-                outcome = outcome.and(put(aws, &update, |spec| &spec.$field).await)
-            };
-        }
-        // Replication has to end before versioning can.
-        if update.wanted.versioning == Some(Versioning::Suspended) && update.touches(Replication::FIELD) {
-            put!(replication);
-            put!(versioning);
-            put!(object_lock);
-        } else {
-            each_setting!(put);
-        }
-        outcome
+        update::apply(aws, &update).await
     }
 
     async fn tag(aws: &Aws, id: &str, edit: &TagEdit) -> Result<(), Failure> {
@@ -224,23 +227,10 @@ impl Kind for Bucket {
     }
 }
 
-async fn get<S: Setting>(aws: &Aws, bucket: &str, field: &mut Option<S>) -> Result<(), Failure> {
-    *field = Some(S::read(aws, bucket).await?);
-    Ok(())
-}
-
-/// Writes one setting, if the batch changes it.
-async fn put<S: Setting>(
-    aws: &Aws,
-    update: &Update<'_, BucketSpec>,
-    field: fn(&BucketSpec) -> &Option<S>,
-) -> Result<(), Failure> {
-    let Some(wanted) = field(update.wanted).as_ref().filter(|_| update.touches(S::FIELD)) else {
-        return Ok(());
-    };
-    let present = match field(&update.present.spec) {
-        Some(present) => present.clone(),
-        None => S::read(aws, update.id()).await?,
-    };
-    wanted.over(present, update.changes)?.write(aws, update.id()).await
+async fn get<S: Setting>(aws: &Aws, bucket: &str, wanted: Option<&S>) -> Result<S, Failure> {
+    let mut present = S::read(aws, bucket).await?;
+    if let Some(wanted) = wanted {
+        present.word_as(wanted);
+    }
+    Ok(present)
 }

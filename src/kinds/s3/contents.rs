@@ -26,7 +26,12 @@ pub async fn delete_bucket(aws: &Aws, bucket: &str, force_destroy: bool) -> Resu
         answer => return answer.map(drop),
     }
     for _ in 0..PAGES_PER_CALL {
-        let versions = first_versions(aws, bucket).await?;
+        let versions = first_versions(aws, bucket).await.map_err(|mut failure| {
+            if failure.class == FailureClass::Denied {
+                failure.message += "; stayput iam-policy --force-destroy allows emptying a bucket";
+            }
+            failure
+        })?;
         if versions.is_empty() {
             break;
         }

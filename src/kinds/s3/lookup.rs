@@ -2,16 +2,19 @@
 
 use std::collections::BTreeMap;
 
-use aws_sdk_s3::operation::list_buckets::builders::ListBucketsFluentBuilder;
+use aws_sdk_s3::{config::Region, operation::list_buckets::builders::ListBucketsFluentBuilder};
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::tags;
 use crate::{
+    api::ownership,
     aws::Aws,
     plan::{Failure, FailureClass, Found},
 };
 
 const PAGE_SIZE: i32 = 10_000;
+const FIRST_REGION: &str = "us-east-1";
 /// How S3 answers a call about a bucket in another region.
 const WRONG_REGION: &[&str] =
     &["PermanentRedirect", "AuthorizationHeaderMalformed", "IllegalLocationConstraintException"];
@@ -45,13 +48,36 @@ pub async fn find(aws: &Aws, name: &str) -> Result<Option<Found>, Failure> {
         return Ok(Some(Found { foreign: true, ..named }));
     }
     match tags::read(aws, name).await {
-        Ok(tags) => Ok(Some(Found { tags, birthmark: ours.and_then(|entry| entry.created), ..named })),
+        Ok(tags) => {
+            let has_proof = tags.contains_key(ownership::TOKEN) && tags.contains_key(ownership::BINDING);
+            let created_at = if has_proof { None } else { true_creation_date(aws, name).await };
+            Ok(Some(Found { tags, birthmark: ours.and_then(|entry| entry.created), created_at, ..named }))
+        }
         Err(failure) if failure.has_code("NoSuchBucket") => Ok(None),
         Err(failure) if is_held_elsewhere(&failure, ours.is_some()) => {
             Ok(Some(Found { foreign: true, ..named }))
         }
         Err(failure) => Err(failure),
     }
+}
+
+/// Other regions give the time of a bucket's last change as its creation date. `None` also if the first
+/// region cannot be asked, which only leaves the bucket unproven.
+async fn true_creation_date(aws: &Aws, name: &str) -> Option<Timestamp> {
+    if aws.partition() != "aws" || aws.region() == FIRST_REGION {
+        return None;
+    }
+    let config = aws_sdk_s3::Config::builder().region(Region::new(FIRST_REGION));
+    let call = aws.s3.list_buckets().prefix(name).max_buckets(PAGE_SIZE).customize().config_override(config);
+    let answer = aws.read("s3:ListBuckets", call.send()).await.ok()?;
+    answer
+        .buckets()
+        .iter()
+        .find(|bucket| bucket.name() == Some(name))?
+        .creation_date?
+        .to_string()
+        .parse()
+        .ok()
 }
 
 /// A 403 is the same for a stranger's bucket as for a missing permission; the listing tells which.

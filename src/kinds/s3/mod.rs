@@ -6,5 +6,6 @@ mod lookup;
 mod settings;
 mod spec;
 mod tags;
+mod update;
 
 pub use bucket::Bucket;

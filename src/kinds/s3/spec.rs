@@ -12,7 +12,7 @@ use crate::aws::Policy;
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct BucketSpec {
-    /// The name in AWS, unique across all accounts. Default: the object's name and a short hash. Fixed.
+    /// The name in AWS, unique across all accounts. Default: the object's name and a short hash, which differs between accounts. Fixed.
     #[schemars(length(min = 3, max = 63), extend("x-kubernetes-validations" = [
         {
             "rule": "self.matches('^[a-z0-9][a-z0-9.-]*[a-z0-9]$') && !self.contains('..')",

@@ -1,4 +1,4 @@
-//! A bucket's tags, which S3 reads and writes only as a whole set.
+//! A bucket's tags, which S3 reads and writes as a whole set unless the bucket has ABAC on.
 
 use aws_sdk_s3::types::{Tag, Tagging};
 
@@ -16,8 +16,34 @@ pub async fn read(aws: &Aws, bucket: &str) -> Result<Tags, Failure> {
     Ok(answer.into_iter().flat_map(|answer| answer.tag_set).map(|tag| (tag.key, tag.value)).collect())
 }
 
-/// Every other tag is put back as it is: S3 refuses a set that leaves out an `aws:` tag.
 pub async fn edit(aws: &Aws, bucket: &str, edit: &TagEdit) -> Result<(), Failure> {
+    match put_all(aws, bucket, edit).await {
+        Err(failure) if failure.message.contains("ABAC") || failure.message.contains("TagResource") => {
+            edit_one_by_one(aws, bucket, edit).await
+        }
+        outcome => outcome,
+    }
+}
+
+/// Through S3 Control, which has an endpoint of its own that a private network may lack.
+async fn edit_one_by_one(aws: &Aws, bucket: &str, edit: &TagEdit) -> Result<(), Failure> {
+    let arn = format!("arn:{}:s3:::{bucket}", aws.partition());
+    let set = || async {
+        let mut call = aws.s3_control.tag_resource().account_id(aws.account()).resource_arn(&arn);
+        for (key, value) in &edit.set {
+            call = call.tags(aws_sdk_s3control::types::Tag::builder().key(key).value(value).build()?);
+        }
+        aws.write("s3:TagResource", call.send()).await.map(drop)
+    };
+    let remove = || async {
+        let call = aws.s3_control.untag_resource().account_id(aws.account()).resource_arn(&arn);
+        aws.write("s3:UntagResource", call.set_tag_keys(Some(edit.remove.clone())).send()).await.map(drop)
+    };
+    edit.apply(set, remove).await
+}
+
+/// Every other tag is put back as it is: S3 refuses a set that leaves out an `aws:` tag.
+async fn put_all(aws: &Aws, bucket: &str, edit: &TagEdit) -> Result<(), Failure> {
     let mut tags = read(aws, bucket).await?;
     tags.retain(|key, _| !edit.remove.contains(key));
     tags.extend(edit.set.clone());

@@ -71,8 +71,11 @@ fn an_unresolved_peer_protects_peer_entries_but_not_an_opened_port() {
 
 #[test]
 fn an_unverifiable_value_is_trusted_until_the_spec_moves() {
-    let actual =
-        Actual { fields: fields("image=ami-1"), unverifiable: ["image".to_owned()].into(), clash: None };
+    let actual = Actual {
+        fields: fields("image=ami-1"),
+        unverifiable: ["image".to_owned()].into(),
+        ..Actual::default()
+    };
     let applied = assume_applied(&fields("image=old*"));
     assert_eq!(causes(&diff(&fields("image=old*"), &actual, &applied)), []);
     assert_eq!(causes(&diff(&fields("image=new*"), &actual, &applied)), [("image", Edit)]);

@@ -28,15 +28,16 @@ pub async fn associate(aws: &Aws, id: &str, instance: &str, cause: Cause) -> Res
             format!("{instance} already has the address {other}"),
         ));
     }
-    if let Some(holder) = holder(aws, &address).await? {
-        if cause == Cause::Drift || !is_held_by_sibling(aws, &address).await? {
-            let message =
-                format!("{id} is held by {holder}; disassociate it there to let {instance} have it");
-            return Err(Failure::new(FailureClass::Rejected, message));
-        }
-        disassociate(aws, &address).await?;
+    let holder = holder(aws, &address).await?;
+    if let Some(holder) = &holder
+        && (cause == Cause::Drift || !is_held_by_sibling(aws, &address).await?)
+    {
+        let message = format!("{id} is held by {holder}; disassociate it there to let {instance} have it");
+        return Err(Failure::new(FailureClass::Rejected, message));
     }
-    let call = aws.ec2.associate_address().allocation_id(id).instance_id(instance).allow_reassociation(false);
+    // One call moves it, so the holder keeps it if AWS refuses.
+    let call = aws.ec2.associate_address().allocation_id(id).instance_id(instance);
+    let call = call.allow_reassociation(holder.is_some());
     match aws.write("ec2:AssociateAddress", call.send()).await {
         // AWS's answer for an instance that is still pending.
         Err(failure) if failure.has_code("InvalidInstanceID") && failure.message.contains("state") => {
@@ -46,18 +47,23 @@ pub async fn associate(aws: &Aws, id: &str, instance: &str, cause: Cause) -> Res
     }
 }
 
-/// Frees the address for release, which in a default VPC would take it from any holder.
+/// Whether an instance has to lose the address before its release. Any holder that the spec does not
+/// account for is an error, since in a default VPC the release would take it from them too.
 /// `instance` is what the spec names, by ID or not.
-pub async fn vacate(aws: &Aws, id: &str, instance: Option<&str>) -> Result<Address, Failure> {
-    let address = read(aws, id).await?;
-    let Some(holder) = holder(aws, &address).await? else { return Ok(address) };
-    if instance == Some(&holder) || (instance.is_some() && is_held_by_sibling(aws, &address).await?) {
-        return disassociate(aws, &address).await.map(|()| address);
+pub async fn is_ours_to_vacate(
+    aws: &Aws,
+    id: &str,
+    address: &Address,
+    instance: Option<&str>,
+) -> Result<bool, Failure> {
+    let Some(holder) = holder(aws, address).await? else { return Ok(false) };
+    if instance == Some(&holder) || (instance.is_some() && is_held_by_sibling(aws, address).await?) {
+        return Ok(true);
     }
     Err(Failure::new(FailureClass::Busy, format!("{id} is still used by {holder}")))
 }
 
-async fn read(aws: &Aws, id: &str) -> Result<Address, Failure> {
+pub async fn read(aws: &Aws, id: &str) -> Result<Address, Failure> {
     let addresses = describe::addresses(aws, with("allocation-id", id)).await?;
     let address = addresses.into_iter().find(|address| address.allocation_id() == Some(id));
     address.ok_or_else(|| Failure::new(FailureClass::NotFound, format!("AWS does not list {id}")))
@@ -86,9 +92,7 @@ async fn is_held_by_sibling(aws: &Aws, address: &Address) -> Result<bool, Failur
     let (Some(id), Some(ours)) = (given(address.instance_id()), home(address.tags())) else {
         return Ok(false);
     };
-    let reservations = describe::reservations(aws, with("instance-id", id)).await?;
-    let mut instances = reservations.iter().flat_map(|reservation| reservation.instances());
-    Ok(instances.any(|instance| instance.instance_id() == Some(id) && home(instance.tags()) == Some(ours)))
+    Ok(describe::instance(aws, id).await?.is_some_and(|instance| home(instance.tags()) == Some(ours)))
 }
 
 /// The cluster and namespace that these tags name.
@@ -98,7 +102,7 @@ fn home(tags: &[Tag]) -> Option<(&str, &str)> {
 }
 
 /// By association ID, which misses if the address has changed hands since it was read.
-async fn disassociate(aws: &Aws, address: &Address) -> Result<(), Failure> {
+pub async fn disassociate(aws: &Aws, address: &Address) -> Result<(), Failure> {
     let id = required(given(address.association_id()), "the association's ID")?;
     let call = aws.ec2.disassociate_address().association_id(id);
     let done = aws

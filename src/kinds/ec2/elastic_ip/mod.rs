@@ -15,8 +15,10 @@ use crate::{
     plan::{Failure, Fields, Identity, KindInfo},
 };
 
+const INSTANCE: &str = "instance";
 const POOL: &str = "publicIpv4Pool";
 const BORDER_GROUP: &str = "networkBorderGroup";
+const RELEASE: &str = "ec2:ReleaseAddress";
 
 pub struct ElasticIp;
 
@@ -45,6 +47,8 @@ impl Kind for ElasticIp {
         takes_token: false,
         holds_data: false,
         if_missing: IfMissing::Stall,
+        dismantles: &[INSTANCE],
+        ..KindInfo::USUAL
     };
 
     const EVENTS: Events = Events::of("ec2", &["AssociateAddress", "ReleaseAddress"], &["allocationId"])
@@ -64,7 +68,7 @@ impl Kind for ElasticIp {
 
     fn fields(spec: &ElasticIpSpec, fields: &mut Fields) {
         if let Some(instance) = &spec.instance {
-            fields.reference("instance", instance);
+            fields.reference(INSTANCE, instance);
         }
         fields.set(POOL, &spec.public_ipv4_pool).fixed();
         fields.set(BORDER_GROUP, &spec.network_border_group).fixed();
@@ -96,10 +100,9 @@ impl Kind for ElasticIp {
     }
 
     async fn update(aws: &Aws, update: Update<'_, ElasticIpSpec>) -> Result<(), Failure> {
-        let Some((instance, change)) = update.wanted.instance.as_ref().zip(update.changes.first()) else {
-            return Ok(());
-        };
-        association::associate(aws, update.id(), instance.as_str(), change.cause).await
+        let Some(change) = update.change(INSTANCE) else { return Ok(()) };
+        let Some(instance) = change.text() else { return Ok(()) };
+        association::associate(aws, update.id(), instance, change.cause).await
     }
 
     async fn tag(aws: &Aws, id: &str, edit: &TagEdit) -> Result<(), Failure> {
@@ -108,14 +111,16 @@ impl Kind for ElasticIp {
 
     async fn delete(aws: &Aws, id: &str, spec: Option<&ElasticIpSpec>) -> Result<(), Failure> {
         let instance = spec.and_then(|spec| spec.instance.as_ref()).map(Ref::as_str);
-        let address = association::vacate(aws, id, instance).await?;
+        let address = association::read(aws, id).await?;
         // AWS looks for the address in the region's own border group unless told another.
-        let call = aws
-            .ec2
-            .release_address()
-            .allocation_id(id)
-            .set_network_border_group(address.network_border_group);
-        aws.write("ec2:ReleaseAddress", call.send()).await.map(drop)
+        let call = aws.ec2.release_address().allocation_id(id);
+        let call = call.set_network_border_group(address.network_border_group.clone());
+        let is_held = association::is_ours_to_vacate(aws, id, &address, instance).await?;
+        if is_held {
+            aws.require_permission(RELEASE, call.clone().dry_run(true).send()).await?;
+            association::disassociate(aws, &address).await?;
+        }
+        aws.write(RELEASE, call.send()).await.map(drop).map_err(|failure| failure.after_disruption(is_held))
     }
 }
 

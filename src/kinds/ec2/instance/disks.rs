@@ -9,8 +9,7 @@ use crate::{
     kinds::{
         Query, Update,
         ec2::{
-            common,
-            describe::{self, with},
+            common, describe,
             launch::{BlockDeviceMapping, DEVICES, Ebs, Launch},
             volume,
         },
@@ -107,17 +106,14 @@ async fn set_delete_on_termination(aws: &Aws, id: &str, name: &str, delete: bool
 }
 
 async fn attached(aws: &Aws, id: &str) -> Result<Vec<Disk>, Failure> {
-    let reservations = describe::reservations(aws, with("instance-id", id)).await?;
-    let instances = reservations.iter().flat_map(sdk::Reservation::instances);
-    let devices: Vec<_> = instances
-        .flat_map(sdk::Instance::block_device_mappings)
+    let not_shown = || Failure::new(FailureClass::Busy, format!("AWS does not show the disks of {id} yet"));
+    let instance = describe::instance(aws, id).await?.ok_or_else(not_shown)?;
+    let devices: Vec<_> = instance
+        .block_device_mappings()
+        .iter()
         .filter_map(|device| Some((device.device_name()?, device.ebs()?.volume_id()?, device.ebs()?)))
         .collect();
     let ids: Vec<String> = devices.iter().map(|&(_, volume_id, _)| volume_id.to_owned()).collect();
-    let not_shown = || Failure::new(FailureClass::Busy, format!("AWS does not show the disks of {id} yet"));
-    if reservations.is_empty() {
-        return Err(not_shown());
-    }
     let volumes = if ids.is_empty() {
         Vec::new()
     } else {

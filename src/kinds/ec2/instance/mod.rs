@@ -12,7 +12,7 @@ use self::spec::InstanceSpec;
 use super::{
     common,
     image::{self, Image},
-    launch::{self, DEVICES, Ebs, MetadataOptions, USER_DATA, with_ebs, with_metadata_options},
+    launch::{self, DEVICES, Ebs, MetadataOptions, PROFILE, USER_DATA, with_ebs, with_metadata_options},
 };
 use crate::{
     api::{IfMissing, ValueFrom},
@@ -38,6 +38,7 @@ impl Kind for Instance {
         takes_token: true,
         holds_data: false,
         if_missing: IfMissing::Recreate,
+        ..KindInfo::USUAL
     };
 
     const EVENTS: Events = Events::of("ec2", &["*Instance*"], &["instanceId"]);
@@ -68,6 +69,15 @@ impl Kind for Instance {
             "ec2:CreateTags",
             "ec2:DeleteTags",
             "iam:PassRole",
+            "ec2:ModifyNetworkInterfaceAttribute",
+            "ssm:GetParameters",
+            // EBS uses these on the caller's behalf, for any key but AWS's own.
+            "kms:CreateGrant",
+            "kms:Decrypt",
+            "kms:DescribeKey",
+            "kms:GenerateDataKeyWithoutPlaintext",
+            "kms:ReEncryptFrom",
+            "kms:ReEncryptTo",
         ],
     };
 
@@ -77,14 +87,20 @@ impl Kind for Instance {
         fields.set("privateIpAddress", spec.private_ip_address).fixed();
         launch::lay_out_optional(fields, "keyPair", spec.launch.key_pair.as_ref()).fixed();
         fields.set("sourceDestCheck", spec.source_dest_check);
-        fields.set(STATE, spec.state);
+        fields.set(STATE, spec.state).rolled_back_with(STATE);
         spec.launch.lay_out_live_settings(fields);
+        // On a stopped instance, the old profile has to go before the new one can come.
+        launch::lay_out_optional(fields, PROFILE, spec.launch.instance_profile.as_ref())
+            .rolled_back_with(PROFILE);
         disks::lay_out(&spec.launch, fields);
         restart::lay_out(spec, fields);
     }
 
     fn links(spec: &mut InstanceSpec) -> Vec<Link<'_>> {
         let mut links = spec.launch.links();
+        if let Some(profile) = links.iter_mut().find(|link| link.kind == "InstanceProfile") {
+            profile.output = Some(("uniqueId", &mut spec.profile_id));
+        }
         links.insert(0, Link::at_create("Subnet", &mut spec.subnet));
         links
     }
@@ -105,7 +121,15 @@ impl Kind for Instance {
         Some(format!("the private address {address}"))
     }
 
+    fn portable(instance: &mut Resource<InstanceSpec>, wanted: &InstanceSpec) -> Vec<&'static str> {
+        let mut fields = vec!["instanceType", PROFILE, "monitoring", "sourceDestCheck"];
+        // Another subnet may lie in another VPC.
+        fields.extend((instance.spec.subnet == wanted.subnet).then_some("securityGroups"));
+        fields
+    }
+
     fn trim(instance: &mut Resource<InstanceSpec>) -> Trimmed {
+        instance.spec.profile_id = None;
         // A disk that outlives the instance is imported as a Volume.
         if let Some(disks) = &mut instance.spec.launch.block_device_mappings {
             disks.retain(|disk| disk.ebs.delete_on_termination == Some(true));
@@ -126,13 +150,15 @@ impl Kind for Instance {
     }
 
     async fn prepare(aws: &Aws, spec: InstanceSpec) -> Result<InstanceSpec, Failure> {
-        Ok(InstanceSpec { image: Image::with_id(spec.image.resolve(aws).await?), ..spec })
+        let image = spec.image.resolve(aws).await?;
+        image::check_root_device(aws, &image, spec.launch.devices()).await?;
+        Ok(InstanceSpec { image: Image::with_id(image), profile_id: None, ..spec })
     }
 
     async fn create(aws: &Aws, create: Create<'_, InstanceSpec>) -> Result<String, Failure> {
         let Create { spec, token, tags, .. } = create;
         let launch = &spec.launch;
-        let metadata = MetadataOptions::for_new_resource(launch.metadata_options.as_ref());
+        let metadata = MetadataOptions::for_new_resource(launch.metadata_options.as_ref()).in_effect();
         let profile = launch::optional_id(launch.instance_profile.as_ref());
         let monitoring = |on| sdk::RunInstancesMonitoringEnabled::builder().enabled(on).build();
         let mut call = aws

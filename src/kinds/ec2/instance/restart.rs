@@ -5,10 +5,10 @@
 use aws_sdk_ec2::{
     operation::modify_instance_attribute::builders::ModifyInstanceAttributeFluentBuilder as Modification,
     primitives::Blob,
-    types::{AttributeValue, SecureBlobAttributeValue},
+    types::{AttributeValue, EbsOptimizedSupport, SecureBlobAttributeValue},
 };
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::{
     STATE,
@@ -19,19 +19,21 @@ use super::{
 use crate::{
     aws::{Aws, OrMissing},
     kinds::{Update, ec2::launch::USER_DATA},
-    plan::{Change, Failure, FailureClass, Fields, fields::hash},
+    plan::{Change, Failure, FailureClass, Fields},
 };
 
+const TYPE: &str = "instanceType";
+const OPTIMIZED: &str = "ebsOptimized";
 const MODIFY: &str = "ec2:ModifyInstanceAttribute";
 const START: &str = "ec2:StartInstances";
 
 pub fn lay_out(spec: &InstanceSpec, fields: &mut Fields) {
     for (path, value) in [
-        ("instanceType", json!(spec.instance_type)),
-        ("ebsOptimized", json!(spec.launch.ebs_optimized)),
+        (TYPE, json!(spec.instance_type)),
+        (OPTIMIZED, json!(spec.launch.ebs_optimized)),
         (USER_DATA, json!(spec.launch.user_data())),
     ] {
-        let field = fields.set(path, value);
+        let field = fields.set(path, value).rolled_back_with(STATE);
         let field = if path == USER_DATA { field.secret() } else { field };
         if spec.allows_restart() {
             field.interrupts(STATE);
@@ -68,7 +70,7 @@ pub async fn apply(aws: &Aws, update: &Update<'_, InstanceSpec>) -> Result<(), F
         _ => {
             check_before_stopping(aws, update).await?;
             stop(aws, id).await?;
-            Err(waiting())
+            Err(waiting().after_disruption(true))
         }
     }
 }
@@ -87,86 +89,79 @@ fn needing_a_stop<'a>(update: &Update<'a, InstanceSpec>) -> impl Iterator<Item =
 }
 
 fn modifications(aws: &Aws, update: &Update<'_, InstanceSpec>) -> Vec<Modification> {
-    let wanted = update.wanted;
     let calls = needing_a_stop(update).map(|change| {
         let call = aws.ec2.modify_instance_attribute().instance_id(update.id());
+        let text = change.text().unwrap_or_default();
         match change.path.as_str() {
-            USER_DATA => {
-                // Unlike at a launch, the SDK does the base64 here.
-                let text = Blob::new(wanted.launch.user_data().unwrap_or_default());
-                call.user_data(SecureBlobAttributeValue::builder().value(text).build())
-            }
-            "ebsOptimized" => call.ebs_optimized(flag(wanted.launch.ebs_optimized)),
-            _ => call.instance_type(AttributeValue::builder().value(&wanted.instance_type).build()),
+            // Unlike at a launch, the SDK does the base64 here.
+            USER_DATA => call.user_data(SecureBlobAttributeValue::builder().value(Blob::new(text)).build()),
+            OPTIMIZED => call.ebs_optimized(flag(Some(change.desired == Some(true.into())))),
+            _ => call.instance_type(AttributeValue::builder().value(text).build()),
         }
     });
     calls.collect()
 }
 
-/// A change that AWS refuses must not keep the instance down.
+/// After a refusal, the planner puts the old values back and starts the instance with those.
 async fn modify_and_start(aws: &Aws, update: &Update<'_, InstanceSpec>, start: bool) -> Result<(), Failure> {
-    let mut outcome = Ok(());
     for call in modifications(aws, update) {
-        match aws.write(MODIFY, call.send()).await {
-            Ok(_) => {}
-            Err(failure) if failure.is_passing() => return Err(failure),
-            Err(failure) => {
-                refusal(aws, update, Some(failure.to_string())).await?;
-                outcome = Err(failure);
-            }
+        aws.write(MODIFY, call.send()).await?;
+    }
+    if !start {
+        return Ok(());
+    }
+    match aws.write(START, aws.ec2.start_instances().instance_ids(update.id()).send()).await {
+        // Capacity for a new type is not waited for with the instance down.
+        Err(failure) if failure.has_code("InsufficientInstanceCapacity") => {
+            let is_new_type = update.change(TYPE).is_some_and(|change| !change.undoes);
+            Err(Failure {
+                class: if is_new_type { FailureClass::Rejected } else { FailureClass::Early },
+                ..failure
+            })
         }
+        outcome => outcome.map(drop),
     }
-    if start {
-        aws.write(START, aws.ec2.start_instances().instance_ids(update.id()).send()).await?;
-    }
-    outcome
-}
-
-/// What AWS first said against these very changes. Remembered, or every retry would cost a restart.
-async fn refusal(
-    aws: &Aws,
-    update: &Update<'_, InstanceSpec>,
-    news: Option<String>,
-) -> Result<Option<String>, Failure> {
-    let changes: Value = needing_a_stop(update).map(|change| json!([change.path, change.desired])).collect();
-    aws.memo().get_or_read(format!("refused {} {}", update.id(), hash(&changes)), async { Ok(news) }).await
 }
 
 async fn check_before_stopping(aws: &Aws, update: &Update<'_, InstanceSpec>) -> Result<(), Failure> {
-    let id = update.id();
-    if let Some(refusal) = refusal(aws, update, None).await? {
-        let message = format!("{id} is not stopped again for this change; stop it to retry. {refusal}");
-        return Err(Failure::new(FailureClass::Rejected, message));
-    }
-    if update.touches("instanceType") {
+    if update.touches(TYPE) || update.touches(OPTIMIZED) {
         check_type(aws, update).await?;
     }
-    // A dry run always fails; its code tells whether the real call would be allowed.
-    let mut answers =
-        vec![aws.read(START, aws.ec2.start_instances().instance_ids(id).dry_run(true).send()).await.err()];
+    aws.require_permission(START, aws.ec2.start_instances().instance_ids(update.id()).dry_run(true).send())
+        .await?;
     for call in modifications(aws, update) {
-        answers.push(aws.read(MODIFY, call.dry_run(true).send()).await.err());
+        aws.require_permission(MODIFY, call.dry_run(true).send()).await?;
     }
-    answers.into_iter().flatten().find(|failure| failure.class == FailureClass::Denied).map_or(Ok(()), Err)
+    Ok(())
 }
 
 async fn check_type(aws: &Aws, update: &Update<'_, InstanceSpec>) -> Result<(), Failure> {
-    let name = update.wanted.instance_type.as_str();
+    let present = &update.present.spec;
+    let name = update.change(TYPE).and_then(Change::text).unwrap_or(&present.instance_type);
+    let is_optimized = match update.change(OPTIMIZED) {
+        Some(change) => change.desired == Some(true.into()),
+        None => present.launch.ebs_optimized == Some(true),
+    };
     let call = aws.ec2.describe_instance_types().instance_types(name.into());
     let answer = aws.read("ec2:DescribeInstanceTypes", call.send()).await;
     let answer =
         answer.or_missing("InvalidInstanceType").or_missing("InvalidInstanceType.NotFound")?.flatten();
-    let offered = answer.as_ref().and_then(|answer| answer.instance_types().first()?.processor_info());
-    let problem = match (offered, update.present.found.outputs.get(ARCHITECTURE)) {
-        (None, _) => format!("{} has no type {name}", aws.region()),
-        (Some(processor), Some(needed))
-            if !processor.supported_architectures().iter().any(|it| it.as_str() == needed) =>
-        {
-            format!("{name} cannot run the {needed} image of {}", update.id())
-        }
-        _ => return Ok(()),
+    let refuse =
+        |problem: String| Err(Failure::new(FailureClass::Rejected, format!("spec.{TYPE}: {problem}")));
+    let Some(offered) = answer.as_ref().and_then(|answer| answer.instance_types().first()) else {
+        return refuse(format!("{} has no type {name}", aws.region()));
     };
-    Err(Failure::new(FailureClass::Rejected, format!("spec.instanceType: {problem}")))
+    if let Some((processor, needed)) =
+        offered.processor_info().zip(update.present.found.outputs.get(ARCHITECTURE))
+        && !processor.supported_architectures().iter().any(|it| it.as_str() == needed)
+    {
+        return refuse(format!("{name} cannot run the {needed} image of {}", update.id()));
+    }
+    let support = offered.ebs_info().and_then(|info| info.ebs_optimized_support());
+    if is_optimized && support == Some(&EbsOptimizedSupport::Unsupported) {
+        return refuse(format!("{name} cannot start with {OPTIMIZED}: true"));
+    }
+    Ok(())
 }
 
 async fn stop(aws: &Aws, id: &str) -> Result<(), Failure> {

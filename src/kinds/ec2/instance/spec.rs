@@ -29,6 +29,10 @@ pub struct InstanceSpec {
     pub state: Option<State>,
     /// Whether a running instance may be stopped and started again for a change that needs it. Otherwise the change stalls with RestartRequired. A stop loses instance storage, and a public address that is not an ElasticIp.
     pub allow_restart: Option<bool>,
+    /// The unique ID of the InstanceProfile object's profile, which the engine fills in.
+    #[schemars(skip)]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub profile_id: Option<String>,
     #[serde(flatten)]
     pub launch: Launch,
 }

@@ -7,7 +7,10 @@ use serde::{Deserialize, Serialize};
 use crate::kinds::members;
 
 pub const DEVICES: &str = "blockDeviceMappings";
-pub const VOLUME_TYPES: [&str; 7] = ["gp2", "gp3", "io1", "io2", "sc1", "st1", "standard"];
+pub const VOLUME_TYPES: [&str; 9] = ["gp2", "gp3", "gp3a", "io1", "io2", "io2a", "sc1", "st1", "standard"];
+/// Listed by what they lack, so that a type that is newer than this code keeps its speeds.
+const WITHOUT_IOPS: [&str; 4] = ["gp2", "sc1", "st1", "standard"];
+const WITHOUT_THROUGHPUT: [&str; 7] = ["gp2", "io1", "io2", "io2a", "sc1", "st1", "standard"];
 
 /// One disk.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -29,10 +32,10 @@ pub struct Ebs {
     /// The type of volume.
     #[schemars(extend("enum" = VOLUME_TYPES))]
     pub volume_type: Option<String>,
-    /// Operations a second, for gp3, io1 and io2.
+    /// Operations a second, for gp3, gp3a, io1, io2 and io2a.
     #[schemars(range(min = 100, max = 1_000_000))]
     pub iops: Option<i32>,
-    /// MiB a second, for gp3.
+    /// MiB a second, for gp3 and gp3a.
     #[schemars(range(min = 125, max = 100_000))]
     pub throughput: Option<i32>,
     /// Whether the volume has to be encrypted. An account or a snapshot may encrypt it anyway. Fixed on an Instance.
@@ -74,9 +77,9 @@ impl Ebs {
     /// An error starts with the name of the setting.
     pub fn check(&self) -> Result<(), &'static str> {
         if self.iops.is_some() && !self.takes_iops() {
-            Err("iops: only gp3, io1 and io2 volumes take it")
-        } else if self.throughput.is_some() && !self.may_be(&["gp3"]) {
-            Err("throughput: only gp3 volumes take it")
+            Err("iops: only gp3, gp3a, io1, io2 and io2a volumes take it")
+        } else if self.throughput.is_some() && self.is_one_of(&WITHOUT_THROUGHPUT) {
+            Err("throughput: only gp3 and gp3a volumes take it")
         } else if self.kms_key_id.is_some() && self.encrypted != Some(true) {
             Err("kmsKeyId: it needs encrypted: true")
         } else {
@@ -95,16 +98,16 @@ impl Ebs {
     }
 
     pub fn takes_iops(&self) -> bool {
-        self.may_be(&["gp3", "io1", "io2"])
+        !self.is_one_of(&WITHOUT_IOPS)
     }
 
-    fn may_be(&self, types: &[&str]) -> bool {
-        self.volume_type.as_deref().is_none_or(|name| types.contains(&name))
+    pub fn is_one_of(&self, types: &[&str]) -> bool {
+        self.volume_type.as_deref().is_some_and(|name| types.contains(&name))
     }
 
     fn drop_what_does_not_suit(&mut self) {
         self.iops = self.iops.filter(|_| self.takes_iops());
-        self.throughput = self.throughput.filter(|_| self.may_be(&["gp3"]));
+        self.throughput = self.throughput.filter(|_| !self.is_one_of(&WITHOUT_THROUGHPUT));
         self.kms_key_id = self.kms_key_id.take().filter(|_| self.encrypted != Some(false));
     }
 }

@@ -13,7 +13,7 @@ pub struct MetadataOptions {
     /// Whether callers need a session token (IMDSv2). A new instance or template gets required unless this says otherwise.
     #[schemars(extend("enum" = ["required", "optional"]))]
     pub http_tokens: Option<String>,
-    /// Whether the service answers at all.
+    /// Whether the service answers at all. On an Instance, the other options apply only while it does.
     #[schemars(extend("enum" = ["enabled", "disabled"]))]
     pub http_endpoint: Option<String>,
     /// How many network hops a token may travel. Containers need 2.
@@ -32,6 +32,15 @@ impl MetadataOptions {
         let mut options = wanted.cloned().unwrap_or_default();
         options.http_tokens.get_or_insert_with(|| "required".to_owned());
         options
+    }
+
+    pub fn is_disabled(&self) -> bool {
+        self.http_endpoint.as_deref() == Some("disabled")
+    }
+
+    /// What an instance takes: with the service off, AWS refuses the other options.
+    pub fn in_effect(self) -> Self {
+        if self.is_disabled() { Self { http_endpoint: self.http_endpoint, ..Self::default() } } else { self }
     }
 
     /// `present`, with what `wanted` has at each path that is `due`.

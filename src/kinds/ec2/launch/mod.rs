@@ -25,6 +25,7 @@ use crate::{
 
 /// The path of the user data, wherever it comes from.
 pub const USER_DATA: &str = "userData";
+pub const PROFILE: &str = "instanceProfile";
 const MAX_USER_DATA: usize = 16384;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -72,8 +73,9 @@ pub struct Launch {
 impl Launch {
     /// Lays out what changes in place on an instance as on a template.
     pub fn lay_out_live_settings(&self, fields: &mut Fields) {
-        fields.references("securityGroups", self.security_groups.as_deref());
-        lay_out_optional(fields, "instanceProfile", self.instance_profile.as_ref());
+        fields.references("securityGroups", self.security_groups.as_deref()).grants(true);
+        let has_profile = optional_id(self.instance_profile.as_ref()).is_some();
+        lay_out_optional(fields, PROFILE, self.instance_profile.as_ref()).grants(has_profile);
         members::lay_out(fields, METADATA, &self.metadata_options);
         fields.set("monitoring", self.monitoring);
         fields.set("disableApiTermination", self.disable_api_termination);

@@ -10,11 +10,18 @@ use std::collections::HashMap;
 use aws_sdk_ec2::types::{self as sdk, ResourceType, ResponseLaunchTemplateData};
 
 use self::{content::Content, spec::LaunchTemplateSpec};
-use super::{common, image::Image, launch::MetadataOptions};
+use super::{
+    common,
+    image::{self, Image},
+    launch::MetadataOptions,
+};
 use crate::{
-    api::{IfMissing, ValueFrom},
+    api::{IfMissing, ValueFrom, ownership},
     aws::{Aws, OrMissing, required},
-    kinds::{Create, Events, Kind, Link, Permissions, Query, Resource, TagEdit, Trimmed, Update},
+    kinds::{
+        Create, Events, Kind, Link, Permissions, Query, Resource, TagEdit, Trimmed, Update,
+        autoscaling::users_of_template, in_use::require_unused,
+    },
     plan::{
         Failure, Fields, Identity, KindInfo,
         fields::{TAGS, top_level},
@@ -32,12 +39,13 @@ impl Kind for LaunchTemplate {
     const INFO: KindInfo = KindInfo {
         name: "LaunchTemplate",
         plural: "launchtemplates",
-        description: "Settings from which instances are launched. Each change makes a new default version, and the newest 1000 are kept.",
+        description: "Settings from which instances are launched. Each change makes a new default version, and the newest 1000 are kept, with any that a group is pinned to.",
         identity: Identity::IdAndName,
         global: false,
         takes_token: true,
         holds_data: false,
         if_missing: IfMissing::Recreate,
+        ..KindInfo::USUAL
     };
 
     const FOLLOWED_OUTPUTS: &'static [&'static str] = &[versions::DEFAULT];
@@ -50,6 +58,7 @@ impl Kind for LaunchTemplate {
             "ec2:DescribeLaunchTemplateVersions",
             "ec2:DescribeImages",
             "ec2:DescribeTags",
+            "autoscaling:DescribeAutoScalingGroups",
         ],
         write: &[
             "ec2:CreateLaunchTemplate",
@@ -59,6 +68,7 @@ impl Kind for LaunchTemplate {
             "ec2:DeleteLaunchTemplate",
             "ec2:CreateTags",
             "ec2:DeleteTags",
+            "ssm:GetParameters",
         ],
     };
 
@@ -88,6 +98,9 @@ impl Kind for LaunchTemplate {
     }
 
     async fn list(aws: &Aws, query: Query<'_>) -> Result<Vec<Resource<LaunchTemplateSpec>>, Failure> {
+        if matches!(query, Query::Tags([(ownership::CLUSTER, _)])) {
+            image::begin_sweep(aws);
+        }
         let mut templates = describe(aws, query).await?;
         for batch in templates.chunks_mut(PAGE_SIZE as usize) {
             refresh_tags(aws, batch).await?;
@@ -102,16 +115,23 @@ impl Kind for LaunchTemplate {
     ) -> Result<(), Failure> {
         let content = versions::default_content(aws, &template.found).await?;
         template.spec = LaunchTemplateSpec { name: template.found.name.clone(), ..content.to_spec(wanted) };
-        if let Some(id) = &content.image_id {
-            let wanted = wanted.and_then(|wanted| wanted.image.as_ref());
-            template.spec.image = Some(Image::describe(aws, id, wanted, &mut template.unverifiable).await?);
-        }
+        let Some(id) = &content.image_id else { return Ok(()) };
+        let wanted = wanted.and_then(|wanted| wanted.image.as_ref());
+        template.spec.image = Some(if wanted.is_none() || image::can_launch(aws, id).await? {
+            Image::describe(aws, id, wanted, &mut template.unverifiable).await?
+        } else {
+            // Shown by ID, it satisfies no search, so the next match takes its place.
+            template.found.unusable = Some(format!("the image {id} is deregistered, disabled or not shared"));
+            Image::with_id(id)
+        });
         Ok(())
     }
 
     async fn prepare(aws: &Aws, mut spec: LaunchTemplateSpec) -> Result<LaunchTemplateSpec, Failure> {
         if let Some(image) = &mut spec.image {
-            *image = Image::with_id(image.resolve(aws).await?);
+            let id = image.resolve(aws).await?;
+            image::check_root_device(aws, &id, spec.launch.devices()).await?;
+            *image = Image::with_id(id);
         }
         Ok(spec)
     }
@@ -155,6 +175,9 @@ impl Kind for LaunchTemplate {
     }
 
     async fn delete(aws: &Aws, id: &str, _: Option<&LaunchTemplateSpec>) -> Result<(), Failure> {
+        // AWS would delete it, and leave those groups unable to launch.
+        let groups = Vec::from_iter(users_of_template(aws, id).await?.into_iter().map(|(group, _)| group));
+        require_unused(&format!("{id} is still used by the Auto Scaling group"), &groups)?;
         let call = aws.ec2.delete_launch_template().launch_template_id(id);
         aws.write("ec2:DeleteLaunchTemplate", call.send()).await.map(drop)
     }

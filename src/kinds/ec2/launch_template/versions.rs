@@ -10,7 +10,11 @@ use super::{
 };
 use crate::{
     aws::{Aws, OrMissing, required},
-    kinds::{Update, ec2::image},
+    kinds::{
+        Update,
+        autoscaling::users_of_template,
+        ec2::{image, launch::DEVICES},
+    },
     plan::{Cause, Failure, FailureClass, Found},
 };
 
@@ -19,7 +23,7 @@ pub const LATEST: &str = "latestVersion";
 /// The description of the versions that Stayput makes.
 pub const OURS: &str = "Made by Stayput";
 
-/// A tenth of AWS's limit, and still generous to whatever is pinned to an old version.
+/// A tenth of AWS's limit.
 const KEPT: i64 = 1000;
 /// How many of the newest versions are searched for one that can be used again.
 const RECENT: i64 = 10;
@@ -45,10 +49,11 @@ pub async fn publish(aws: &Aws, update: &Update<'_, LaunchTemplateSpec>) -> Resu
         if let Some(image) = image {
             next.image_id = Some(image.resolve(aws).await?);
         }
-        let (request, merges) = request(update, &next, &base)?;
-        if let Err(failure) = prune(aws, id, default, latest).await {
-            tracing::warn!(id, %failure, "could not prune old launch template versions");
+        if let Some(image_id) = next.image_id.as_ref().filter(|_| image.is_some() || update.touches(DEVICES))
+        {
+            image::check_root_device(aws, image_id, next.settings.launch.devices()).await?;
         }
+        let (request, merges) = request(update, &next, &base)?;
         let call = aws
             .ec2
             .create_launch_template_version()
@@ -64,7 +69,11 @@ pub async fn publish(aws: &Aws, update: &Update<'_, LaunchTemplateSpec>) -> Resu
         )?
     };
     let call = aws.ec2.modify_launch_template().launch_template_id(id).default_version(version.to_string());
-    aws.write("ec2:ModifyLaunchTemplate", call.send()).await.map(drop)
+    aws.write("ec2:ModifyLaunchTemplate", call.send()).await?;
+    if let Err(failure) = prune(aws, id, default, latest).await {
+        tracing::warn!(id, %failure, "could not prune old launch template versions");
+    }
+    Ok(())
 }
 
 /// A recent version that is already right: one made just before a crash, or one that someone moved
@@ -94,7 +103,9 @@ async fn find_existing(
         let mut needed = next.clone();
         if let Some(wanted) = image {
             let Some(id) = held.image_id() else { continue };
-            if image::Image::describe(aws, id, Some(wanted), &mut Vec::new()).await? != *wanted {
+            if image::Image::describe(aws, id, Some(wanted), &mut Vec::new()).await? != *wanted
+                || !image::can_launch(aws, id).await?
+            {
                 continue;
             }
             needed.image_id = Some(id.to_owned());
@@ -150,9 +161,11 @@ async fn prune(aws: &Aws, id: &str, default: i64, latest: i64) -> Result<(), Fai
         .max_results(PAGE_SIZE);
     let page = aws.read("ec2:DescribeLaunchTemplateVersions", call.send()).await?;
     let numbers = page.launch_template_versions().iter().filter_map(|version| version.version_number);
+    let pinned = users_of_template(aws, id).await?;
     let old: Vec<_> = numbers
         .filter(|&number| number <= newest_to_go && number != default)
         .map(|number| number.to_string())
+        .filter(|number| pinned.iter().all(|(_, version)| version != number))
         .collect();
     if !old.is_empty() {
         let call = aws.ec2.delete_launch_template_versions().launch_template_id(id).set_versions(Some(old));

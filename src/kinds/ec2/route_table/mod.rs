@@ -32,7 +32,7 @@ pub struct RouteTableSpec {
     /// The routes, one for each destination. Any other is removed, apart from local and propagated routes and those of gateway endpoints. The table is not Ready while one is a blackhole.
     #[schemars(length(max = 1000))]
     routes: Option<Vec<Route>>,
-    /// The subnets that use the table. Any other goes back to the VPC's main table. A new one that another table has is waited for, not taken.
+    /// The subnets that use the table. Any other goes back to the VPC's main table. A new one that another table has is taken over, with no gap, once that table's object no longer asks for it.
     #[schemars(length(max = 500))]
     subnets: Option<Vec<Ref>>,
 }
@@ -55,6 +55,8 @@ impl Kind for RouteTable {
         takes_token: true,
         holds_data: false,
         if_missing: IfMissing::Recreate,
+        dismantles: &[SUBNETS],
+        ..KindInfo::USUAL
     };
 
     const EVENTS: Events = Events::of("ec2", &["*Route", "*RouteTable"], &["routeTableId"])
@@ -81,10 +83,11 @@ impl Kind for RouteTable {
         if let Some(routes) = &spec.routes {
             fields.list(ROUTES);
             for route in routes {
-                fields.entry(ROUTES, &route.destination(), route.target()).refers_to(route.reference());
+                let entry = fields.entry(ROUTES, &route.destination(), route.target());
+                entry.refers_to(route.reference()).rolled_back_with(ROUTES);
             }
         }
-        common::lay_out_members(SUBNETS, spec.subnets.as_deref(), fields);
+        common::lay_out_members(SUBNETS, spec.subnets.as_deref(), fields, |entry| entry.exclusive());
     }
 
     fn links(spec: &mut RouteTableSpec) -> Vec<Link<'_>> {
@@ -133,9 +136,16 @@ impl Kind for RouteTable {
         required(created.route_table.and_then(|table| table.route_table_id), "the table's ID")
     }
 
+    /// A subnet's move depends on the routes.
+    fn batch(_: &str) -> &str {
+        ROUTES
+    }
+
     async fn update(aws: &Aws, update: Update<'_, RouteTableSpec>) -> Result<(), Failure> {
-        routes::change(aws, &update).await?;
-        subnets::change(aws, &update).await
+        let routed = routes::change(aws, &update).await;
+        let targets = update.wanted.routes.iter().flatten().filter_map(Route::reference);
+        let has_all_routes = routed.is_ok() && targets.into_iter().all(|target| target.id.is_some());
+        routed.and(subnets::change(aws, &update, has_all_routes).await)
     }
 
     async fn tag(aws: &Aws, id: &str, edit: &TagEdit) -> Result<(), Failure> {
@@ -143,18 +153,28 @@ impl Kind for RouteTable {
     }
 
     async fn delete(aws: &Aws, id: &str, spec: Option<&RouteTableSpec>) -> Result<(), Failure> {
+        let delete =
+            || aws.write("ec2:DeleteRouteTable", aws.ec2.delete_route_table().route_table_id(id).send());
+        let mut outcome = delete().await;
         // Where the spec leaves `subnets` out, the associations are somebody else's.
-        if spec.is_some_and(|spec| spec.subnets.is_some()) {
-            subnets::disassociate(aws, id, |_| true).await?;
+        if blockers::is_in_use(&outcome)
+            && spec.is_some_and(|spec| spec.subnets.is_some())
+            && subnets::clear_for_delete(aws, id).await?
+        {
+            outcome = delete().await.map_err(|failure| failure.after_disruption(true));
         }
-        let call = aws.ec2.delete_route_table().route_table_id(id);
-        let outcome = aws.write("ec2:DeleteRouteTable", call.send()).await;
         blockers::explain(outcome, blockers::of_route_table(aws, id)).await
     }
 }
 
 fn resource(aws: &Aws, table: &sdk::RouteTable) -> Result<Resource<RouteTableSpec>, Failure> {
-    let mut found = common::found(aws, &ResourceType::RouteTable, table.route_table_id(), table.tags())?;
+    let mut found = common::found_in(
+        aws,
+        table.owner_id(),
+        &ResourceType::RouteTable,
+        table.route_table_id(),
+        table.tags(),
+    )?;
     let blackholes = table.routes().iter().filter(|route| route.state() == Some(&RouteState::Blackhole));
     found.unusable = blackholes.filter_map(Route::from_sdk).min_by_key(Route::destination).map(|route| {
         let (destination, target) = (route.destination(), route.target());

@@ -64,6 +64,35 @@ pub struct Route {
 }
 
 impl Route {
+    /// The route that has this `destination` and this `target`.
+    pub fn new(destination: &str, target: &str) -> Self {
+        let id = |prefix| Some(target.to_owned()).filter(|target| target.starts_with(prefix));
+        Self {
+            destination_cidr_block: destination.parse().ok(),
+            destination_ipv6_cidr_block: destination.parse().ok(),
+            destination_prefix_list_id: Some(destination.to_owned()).filter(|it| it.starts_with("pl-")),
+            internet_gateway: id("igw-").map(Ref::to_id),
+            nat_gateway: id("nat-").map(Ref::to_id),
+            instance: id("i-").map(Ref::to_id),
+            vpc_endpoint: id("vpce-").map(Ref::to_id),
+            gateway_id: id("vgw-"),
+            egress_only_internet_gateway_id: id("eigw-"),
+            transit_gateway_id: id("tgw-"),
+            vpc_peering_connection_id: id("pcx-"),
+            network_interface_id: id("eni-"),
+            carrier_gateway_id: id("cagw-"),
+            local_gateway_id: id("lgw-"),
+            core_network_arn: id("arn:"),
+        }
+    }
+
+    /// Whether removing this route is sure to make room for `other`. AWS keeps one quota for IPv4 and
+    /// one for IPv6, and counts a prefix list by its size.
+    pub fn makes_room_for(&self, other: &Self) -> bool {
+        other.destination_prefix_list_id.is_none()
+            && self.destination_ipv6_cidr_block.is_some() == other.destination_ipv6_cidr_block.is_some()
+    }
+
     /// What tells it from the table's other routes.
     pub fn destination(&self) -> String {
         (self.destination_cidr_block.map(String::from))

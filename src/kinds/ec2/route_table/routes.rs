@@ -4,28 +4,84 @@ use super::{ROUTES, RouteTableSpec, route::Route};
 use crate::{
     api::Ref,
     aws::{Aws, OrMissing},
-    kinds::{Update, ec2::common},
+    kinds::{
+        Update,
+        ec2::{common, quota},
+    },
     plan::{Cause, Failure, FailureClass},
 };
 
+const AT_QUOTA: &str = "RouteLimitExceeded";
+
 /// New routes come before old ones go, so that traffic always has a way. One that fails holds up no other.
 pub async fn change(aws: &Aws, update: &Update<'_, RouteTableSpec>) -> Result<(), Failure> {
-    let [to_set, to_remove] = common::entry_changes(update, ROUTES);
-    let mut outcome = Ok(());
-    for (destination, change) in to_set {
-        if let Some(route) = update.wanted.route_to(destination) {
-            outcome = outcome.and(set(aws, update.id(), route, change.actual.is_some()).await);
-        }
-    }
-    let keeps_old_ways = outcome.as_ref().is_err_and(|failure| !failure.has_code("RouteLimitExceeded"));
+    let (id, [to_set, to_remove]) = (update.id(), common::entry_changes(update, ROUTES));
+    let (mut outcome, mut removals, mut without_room) = (Ok(()), Vec::new(), Vec::new());
     for (destination, change) in to_remove {
-        if let Some(route) = update.present.spec.route_to(destination)
-            && (change.cause == Cause::Drift || !keeps_old_ways)
-        {
-            outcome = outcome.and(remove(aws, update.id(), route).await);
+        let route = Route::new(destination, "");
+        match change.cause {
+            Cause::Drift => outcome = outcome.and(remove(aws, id, &route).await),
+            Cause::Edit => removals.push(route),
         }
     }
-    outcome
+    let (mut added, mut at_quota) = (Ok(()), None);
+    for (destination, change) in to_set {
+        let route = Route::new(destination, change.text().unwrap_or_default());
+        let route = update
+            .wanted
+            .route_to(destination)
+            .filter(|it| it.target() == route.target())
+            .cloned()
+            .unwrap_or(route);
+        match set(aws, id, &route, change.actual.is_some()).await {
+            Err(failure) if failure.has_code(AT_QUOTA) => {
+                at_quota = Some(failure);
+                without_room.push(route);
+            }
+            result => added = added.and(result),
+        }
+    }
+    if let Some(refusal) = at_quota.filter(|_| added.is_ok()) {
+        // The routes that a rollback returns to did fit before.
+        added = if update.changes.iter().any(|change| change.undoes) {
+            restore(aws, id, &without_room, std::mem::take(&mut removals)).await
+        } else {
+            swap(aws, id, &without_room, &mut removals, &refusal).await
+        };
+    }
+    if added.is_ok() {
+        for route in &removals {
+            outcome = outcome.and(remove(aws, id, route).await);
+        }
+    }
+    quota::first_cause(outcome, added)
+}
+
+async fn restore(aws: &Aws, table_id: &str, old: &[Route], new: Vec<Route>) -> Result<(), Failure> {
+    for route in &new {
+        remove(aws, table_id, route).await?;
+    }
+    for route in old {
+        set(aws, table_id, route, false).await?;
+    }
+    Ok(())
+}
+
+/// Adds each route in the place of one of `removals`, if that is sure to work for all of them.
+async fn swap(
+    aws: &Aws,
+    table_id: &str,
+    additions: &[Route],
+    removals: &mut Vec<Route>,
+    refusal: &Failure,
+) -> Result<(), Failure> {
+    for (index, route) in additions.iter().enumerate() {
+        let room = quota::room(&additions[index..], removals, Route::makes_room_for);
+        let old = removals.remove(room.ok_or_else(|| quota::no_room(refusal).after_disruption(index > 0))?);
+        remove(aws, table_id, &old).await.map_err(|failure| failure.after_disruption(index > 0))?;
+        set(aws, table_id, route, false).await.map_err(|failure| failure.after_disruption(true))?;
+    }
+    Ok(())
 }
 
 /// The three calls name a route alike, but share no type.
@@ -67,7 +123,7 @@ async fn set(aws: &Aws, table_id: &str, route: &Route, exists: bool) -> Result<(
         // A gateway has its ID before it is attached, and until then it is in a "different network".
         let is_early =
             failure.has_code("InvalidParameterValue") && failure.message.contains("different networks");
-        if is_early { Failure { class: FailureClass::Busy, ..failure } } else { failure }
+        if is_early { Failure { class: FailureClass::Early, ..failure } } else { failure }
     })
 }
 

@@ -13,7 +13,7 @@ use crate::{
             describe::{self, with},
         },
     },
-    plan::{Cause, Failure, FailureClass},
+    plan::{Cause, Change, Failure, FailureClass},
 };
 
 /// Each associated subnet, with the ID of its association.
@@ -25,36 +25,63 @@ pub fn of(table: &sdk::RouteTable) -> impl Iterator<Item = (&str, &str)> {
     })
 }
 
-/// Removals go first, so that two tables can swap subnets.
-pub async fn change(aws: &Aws, update: &Update<'_, RouteTableSpec>) -> Result<(), Failure> {
+/// A table takes a subnet over from another only once it `has_all_routes`.
+pub async fn change(
+    aws: &Aws,
+    update: &Update<'_, RouteTableSpec>,
+    has_all_routes: bool,
+) -> Result<(), Failure> {
     let [to_add, to_remove] = common::entry_changes(update, SUBNETS);
     let mut outcome = Ok(());
-    if !to_remove.is_empty() {
-        outcome =
-            disassociate(aws, update.id(), |subnet| to_remove.iter().any(|(key, _)| *key == subnet)).await;
-    }
     for (subnet, change) in to_add {
-        outcome = outcome.and(associate(aws, update.id(), subnet, change.cause).await);
+        outcome = outcome.and(associate(aws, update.id(), subnet, change, has_all_routes).await);
+    }
+    if !to_remove.is_empty() {
+        let table = read(aws, update.id()).await?;
+        let is_removed = |(subnet, _): &(&str, &str)| to_remove.iter().any(|(key, _)| key == subnet);
+        for (_, association) in table.iter().flat_map(of).filter(is_removed).collect::<Vec<_>>() {
+            outcome = outcome.and(disassociate(aws, association).await);
+        }
     }
     outcome
 }
 
-pub async fn disassociate(aws: &Aws, table_id: &str, picks: impl Fn(&str) -> bool) -> Result<(), Failure> {
-    let tables = describe::route_tables(aws, with("route-table-id", table_id)).await?;
-    let ours = tables.iter().find(|table| table.route_table_id() == Some(table_id));
-    let associations: Vec<_> = ours.into_iter().flat_map(of).filter(|(subnet, _)| picks(subnet)).collect();
-    for (_, id) in associations {
-        let call = aws.ec2.disassociate_route_table().association_id(id);
-        aws.write("ec2:DisassociateRouteTable", call.send())
-            .await
-            .or_missing("InvalidAssociationID.NotFound")?;
+/// Takes every subnet off the table, unless something else would still keep it from being deleted.
+/// Returns whether it did.
+pub async fn clear_for_delete(aws: &Aws, table_id: &str) -> Result<bool, Failure> {
+    let Some(table) = read(aws, table_id).await? else { return Ok(false) };
+    let associations: Vec<_> = of(&table).collect();
+    if associations.is_empty() || table.associations().iter().any(|it| it.subnet_id().is_none()) {
+        return Ok(false);
     }
-    Ok(())
+    for (index, (_, association)) in associations.into_iter().enumerate() {
+        disassociate(aws, association).await.map_err(|failure| failure.after_disruption(index > 0))?;
+    }
+    Ok(true)
 }
 
-/// A subnet that was moved away by hand is moved back. Otherwise its table has to let go of it first,
-/// and always if that table is managed too: the two would take it from each other for ever.
-async fn associate(aws: &Aws, table_id: &str, subnet: &str, cause: Cause) -> Result<(), Failure> {
+async fn read(aws: &Aws, table_id: &str) -> Result<Option<sdk::RouteTable>, Failure> {
+    let tables = describe::route_tables(aws, with("route-table-id", table_id)).await?;
+    Ok(tables.into_iter().find(|table| table.route_table_id() == Some(table_id)))
+}
+
+async fn disassociate(aws: &Aws, association: &str) -> Result<(), Failure> {
+    let call = aws.ec2.disassociate_route_table().association_id(association);
+    aws.write("ec2:DisassociateRouteTable", call.send())
+        .await
+        .or_missing("InvalidAssociationID.NotFound")
+        .map(drop)
+}
+
+/// A subnet is taken from another table only if that table's object has released it, or if it was moved
+/// by hand to a table that no object manages. Two tables would otherwise take it from each other for ever.
+async fn associate(
+    aws: &Aws,
+    table_id: &str,
+    subnet: &str,
+    change: &Change,
+    has_all_routes: bool,
+) -> Result<(), Failure> {
     let tables = describe::route_tables(aws, with("association.subnet-id", subnet)).await?;
     let held = tables.iter().find_map(|table| Some((table, of(table).find(|(held, _)| *held == subnet)?.1)));
     let Some((holder, association)) = held else {
@@ -65,8 +92,15 @@ async fn associate(aws: &Aws, table_id: &str, subnet: &str, cause: Cause) -> Res
     if holder_id == table_id {
         return Ok(());
     }
-    if cause == Cause::Edit || holder.tags().iter().any(|tag| tag.key() == Some(ownership::OWNER)) {
-        let message = format!("{subnet} is associated with {holder_id}, which has to let go of it first");
+    let is_released = change.released_by.as_deref() == Some(holder_id);
+    let is_managed = holder.tags().iter().any(|tag| tag.key() == Some(ownership::OWNER));
+    let obstacle = if is_released {
+        (!has_all_routes).then_some("keeps it until this table has all of its routes")
+    } else {
+        (change.cause == Cause::Edit || is_managed).then_some("has to let go of it first")
+    };
+    if let Some(obstacle) = obstacle {
+        let message = format!("{subnet} is associated with {holder_id}, which {obstacle}");
         return Err(Failure::new(FailureClass::Busy, message));
     }
     let call = aws.ec2.replace_route_table_association().association_id(association).route_table_id(table_id);

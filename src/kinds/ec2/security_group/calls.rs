@@ -8,6 +8,7 @@ use super::{
 };
 use crate::{
     aws::Aws,
+    kinds::ec2::describe::{self, with},
     plan::{Failure, FailureClass},
 };
 
@@ -25,10 +26,48 @@ pub struct GroupRules<'a> {
 
 impl Rules for GroupRules<'_> {
     async fn send(&self, verb: Verb, grants: &[Grant]) -> Result<(), Failure> {
+        let outcome = self.call(verb, grants.iter().map(permission).collect()).await;
+        let (Err(failure), [grant]) = (&outcome, grants) else { return outcome };
+        if !failure.has_code(NO_SUCH_RULE) {
+            return outcome;
+        }
+        match self.as_stored(grant).await? {
+            Some(stored) => self.call(verb, vec![stored]).await,
+            None => outcome,
+        }
+    }
+}
+
+impl GroupRules<'_> {
+    /// The rule as AWS spells it, if that differs: an old rule may have host bits in its range.
+    async fn as_stored(&self, grant: &Grant) -> Result<Option<IpPermission>, Failure> {
+        let groups = describe::security_groups(self.aws, with("group-id", self.group_id)).await?;
+        let stored = groups.iter().flat_map(|group| match self.direction {
+            Direction::Ingress => group.ip_permissions(),
+            Direction::Egress => group.ip_permissions_egress(),
+        });
+        let is_alike = |rule: &&IpPermission| {
+            rule.ip_protocol().and_then(|protocol| protocol.parse().ok()) == Some(grant.protocol)
+                && grant.protocol.ports(rule.from_port, rule.to_port) == grant.ports
+        };
+        let mut ranges = stored.filter(is_alike).flat_map(|rule| {
+            let ipv4 = rule.ip_ranges().iter().filter_map(IpRange::cidr_ip);
+            ipv4.chain(rule.ipv6_ranges().iter().filter_map(Ipv6Range::cidr_ipv6))
+        });
+        let ours = permission(grant);
+        let respelt = ranges.find(|&range| Peer::parse(range) == grant.peer).map(|range| {
+            let mut respelt = ours.clone();
+            respelt.ip_ranges.iter_mut().flatten().for_each(|it| it.cidr_ip = Some(range.to_owned()));
+            respelt.ipv6_ranges.iter_mut().flatten().for_each(|it| it.cidr_ipv6 = Some(range.to_owned()));
+            respelt
+        });
+        Ok(respelt.filter(|respelt| *respelt != ours))
+    }
+
+    async fn call(&self, verb: Verb, permissions: Vec<IpPermission>) -> Result<(), Failure> {
         // The six calls take the same parameters, but share no type.
         macro_rules! send {
             ($action:literal, $call:ident) => {{
-                let permissions = grants.iter().map(permission).collect();
                 let call = self.aws.ec2.$call().group_id(self.group_id).set_ip_permissions(Some(permissions));
                 self.aws.write($action, call.send()).await?
             }};

@@ -2,10 +2,11 @@
 
 use std::slice;
 
-use serde_json::Value;
-
 use super::grant::Grant;
-use crate::plan::{Cause, Change, Failure, FailureClass};
+use crate::{
+    kinds::ec2::quota,
+    plan::{Cause, Change, Failure, FailureClass},
+};
 
 pub const NO_SUCH_RULE: &str = "InvalidPermission.NotFound";
 const DUPLICATE: &str = "InvalidPermission.Duplicate";
@@ -33,55 +34,62 @@ pub async fn apply(rules: &impl Rules, changes: &[&Change]) -> Result<(), Failur
             (Some(_), Some(_)) => rewordings.push(grant),
         }
     }
-    // At the quota, rules that nobody asked for are the first to make room.
-    removals.sort_by_key(|(cause, _)| *cause != Cause::Drift);
+    let [by_hand, mut removals] = [Cause::Drift, Cause::Edit].map(|wanted| {
+        Vec::from_iter(removals.iter().filter(|(cause, _)| *cause == wanted).map(|(_, grant)| grant.clone()))
+    });
 
-    let added = add(rules, &additions, &mut removals).await;
-    match added.as_ref().map_err(|failure| failure.class) {
-        Ok(()) => {}
-        // A bad rule in the spec must not keep open what was opened by hand.
-        Err(FailureClass::Rejected | FailureClass::Denied | FailureClass::NotFound) => {
-            removals.retain(|(cause, _)| *cause == Cause::Drift);
-        }
-        Err(_) => return added,
+    // A bad rule in the spec must not keep open what was opened by hand.
+    let closed = change_existing(rules, Verb::Revoke, &by_hand).await;
+    let mut added = add(rules, &additions, &mut removals).await;
+    // The rules that a rollback returns to did fit before.
+    if changes.iter().any(|change| change.undoes) && added.as_ref().is_err_and(|it| it.has_code(AT_QUOTA)) {
+        change_existing(rules, Verb::Revoke, &std::mem::take(&mut removals)).await?;
+        added = add(rules, &additions, &mut removals).await;
     }
-    let removals: Vec<_> = removals.into_iter().map(|(_, grant)| grant).collect();
-    let revoked = change_existing(rules, Verb::Revoke, &removals).await;
-    let reworded = change_existing(rules, Verb::Reword, &rewordings).await;
-    added.and(revoked).and(reworded)
+    if added.is_ok() {
+        added = change_existing(rules, Verb::Revoke, &removals).await;
+    }
+    quota::first_cause(closed, added).and(change_existing(rules, Verb::Reword, &rewordings).await)
 }
 
 fn grant_of(change: &Change) -> Result<Grant, Failure> {
-    let description = change.desired.as_ref().and_then(Value::as_str).unwrap_or_default();
+    let description = change.text().unwrap_or_default();
     let grant = change.key().and_then(|key| Grant::from_key(key, description));
     grant.ok_or_else(|| Failure::new(FailureClass::Rejected, format!("{} is not a valid rule", change.path)))
 }
 
 /// Takes out of `removals` whatever it had to revoke to make room.
-async fn add(
-    rules: &impl Rules,
-    grants: &[Grant],
-    removals: &mut Vec<(Cause, Grant)>,
-) -> Result<(), Failure> {
+async fn add(rules: &impl Rules, grants: &[Grant], removals: &mut Vec<Grant>) -> Result<(), Failure> {
     if grants.len() > 1 {
         match rules.send(Verb::Add, grants).await {
             Err(failure) if failure.has_code(DUPLICATE) || failure.has_code(AT_QUOTA) => {}
             outcome => return outcome,
         }
     }
-    for grant in grants {
-        while let Err(failure) = rules.send(Verb::Add, slice::from_ref(grant)).await {
-            // Of a single grant, this says that it is there.
-            if failure.has_code(DUPLICATE) {
-                break;
+    let mut has_revoked = false;
+    for (index, grant) in grants.iter().enumerate() {
+        let mut outcome = add_one(rules, grant).await;
+        if let Some(failure) = outcome.as_ref().err().filter(|failure| failure.has_code(AT_QUOTA)) {
+            let room = quota::room(&grants[index..], removals, |old, new| old.peer.makes_room_for(&new.peer));
+            let old =
+                removals.remove(room.ok_or_else(|| quota::no_room(failure).after_disruption(has_revoked))?);
+            outcome = change_existing(rules, Verb::Revoke, &[old]).await;
+            if outcome.is_ok() {
+                has_revoked = true;
+                outcome = add_one(rules, grant).await;
             }
-            let room = removals.iter().position(|(_, old)| old.peer.shares_quota_with(&grant.peer));
-            let Some(index) = room.filter(|_| failure.has_code(AT_QUOTA)) else { return Err(failure) };
-            let (_, old) = removals.remove(index);
-            change_existing(rules, Verb::Revoke, &[old]).await?;
         }
+        outcome.map_err(|failure| failure.after_disruption(has_revoked))?;
     }
     Ok(())
+}
+
+async fn add_one(rules: &impl Rules, grant: &Grant) -> Result<(), Failure> {
+    match rules.send(Verb::Add, slice::from_ref(grant)).await {
+        // Of a single grant, this says that it is there.
+        Err(failure) if failure.has_code(DUPLICATE) => Ok(()),
+        outcome => outcome,
+    }
 }
 
 /// A grant that AWS does not find holds up no other, and is left for the next read to settle.
@@ -144,27 +152,25 @@ mod tests {
     }
 
     #[tokio::test]
-    async fn nothing_is_revoked_until_the_add_is_through() {
-        assert_eq!(swap(&[]).await, ("Add[1, 2] Revoke[4, 3]".into(), None));
-        assert_eq!(swap(&[(1, Busy, "Throttling")]).await, ("Add[1, 2]".into(), Some(Busy)));
+    async fn what_was_opened_by_hand_is_closed_first_and_no_other_rule_until_the_add_is_through() {
+        assert_eq!(swap(&[]).await, ("Revoke[4] Add[1, 2] Revoke[3]".into(), None));
+        assert_eq!(swap(&[(2, Busy, "Throttling")]).await, ("Revoke[4] Add[1, 2]".into(), Some(Busy)));
+        assert_eq!(swap(&[(2, Denied, "")]).await, ("Revoke[4] Add[1, 2]".into(), Some(Denied)));
     }
 
     #[tokio::test]
-    async fn a_refused_add_still_closes_drift() {
-        assert_eq!(swap(&[(1, Denied, "")]).await, ("Add[1, 2] Revoke[4]".into(), Some(Denied)));
-    }
-
-    #[tokio::test]
-    async fn at_the_quota_the_least_is_revoked_first() {
-        let outcome = swap(&[(1, Rejected, AT_QUOTA), (3, Rejected, AT_QUOTA)]).await;
-        assert_eq!(outcome, ("Add[1, 2] Add[1] Add[2] Revoke[4] Add[2] Revoke[3]".into(), None));
+    async fn at_the_quota_a_rule_is_revoked_only_if_that_makes_room_for_all() {
+        let outcome = swap(&[(2, Rejected, AT_QUOTA), (4, Rejected, AT_QUOTA)]).await;
+        assert_eq!(outcome, ("Revoke[4] Add[1, 2] Add[1] Add[2] Revoke[3] Add[2]".into(), None));
+        let outcome = swap(&[(2, Rejected, AT_QUOTA), (3, Rejected, AT_QUOTA)]).await;
+        assert_eq!(outcome, ("Revoke[4] Add[1, 2] Add[1]".into(), Some(Rejected)));
     }
 
     #[tokio::test]
     async fn a_stale_read_of_one_rule_holds_up_no_other() {
-        let outcome = swap(&[(1, Rejected, DUPLICATE), (2, Rejected, DUPLICATE)]).await;
-        assert_eq!(outcome, ("Add[1, 2] Add[1] Add[2] Revoke[4, 3]".into(), None));
-        let outcome = swap(&[(2, NotFound, NO_SUCH_RULE), (3, NotFound, NO_SUCH_RULE)]).await;
-        assert_eq!(outcome, ("Add[1, 2] Revoke[4, 3] Revoke[4] Revoke[3]".into(), Some(Busy)));
+        let outcome = swap(&[(2, Rejected, DUPLICATE), (3, Rejected, DUPLICATE)]).await;
+        assert_eq!(outcome, ("Revoke[4] Add[1, 2] Add[1] Add[2] Revoke[3]".into(), None));
+        let outcome = swap(&[(1, NotFound, NO_SUCH_RULE)]).await;
+        assert_eq!(outcome, ("Revoke[4] Add[1, 2] Revoke[3]".into(), Some(Busy)));
     }
 }

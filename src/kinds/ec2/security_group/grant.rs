@@ -105,12 +105,17 @@ pub enum Peer {
 }
 
 impl Peer {
-    /// AWS keeps one quota for IPv4 and one for IPv6, and a group counts towards both.
-    pub fn shares_quota_with(&self, other: &Self) -> bool {
-        !matches!((self, other), (Self::Ipv4(_), Self::Ipv6(_)) | (Self::Ipv6(_), Self::Ipv4(_)))
+    /// Whether revoking a rule for this peer is sure to make room for one for `other`. AWS keeps one
+    /// quota for IPv4 and one for IPv6. A group counts towards both, and a prefix list by its size.
+    pub fn makes_room_for(&self, other: &Self) -> bool {
+        match (self, other) {
+            (_, Self::PrefixList(_)) => self == other,
+            (Self::Ipv4(_), Self::Ipv6(_)) | (Self::Ipv6(_), Self::Ipv4(_)) => false,
+            _ => true,
+        }
     }
 
-    fn parse(text: &str) -> Self {
+    pub fn parse(text: &str) -> Self {
         match (text.parse(), text.parse()) {
             (Ok(cidr), _) => Self::Ipv4(cidr),
             (_, Ok(cidr)) => Self::Ipv6(cidr),

@@ -59,6 +59,8 @@ impl Kind for SecurityGroup {
         takes_token: false,
         holds_data: false,
         if_missing: IfMissing::Recreate,
+        reserved_prefixes: &["sg-"],
+        ..KindInfo::USUAL
     };
 
     const EVENTS: Events = Events::of("ec2", &["*SecurityGroup*"], &["groupId"]);
@@ -91,6 +93,14 @@ impl Kind for SecurityGroup {
         let rules = spec.ingress.iter_mut().chain(&mut spec.egress).flatten();
         let peers = rules.flat_map(Rule::peer_groups).map(|peer| Link::afterwards(Self::INFO.name, peer));
         std::iter::once(Link::at_create("Vpc", &mut spec.vpc)).chain(peers).collect()
+    }
+
+    /// Rules that name groups stay behind: those may be the old group itself, or in another VPC.
+    fn portable(group: &mut Resource<SecurityGroupSpec>, _: &SecurityGroupSpec) -> Vec<&'static str> {
+        for rules in [&mut group.spec.ingress, &mut group.spec.egress].into_iter().flatten() {
+            rules.retain_mut(|rule| rule.peer_groups().is_empty());
+        }
+        vec!["ingress", "egress"]
     }
 
     fn trim(group: &mut Resource<SecurityGroupSpec>) -> Trimmed {
@@ -139,7 +149,13 @@ impl Kind for SecurityGroup {
 }
 
 fn resource(aws: &Aws, group: &sdk::SecurityGroup) -> Result<Resource<SecurityGroupSpec>, Failure> {
-    let mut found = common::found(aws, &ResourceType::SecurityGroup, group.group_id(), group.tags())?;
+    let mut found = common::found_in(
+        aws,
+        group.owner_id(),
+        &ResourceType::SecurityGroup,
+        group.group_id(),
+        group.tags(),
+    )?;
     found.name = group.group_name.clone();
     let spec = SecurityGroupSpec {
         name: group.group_name.clone(),

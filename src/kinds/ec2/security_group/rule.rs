@@ -111,11 +111,12 @@ impl Rule {
 }
 
 /// One entry for each grant, so that the way peers are spread over rules makes no difference.
-pub fn lay_out(list: &str, rules: Option<&[Rule]>, fields: &mut Fields) {
+pub fn lay_out(list: &'static str, rules: Option<&[Rule]>, fields: &mut Fields) {
     let Some(rules) = rules else { return };
     fields.list(list);
     for grant in rules.iter().flat_map(Rule::grants) {
         let entry = fields.entry(list, &grant.key(), &grant.description).labelled(&grant.description);
+        let entry = entry.grants(true).rolled_back_with(list);
         if let Peer::Group(group) = &grant.peer {
             entry.refers_to([group]);
         }

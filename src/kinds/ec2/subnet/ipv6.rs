@@ -51,22 +51,31 @@ fn nth(vpc_range: &str, index: u8) -> Option<String> {
     Some(Ipv6Net::new(address.into(), 64).ok()?.to_string())
 }
 
-/// A subnet has one range at most, so the old one goes first. An empty `cidr` leaves none.
+/// A subnet has one range at most, so the old one has to go first. An empty `cidr` leaves none.
 pub async fn change(aws: &Aws, subnet_id: &str, cidr: &str) -> Result<(), Failure> {
-    let subnets = describe::subnets(aws, with("subnet-id", subnet_id)).await?;
-    if let Some(old) = held(required(subnets.first(), "the subnet")?) {
-        if old.ipv6_cidr_block() == Some(cidr) {
-            return Ok(());
-        }
-        let id = required(old.association_id(), "the range's association ID")?;
-        let call = aws.ec2.disassociate_subnet_cidr_block().association_id(id);
-        aws.write("ec2:DisassociateSubnetCidrBlock", call.send()).await?;
-    }
-    if !cidr.is_empty() {
+    let associate = || {
         let call = aws.ec2.associate_subnet_cidr_block().subnet_id(subnet_id).ipv6_cidr_block(cidr);
-        aws.write("ec2:AssociateSubnetCidrBlock", call.send()).await?;
+        async { aws.write("ec2:AssociateSubnetCidrBlock", call.send()).await.map(drop) }
+    };
+    let subnets = describe::subnets(aws, with("subnet-id", subnet_id)).await?;
+    let old = held(required(subnets.first(), "the subnet")?);
+    if old.and_then(|old| old.ipv6_cidr_block()).unwrap_or_default() == cidr {
+        return Ok(());
     }
-    Ok(())
+    let Some(old) = old else { return associate().await };
+    let mut is_due = !cidr.is_empty();
+    if is_due {
+        // Tried first: AWS rejects it for the old range only once the caller is allowed to make it.
+        match associate().await {
+            Err(failure) if failure.class == FailureClass::Rejected => {}
+            Err(failure) => return Err(failure),
+            Ok(()) => is_due = false,
+        }
+    }
+    let id = required(old.association_id(), "the range's association ID")?;
+    let call = aws.ec2.disassociate_subnet_cidr_block().association_id(id);
+    aws.write("ec2:DisassociateSubnetCidrBlock", call.send()).await?;
+    if is_due { associate().await.map_err(|failure| failure.after_disruption(true)) } else { Ok(()) }
 }
 
 #[cfg(test)]

@@ -7,15 +7,15 @@ use aws_sdk_ec2::{
     operation::modify_subnet_attribute::builders::ModifySubnetAttributeFluentBuilder as Modify,
     types::{self as sdk, AttributeBooleanValue, ResourceType, SubnetCidrBlockStateCode, SubnetState},
 };
-use ipnet::IpNet;
+use serde::Deserialize;
 
 use self::spec::{HostnameType, SubnetSpec};
-use super::{blockers, common, describe};
+use super::{blockers, common, describe, vpc::ranges};
 use crate::{
     api::{IfMissing, Ref},
     aws::{Aws, required},
     kinds::{Create, Events, Kind, Link, Permissions, Query, Resource, TagEdit, Trimmed, Update},
-    plan::{Failure, Fields, Identity, KindInfo, Life},
+    plan::{Change, Failure, Fields, Identity, KindInfo, Life},
 };
 
 const IPV6_RANGE: &str = "ipv6CidrBlock";
@@ -77,6 +77,7 @@ impl Kind for Subnet {
         takes_token: false,
         holds_data: false,
         if_missing: IfMissing::Recreate,
+        ..KindInfo::USUAL
     };
 
     const EVENTS: Events =
@@ -101,11 +102,14 @@ impl Kind for Subnet {
         fields.set("availabilityZone", &spec.availability_zone).fixed();
         fields.set("availabilityZoneId", &spec.availability_zone_id).fixed();
         fields.set("ipv6Native", spec.ipv6_native).fixed();
-        fields.set(IPV6_RANGE, spec.ipv6_range());
-        fields.set(IPV6_INDEX, spec.ipv6_cidr_block_index);
+        fields.set(IPV6_RANGE, spec.ipv6_range()).rolled_back_with(IPV6_RANGE);
+        fields.set(IPV6_INDEX, spec.ipv6_cidr_block_index).rolled_back_with(IPV6_RANGE);
         fields.set(HOSTNAME_TYPE, spec.private_dns_hostname_type_on_launch);
         for switch in &SWITCHES {
-            fields.set(switch.path, (switch.value)(spec));
+            let field = fields.set(switch.path, (switch.value)(spec));
+            if switch.needs_ipv6 {
+                field.rolled_back_with(IPV6_RANGE);
+            }
         }
     }
 
@@ -118,15 +122,18 @@ impl Kind for Subnet {
             return None;
         }
         let overlap = |old: Option<String>, new: Option<String>| {
-            let (old, new): (IpNet, IpNet) = (old?.parse().ok()?, new?.parse().ok()?);
-            (old.contains(&new) || new.contains(&old))
-                .then(|| format!("{new} overlaps {old} in the same VPC"))
+            let (old, new) = (old?, new?);
+            ranges::overlap(&old, &new).then(|| format!("{new} overlaps {old} in the same VPC"))
         };
         let old_index = present.ipv6_cidr_block_index.or_else(|| ipv6::index_of(&present.ipv6_range()?));
         let same_index = old_index.filter(|&index| wanted.ipv6_cidr_block_index == Some(index));
         overlap(present.cidr_block.map(String::from), wanted.cidr_block.map(String::from))
             .or_else(|| overlap(present.ipv6_range(), wanted.ipv6_range()))
             .or_else(|| same_index.map(|index| format!("both have {IPV6_INDEX} {index} in the same VPC")))
+    }
+
+    fn portable(_: &mut Resource<SubnetSpec>, wanted: &SubnetSpec) -> Vec<&'static str> {
+        Vec::from_iter(wanted.cidr_block.map(|_| "mapPublicIpOnLaunch"))
     }
 
     fn trim(subnet: &mut Resource<SubnetSpec>) -> Trimmed {
@@ -185,11 +192,15 @@ impl Kind for Subnet {
 
     /// What needs the IPv6 range is turned off before it goes, and on after it has come.
     async fn update(aws: &Aws, update: Update<'_, SubnetSpec>) -> Result<(), Failure> {
+        let range = match (update.change(IPV6_INDEX), update.change(IPV6_RANGE)) {
+            (Some(index), _) => match index.desired.as_ref().and_then(|index| u8::deserialize(index).ok()) {
+                Some(index) => Some(ipv6::at_index(aws, update.present.spec.vpc.as_str(), index).await?),
+                None => Some(String::new()),
+            },
+            (None, range) => range.and_then(Change::text).map(str::to_owned),
+        };
         turn(aws, &update, false).await?;
-        if (update.touches(IPV6_RANGE) || update.touches(IPV6_INDEX))
-            && let Some(cidr) =
-                wanted_ipv6_range(aws, update.present.spec.vpc.as_str(), update.wanted).await?
-        {
+        if let Some(cidr) = range {
             ipv6::change(aws, update.id(), &cidr).await?;
         }
         if update.touches(HOSTNAME_TYPE) {
@@ -222,7 +233,7 @@ async fn wanted_ipv6_range(aws: &Aws, vpc_id: &str, spec: &SubnetSpec) -> Result
 /// Makes those of the changes that turn a switch this way.
 async fn turn(aws: &Aws, update: &Update<'_, SubnetSpec>, on: bool) -> Result<(), Failure> {
     for switch in &SWITCHES {
-        if update.touches(switch.path) && (switch.value)(update.wanted) == Some(on) {
+        if update.change(switch.path).is_some_and(|change| change.desired == Some(on.into())) {
             modify(aws, update.id(), |call| (switch.set)(call, common::flag(on))).await?;
         }
     }
@@ -236,7 +247,8 @@ async fn modify(aws: &Aws, id: &str, set: impl FnOnce(Modify) -> Modify) -> Resu
 }
 
 fn resource(aws: &Aws, subnet: &sdk::Subnet) -> Result<Resource<SubnetSpec>, Failure> {
-    let mut found = common::found(aws, &ResourceType::Subnet, subnet.subnet_id(), subnet.tags())?;
+    let mut found =
+        common::found_in(aws, subnet.owner_id(), &ResourceType::Subnet, subnet.subnet_id(), subnet.tags())?;
     if subnet.state() == Some(&SubnetState::Pending) {
         found.life = Life::Starting;
     }

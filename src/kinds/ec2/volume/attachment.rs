@@ -14,8 +14,12 @@ use crate::{
             describe::{self, with},
         },
     },
-    plan::{Failure, FailureClass, Found},
+    plan::{Cause, Change, Failure, FailureClass, Found},
 };
+
+const ATTACH: &str = "ec2:AttachVolume";
+/// Between the instance and the device, where an attachment is laid out as text.
+const AS: &str = " as ";
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[schemars(extend("x-kubernetes-validations" = [{
@@ -38,6 +42,10 @@ impl Attachment {
         })
     }
 
+    pub fn to_text(&self) -> String {
+        self.place().map(|(instance, device)| format!("{instance}{AS}{device}")).unwrap_or_default()
+    }
+
     /// The instance and the device, unless it stands for none.
     pub fn place(&self) -> Option<(&str, &str)> {
         self.instance.as_ref().map(Ref::as_str).zip(self.device.as_deref())
@@ -52,15 +60,25 @@ fn holders(volume: &sdk::Volume) -> Vec<&sdk::VolumeAttachment> {
 
 /// Until a detach has finished, AWS answers the attach with VolumeInUse, and this is called again.
 /// Only an edit takes the volume from another instance, which may be writing to it.
-pub async fn move_to(aws: &Aws, id: &str, wanted: &Attachment, is_edit: bool) -> Result<(), Failure> {
-    let target = wanted.place().map(|(instance, _)| instance);
+pub async fn move_to(aws: &Aws, id: &str, change: &Change, may_detach: bool) -> Result<(), Failure> {
+    let place = change.text().and_then(|text| text.split_once(AS));
+    let attach = place
+        .map(|(instance, device)| aws.ec2.attach_volume().volume_id(id).instance_id(instance).device(device));
+    let mut has_detached = false;
     for volume in describe::volumes(aws, with("volume-id", id)).await? {
         match holders(&volume)[..] {
             [] => {}
-            [holder] if holder.instance_id().zip(holder.device()) == wanted.place() => return Ok(()),
-            [holder] if is_edit || holder.instance_id().is_some_and(|it| Some(it) == target) => {
-                check_destination(aws, &volume, wanted).await?;
-                detach(aws, id, holder).await?;
+            [holder] if holder.instance_id().zip(holder.device()) == place => return Ok(()),
+            [holder]
+                if change.cause == Cause::Edit
+                    || place.is_some_and(|(it, _)| holder.instance_id() == Some(it)) =>
+            {
+                if let Some((place, attach)) = place.zip(attach.clone()) {
+                    check_destination(aws, &volume, place).await?;
+                    aws.require_permission(ATTACH, attach.dry_run(true).send()).await?;
+                }
+                detach(aws, id, holder, may_detach).await?;
+                has_detached = true;
             }
             [holder] => {
                 let instance = holder.instance_id().unwrap_or("another service");
@@ -74,18 +92,22 @@ pub async fn move_to(aws: &Aws, id: &str, wanted: &Attachment, is_edit: bool) ->
             }
         }
     }
-    let Some((instance, device)) = wanted.place() else { return Ok(()) };
-    let call = aws.ec2.attach_volume().volume_id(id).instance_id(instance).device(device);
-    aws.write("ec2:AttachVolume", call.send()).await.map(drop)
+    let Some(attach) = attach else { return Ok(()) };
+    aws.write(ATTACH, attach.send()).await.map(drop).map_err(|failure| failure.after_disruption(has_detached))
 }
 
 /// A volume stays where it is if it could not go where it is wanted.
-async fn check_destination(aws: &Aws, volume: &sdk::Volume, wanted: &Attachment) -> Result<(), Failure> {
-    let Some((id, device)) = wanted.place() else { return Ok(()) };
-    let reservations = describe::reservations(aws, with("instance-id", id)).await?;
-    let mut instances = reservations.iter().flat_map(sdk::Reservation::instances);
+async fn check_destination(
+    aws: &Aws,
+    volume: &sdk::Volume,
+    (id, device): (&str, &str),
+) -> Result<(), Failure> {
     let refuse = |class, why: String| Err(Failure::new(class, format!("spec.attachment: {id} {why}")));
-    let Some(instance) = instances.find(|instance| instance.instance_id() == Some(id)) else {
+    if device.contains("nvme") {
+        let why = format!("takes a device such as /dev/sdf; {device} is only what its system calls a disk");
+        return refuse(FailureClass::Rejected, why);
+    }
+    let Some(instance) = describe::instance(aws, id).await? else {
         return refuse(FailureClass::NotFound, "does not exist".to_owned());
     };
     let zone = instance.placement().and_then(sdk::Placement::availability_zone).unwrap_or_default();
@@ -101,12 +123,14 @@ async fn check_destination(aws: &Aws, volume: &sdk::Volume, wanted: &Attachment)
 }
 
 /// Undoes the attachment that the spec asks for. Any other is somebody else's, and blocks the delete.
+/// Returns whether there was one.
 pub async fn release(
     aws: &Aws,
     volume: &sdk::Volume,
     found: &Found,
     ours: Option<&Ref>,
-) -> Result<(), Failure> {
+    may_detach: bool,
+) -> Result<bool, Failure> {
     let holders = holders(volume);
     for holder in &holders {
         let instance = holder.instance_id().unwrap_or("another service");
@@ -116,10 +140,10 @@ pub async fn release(
             return Err(Failure::new(FailureClass::Busy, message));
         }
     }
-    for holder in holders {
-        detach(aws, &found.id, holder).await?;
+    for holder in &holders {
+        detach(aws, &found.id, holder, may_detach).await?;
     }
-    Ok(())
+    Ok(!holders.is_empty())
 }
 
 /// A delete may get its references unresolved, so an object's instance is told by its tags.
@@ -142,8 +166,31 @@ async fn is_named_by(
     }))
 }
 
-/// Never forced, so that the instance can flush what it has yet to write.
-async fn detach(aws: &Aws, id: &str, holder: &sdk::VolumeAttachment) -> Result<(), Failure> {
+/// Only a stopped instance loses a disk unasked. It is never forced, so that the instance can flush it.
+async fn detach(
+    aws: &Aws,
+    id: &str,
+    holder: &sdk::VolumeAttachment,
+    may_detach: bool,
+) -> Result<(), Failure> {
+    if let Some(name) = holder.instance_id().filter(|_| !may_detach) {
+        let instance = describe::instance(aws, name).await?;
+        match instance.as_ref().and_then(|instance| instance.state()?.name()) {
+            Some(InstanceStateName::Stopped | InstanceStateName::Terminated) => {}
+            Some(InstanceStateName::Running | InstanceStateName::Pending) => {
+                let message = format!(
+                    "{id} is attached to {name}, which is running; unmount it and set allowDetach: true, or stop the instance"
+                );
+                return Err(Failure::new(FailureClass::DetachRequired, message));
+            }
+            _ => {
+                return Err(Failure::new(
+                    FailureClass::Busy,
+                    format!("waiting for {name} to let go of {id}"),
+                ));
+            }
+        }
+    }
     let call = aws.ec2.detach_volume().volume_id(id).set_instance_id(holder.instance_id.clone());
     aws.write("ec2:DetachVolume", call.send()).await.map(drop)
 }

@@ -17,7 +17,7 @@ use crate::{
     api::IfMissing,
     aws::{Aws, required},
     kinds::{Create, Events, Kind, Link, Permissions, Query, Resource, TagEdit, Trimmed, Update, members},
-    plan::{Cause, Failure, Fields, Identity, KindInfo, Life, fields::top_level},
+    plan::{Failure, Fields, Identity, KindInfo, Life, fields::top_level},
 };
 
 const ATTACHMENT: &str = "attachment";
@@ -39,10 +39,10 @@ pub struct VolumeSpec {
     /// The type of volume. Default: gp2.
     #[schemars(extend("enum" = VOLUME_TYPES))]
     volume_type: Option<String>,
-    /// Operations a second, for gp3, io1 and io2.
+    /// Operations a second, for gp3, gp3a, io1, io2 and io2a.
     #[schemars(range(min = 100, max = 1_000_000))]
     iops: Option<i32>,
-    /// MiB a second, for gp3.
+    /// MiB a second, for gp3 and gp3a.
     #[schemars(range(min = 125, max = 100_000))]
     throughput: Option<i32>,
     /// Whether the volume has to be encrypted. An account or a snapshot may encrypt it anyway. Fixed.
@@ -53,11 +53,18 @@ pub struct VolumeSpec {
     /// The snapshot to start from. Fixed.
     #[schemars(length(min = 1, max = 64))]
     snapshot_id: Option<String>,
-    /// Where the volume is attached, or {} for nowhere. Unmount it before you move it. One that was attached to another instance by hand is left there.
+    /// Where the volume is attached, or {} for nowhere. One that was attached to another instance by hand is left there.
     attachment: Option<Attachment>,
+    /// Whether the volume may be taken from a running instance, to move or delete it. Otherwise that stalls with DetachRequired. Unmount it first: what has not been written yet is lost.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    allow_detach: Option<bool>,
 }
 
 impl VolumeSpec {
+    fn allows_detach(&self) -> bool {
+        self.allow_detach == Some(true)
+    }
+
     fn ebs(&self) -> Ebs {
         Ebs {
             volume_size: self.size,
@@ -83,6 +90,8 @@ impl Kind for Volume {
         takes_token: true,
         holds_data: true,
         if_missing: IfMissing::Stall,
+        dismantles: &[ATTACHMENT],
+        ..KindInfo::USUAL
     };
 
     const EVENTS: Events = Events::of("ec2", &["*Volume"], &["volumeId"]);
@@ -97,6 +106,13 @@ impl Kind for Volume {
             "ec2:DeleteVolume",
             "ec2:CreateTags",
             "ec2:DeleteTags",
+            // EBS uses these on the caller's behalf, for any key but AWS's own.
+            "kms:CreateGrant",
+            "kms:Decrypt",
+            "kms:DescribeKey",
+            "kms:GenerateDataKeyWithoutPlaintext",
+            "kms:ReEncryptFrom",
+            "kms:ReEncryptTo",
         ],
     };
 
@@ -110,8 +126,8 @@ impl Kind for Volume {
         fields.set("kmsKeyId", &spec.kms_key_id).fixed();
         fields.set("snapshotId", &spec.snapshot_id).fixed();
         if let Some(attachment) = &spec.attachment {
-            let place = attachment.place().map(|(instance, device)| format!("{instance} as {device}"));
-            fields.set(ATTACHMENT, place.unwrap_or_default()).refers_to(&attachment.instance);
+            let field = fields.set(ATTACHMENT, attachment.to_text()).refers_to(&attachment.instance);
+            field.rolled_back_with(ATTACHMENT);
         }
     }
 
@@ -128,6 +144,16 @@ impl Kind for Volume {
         let [present, wanted] = [present, wanted].map(|spec| spec.attachment.as_ref()?.place());
         let (instance, device) = wanted.filter(|_| wanted == present)?;
         Some(format!("the device {device} of {instance}"))
+    }
+
+    fn portable(volume: &mut Resource<VolumeSpec>, wanted: &VolumeSpec) -> Vec<&'static str> {
+        // Another snapshot may need more room.
+        let has_same_source = wanted.snapshot_id.is_none() || wanted.snapshot_id == volume.spec.snapshot_id;
+        let mut fields = Vec::from_iter(has_same_source.then_some("size"));
+        if wanted.volume_type.is_none() || wanted.volume_type == volume.spec.volume_type {
+            fields.extend(["volumeType", "iops", "throughput"]);
+        }
+        fields
     }
 
     fn trim(volume: &mut Resource<VolumeSpec>) -> Trimmed {
@@ -180,9 +206,8 @@ impl Kind for Volume {
     }
 
     async fn update(aws: &Aws, update: Update<'_, VolumeSpec>) -> Result<(), Failure> {
-        if let Some(wanted) = update.wanted.attachment.as_ref().filter(|_| update.touches(ATTACHMENT)) {
-            let is_edit = update.changes.iter().any(|change| change.cause == Cause::Edit);
-            return attachment::move_to(aws, update.id(), wanted, is_edit).await;
+        if let Some(change) = update.change(ATTACHMENT) {
+            return attachment::move_to(aws, update.id(), change, update.wanted.allows_detach()).await;
         }
         let due = members::overlaid(&VolumeSpec::default(), update.wanted, |name| update.touches(name));
         modify(aws, update.id(), &update.present.spec.ebs(), &due.ebs()).await
@@ -193,11 +218,22 @@ impl Kind for Volume {
     }
 
     async fn delete(aws: &Aws, id: &str, spec: Option<&VolumeSpec>) -> Result<(), Failure> {
-        let instance = spec.and_then(|spec| spec.attachment.as_ref()?.instance.as_ref());
-        for volume in describe::volumes(aws, describe::with("volume-id", id)).await? {
-            attachment::release(aws, &volume, &resource(aws, &volume)?.found, instance).await?;
+        let (instance, may_detach) = (
+            spec.and_then(|spec| spec.attachment.as_ref()?.instance.as_ref()),
+            spec.is_some_and(VolumeSpec::allows_detach),
+        );
+        let delete = || aws.write("ec2:DeleteVolume", aws.ec2.delete_volume().volume_id(id).send());
+        // Tried first, so that a volume that may not be deleted stays attached.
+        match delete().await {
+            Err(failure) if failure.has_code("VolumeInUse") => {}
+            outcome => return outcome.map(drop),
         }
-        aws.write("ec2:DeleteVolume", aws.ec2.delete_volume().volume_id(id).send()).await.map(drop)
+        let mut has_detached = false;
+        for volume in describe::volumes(aws, describe::with("volume-id", id)).await? {
+            let found = resource(aws, &volume)?.found;
+            has_detached |= attachment::release(aws, &volume, &found, instance, may_detach).await?;
+        }
+        delete().await.map(drop).map_err(|failure| failure.after_disruption(has_detached))
     }
 }
 
@@ -230,6 +266,7 @@ fn resource(aws: &Aws, volume: &sdk::Volume) -> Result<Resource<VolumeSpec>, Fai
         kms_key_id: ebs.kms_key_id,
         snapshot_id: ebs.snapshot_id,
         attachment: Some(Attachment::of(volume)),
+        allow_detach: None,
     };
     Ok(Resource::new(found, spec))
 }

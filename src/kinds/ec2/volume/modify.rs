@@ -8,7 +8,9 @@ use crate::{
     plan::{Failure, FailureClass},
 };
 
+const GP3: [&str; 2] = ["gp3", "gp3a"];
 const LEAST_GP3_IOPS: i32 = 3000;
+const LEAST_GP3_THROUGHPUT: i32 = 125;
 
 /// Gives the volume what `wanted` sets, in one call: AWS allows only four a day.
 pub async fn modify(aws: &Aws, id: &str, present: &Ebs, wanted: &Ebs) -> Result<(), Failure> {
@@ -52,10 +54,28 @@ fn request(present: &Ebs, wanted: &Ebs) -> Ebs {
     };
     // A new type that comes without IOPS falls back to that type's default.
     if request.volume_type.is_some() && request.takes_iops() {
-        let least = if request.volume_type.as_deref() == Some("gp3") { LEAST_GP3_IOPS } else { 0 };
+        let least = if request.is_one_of(&GP3) { LEAST_GP3_IOPS } else { 0 };
         request.iops = wanted.iops.or(present.iops.map(|iops| iops.max(least)));
     }
+    // The same goes for throughput, of which gp3 allows a quarter of a MiB for each operation.
+    if request.is_one_of(&GP3) {
+        let most = request.iops.unwrap_or(LEAST_GP3_IOPS) / 4;
+        let carried = throughput_of(present).map(|present| present.min(most));
+        request.throughput = wanted.throughput.or(carried.filter(|&it| it > LEAST_GP3_THROUGHPUT));
+    }
     request
+}
+
+/// The MiB a second that a volume can reach, by AWS's figures for its type. AWS matches gp2 by itself.
+fn throughput_of(volume: &Ebs) -> Option<i32> {
+    let per_tib = |rate: i32, most| Some((volume.volume_size?.saturating_mul(rate) / 1024).min(most));
+    match volume.volume_type.as_deref()? {
+        "io1" if volume.iops? <= 32_000 => Some((volume.iops? / 4).min(500)),
+        "io1" | "io2" | "io2a" => Some((volume.iops? / 4).min(1000)),
+        "st1" => per_tib(250, 500),
+        "sc1" => per_tib(80, 250),
+        _ => volume.throughput,
+    }
 }
 
 async fn unfinished_modification(aws: &Aws, id: &str) -> Result<Option<String>, Failure> {
@@ -84,7 +104,31 @@ mod tests {
             (disk("io1", Some(4000)), disk("gp2", None), None),
             (disk("gp2", None), disk("gp3", None), None),
         ] {
-            assert_eq!(request(&present, &wanted), Ebs { iops: sent, ..wanted });
+            assert_eq!(request(&present, &wanted).iops, sent);
+        }
+    }
+
+    #[test]
+    fn a_move_to_gp3_keeps_the_throughput_that_the_volume_had() {
+        let disk = |kind: &str, size, iops, throughput| Ebs {
+            volume_type: Some(kind.into()),
+            volume_size: size,
+            iops,
+            throughput,
+            ..Ebs::default()
+        };
+        let gp3 = disk("gp3", None, None, None);
+        for (present, wanted, sent) in [
+            (disk("io1", Some(100), Some(4000), None), &gp3, Some(500)),
+            (disk("io2", Some(100), Some(1000), None), &gp3, Some(250)),
+            (disk("io2", Some(100), Some(100), None), &gp3, None),
+            (disk("io2", Some(100), Some(16_000), None), &disk("gp3", None, Some(3000), None), Some(750)),
+            (disk("st1", Some(1024), None, None), &gp3, Some(250)),
+            (disk("gp3a", Some(100), Some(3000), Some(400)), &gp3, Some(400)),
+            (disk("io1", Some(100), Some(4000), None), &disk("gp3", None, None, Some(125)), Some(125)),
+            (disk("gp2", Some(100), None, None), &gp3, None),
+        ] {
+            assert_eq!(request(&present, wanted).throughput, sent, "{present:?}");
         }
     }
 }

@@ -62,6 +62,7 @@ impl Kind for Vpc {
         takes_token: false,
         holds_data: false,
         if_missing: IfMissing::Recreate,
+        ..KindInfo::USUAL
     };
 
     const EVENTS: Events = Events::of(
@@ -97,7 +98,7 @@ impl Kind for Vpc {
         if let Some(blocks) = &spec.secondary_cidr_blocks {
             fields.list(SECONDARY);
             for block in blocks {
-                fields.entry(SECONDARY, &block.to_string(), true);
+                fields.entry(SECONDARY, &block.to_string(), true).rolled_back_with(SECONDARY);
             }
         }
         fields.set(IPV6, spec.amazon_provided_ipv6_cidr_block);
@@ -114,6 +115,12 @@ impl Kind for Vpc {
             return Err(format!("{SECONDARY}: {} is the primary range", spec.cidr_block));
         }
         Ok(())
+    }
+
+    fn portable(_: &mut Resource<VpcSpec>, wanted: &VpcSpec) -> Vec<&'static str> {
+        // Host names need DNS support, so the two are taken over together or not at all.
+        let is_open = wanted.enable_dns_support.is_none() && wanted.enable_dns_hostnames.is_none();
+        if is_open { vec![DNS_SUPPORT, DNS_HOSTNAMES] } else { Vec::new() }
     }
 
     async fn list(aws: &Aws, query: Query<'_>) -> Result<Vec<Resource<VpcSpec>>, Failure> {
@@ -162,9 +169,7 @@ impl Kind for Vpc {
     async fn update(aws: &Aws, update: Update<'_, VpcSpec>) -> Result<(), Failure> {
         let id = update.id();
         if update.touches(SECONDARY) {
-            let [add, remove] = common::entry_changes(&update, SECONDARY)
-                .map(|changes| Vec::from_iter(changes.into_iter().map(|(cidr, _)| cidr)));
-            ranges::change_secondary(aws, id, &add, &remove).await?;
+            ranges::change_secondary(aws, id, common::entry_changes(&update, SECONDARY)).await?;
         }
         if let Some(is_wanted) =
             update.wanted.amazon_provided_ipv6_cidr_block.filter(|_| update.touches(IPV6))
@@ -207,7 +212,7 @@ async fn change_dns(aws: &Aws, update: &Update<'_, VpcSpec>) -> Result<(), Failu
 }
 
 fn resource(aws: &Aws, vpc: &sdk::Vpc) -> Result<Resource<VpcSpec>, Failure> {
-    let mut found = common::found(aws, &ResourceType::Vpc, vpc.vpc_id(), vpc.tags())?;
+    let mut found = common::found_in(aws, vpc.owner_id(), &ResourceType::Vpc, vpc.vpc_id(), vpc.tags())?;
     if vpc.state() == Some(&VpcState::Pending) {
         found.life = Life::Starting;
     }

@@ -1,11 +1,12 @@
 //! The address ranges of a VPC, beyond its primary one.
 
 use aws_sdk_ec2::types::{self as sdk, VpcCidrBlockState, VpcCidrBlockStateCode as State};
+use ipnet::IpNet;
 
 use crate::{
     aws::{Aws, required},
     kinds::ec2::describe::{self, with},
-    plan::Failure,
+    plan::{Cause, Change, Failure, FailureClass},
 };
 
 pub struct Range<'a> {
@@ -53,19 +54,59 @@ pub async fn read(aws: &Aws, vpc_id: &str) -> Result<Option<sdk::Vpc>, Failure> 
         .find(|vpc| vpc.vpc_id() == Some(vpc_id)))
 }
 
-/// Removals go first, as a new range may overlap an old one. One that fails holds up no other.
-pub async fn change_secondary(aws: &Aws, vpc_id: &str, add: &[&str], remove: &[&str]) -> Result<(), Failure> {
+/// New ranges come first. Old ones go before them only where they are in the way, or were added by hand.
+pub async fn change_secondary(
+    aws: &Aws,
+    vpc_id: &str,
+    [add, remove]: [Vec<(&str, &Change)>; 2],
+) -> Result<(), Failure> {
     let vpc = required(read(aws, vpc_id).await?, "the VPC")?;
     let held: Vec<_> = secondary(&vpc).collect();
-    let mut outcome = Ok(());
-    for range in held.iter().filter(|range| remove.contains(&range.cidr)) {
+    let (mut outcome, mut old) = (Ok(()), Vec::new());
+    for range in &held {
+        match remove.iter().find(|(cidr, _)| *cidr == range.cidr).map(|(_, change)| change.cause) {
+            Some(Cause::Drift) => outcome = outcome.and(disassociate(aws, range).await),
+            Some(Cause::Edit) => old.push(range),
+            None => {}
+        }
+    }
+    let mut has_removed = false;
+    for (cidr, _) in add.into_iter().filter(|(cidr, _)| held.iter().all(|range| range.cidr != *cidr)) {
+        let associate = || {
+            let call = aws.ec2.associate_vpc_cidr_block().vpc_id(vpc_id).cidr_block(cidr);
+            aws.write("ec2:AssociateVpcCidrBlock", call.send())
+        };
+        while let Err(failure) = associate().await {
+            let is_in_the_way = |range: &&Range<'_>| {
+                failure.class == FailureClass::Rejected
+                    && (failure.has_code("CidrLimitExceeded") || overlap(range.cidr, cidr))
+            };
+            // A range that is still being given up keeps its place, so no further one goes for that.
+            if has_removed
+                && failure.class == FailureClass::Rejected
+                && !old.iter().any(|it| overlap(it.cidr, cidr))
+            {
+                return Err(Failure { class: FailureClass::Early, ..failure }.after_disruption(true));
+            }
+            let Some(index) = old.iter().position(is_in_the_way) else {
+                return Err(failure.after_disruption(has_removed));
+            };
+            disassociate(aws, old.remove(index))
+                .await
+                .map_err(|failure| failure.after_disruption(has_removed))?;
+            has_removed = true;
+        }
+    }
+    for range in old {
         outcome = outcome.and(disassociate(aws, range).await);
     }
-    for &cidr in add.iter().filter(|&&cidr| held.iter().all(|range| range.cidr != cidr)) {
-        let call = aws.ec2.associate_vpc_cidr_block().vpc_id(vpc_id).cidr_block(cidr);
-        outcome = outcome.and(aws.write("ec2:AssociateVpcCidrBlock", call.send()).await.map(drop));
-    }
     outcome
+}
+
+/// Whether two ranges share an address.
+pub fn overlap(one: &str, other: &str) -> bool {
+    let both = one.parse::<IpNet>().ok().zip(other.parse::<IpNet>().ok());
+    both.is_some_and(|(one, other)| one.contains(&other) || other.contains(&one))
 }
 
 pub async fn change_amazon_ipv6(aws: &Aws, vpc_id: &str, is_wanted: bool) -> Result<(), Failure> {

@@ -9,7 +9,7 @@ use super::{common, describe};
 use crate::{
     api::{IfMissing, Ref},
     aws::{Aws, OrMissing, Policy, required},
-    kinds::{Create, Events, Kind, Link, Permissions, Query, Resource, TagEdit, Update},
+    kinds::{Create, Events, Kind, Link, Permissions, Query, Resource, TagEdit, Trimmed, Update},
     plan::{Failure, FailureClass, Fields, Identity, KindInfo, Life},
 };
 
@@ -35,13 +35,20 @@ impl Kind for VpcEndpoint {
         takes_token: true,
         holds_data: false,
         if_missing: IfMissing::Recreate,
+        ..KindInfo::USUAL
     };
 
     const EVENTS: Events =
         Events::of("ec2", &["ModifyVpcEndpoint", "DeleteVpcEndpoints"], &["vpcEndpointId"]);
 
     const PERMISSIONS: Permissions = Permissions {
-        read: &["ec2:DescribeVpcEndpoints"],
+        // AWS checks the last three of whoever creates an endpoint.
+        read: &[
+            "ec2:DescribeVpcEndpoints",
+            "ec2:DescribeVpcs",
+            "ec2:DescribeSubnets",
+            "ec2:DescribeSecurityGroups",
+        ],
         write: &[
             "ec2:CreateVpcEndpoint",
             "ec2:ModifyVpcEndpoint",
@@ -60,11 +67,11 @@ impl Kind for VpcEndpoint {
         fields.reference("vpc", &spec.vpc).fixed();
         fields.set("serviceName", &spec.service_name).fixed();
         fields.set("vpcEndpointType", spec.vpc_endpoint_type).fixed();
-        fields.set(POLICY, spec.effective_policy());
+        fields.set(POLICY, spec.effective_policy()).grants(true).limits(true);
         fields.set(PRIVATE_DNS, spec.private_dns_enabled);
-        common::lay_out_members(ROUTE_TABLES, spec.route_tables.as_deref(), fields);
-        common::lay_out_members(SUBNETS, spec.subnets.as_deref(), fields);
-        common::lay_out_members(GROUPS, spec.security_groups.as_deref(), fields);
+        common::lay_out_members(ROUTE_TABLES, spec.route_tables.as_deref(), fields, |entry| entry);
+        common::lay_out_members(SUBNETS, spec.subnets.as_deref(), fields, |entry| entry);
+        common::lay_out_members(GROUPS, spec.security_groups.as_deref(), fields, |entry| entry.grants(true));
     }
 
     fn links(spec: &mut VpcEndpointSpec) -> Vec<Link<'_>> {
@@ -80,6 +87,14 @@ impl Kind for VpcEndpoint {
 
     fn check(spec: &VpcEndpointSpec) -> Result<(), String> {
         spec.policy_document.as_ref().map_or(Ok(()), |policy| policy.check_size(POLICY, LONGEST_POLICY))
+    }
+
+    fn portable(endpoint: &mut Resource<VpcEndpointSpec>, wanted: &VpcEndpointSpec) -> Vec<&'static str> {
+        Vec::from_iter((endpoint.spec.service_name == wanted.service_name).then_some(POLICY))
+    }
+
+    fn trim(endpoint: &mut Resource<VpcEndpointSpec>) -> Trimmed {
+        endpoint.spec.vpc_endpoint_type.map(|_| Vec::new()).ok_or("a VpcEndpoint cannot be of its type")
     }
 
     async fn list(aws: &Aws, query: Query<'_>) -> Result<Vec<Resource<VpcEndpointSpec>>, Failure> {
@@ -110,6 +125,7 @@ impl Kind for VpcEndpoint {
             .set_subnet_ids(ids(&spec.subnets))
             .set_security_group_ids(ids(&spec.security_groups))
             .set_private_dns_enabled(spec.private_dns_enabled)
+            .set_dns_options(dns_options(spec))
             .tag_specifications(common::tag_specification(ResourceType::VpcEndpoint, create.tags));
         let created = aws.write("ec2:CreateVpcEndpoint", call.send()).await?;
         required(created.vpc_endpoint.and_then(|endpoint| endpoint.vpc_endpoint_id), "the endpoint's ID")
@@ -139,6 +155,7 @@ impl Kind for VpcEndpoint {
             .set_remove_subnet_ids(remove_subnets)
             .set_add_security_group_ids(add_groups)
             .set_remove_security_group_ids(remove_groups)
+            .set_dns_options(dns_options(update.wanted).filter(|_| update.touches(PRIVATE_DNS)))
             .set_private_dns_enabled(
                 update.wanted.private_dns_enabled.filter(|_| update.touches(PRIVATE_DNS)),
             );
@@ -159,6 +176,13 @@ impl Kind for VpcEndpoint {
         let answer = aws.write(DELETE, aws.ec2.delete_vpc_endpoints().vpc_endpoint_ids(id).send()).await?;
         answer.unsuccessful().first().map_or(Ok(()), |item| Err(refusal(item.error())))
     }
+}
+
+/// For S3, private DNS would by default serve only callers outside the VPC, and need a gateway endpoint.
+fn dns_options(spec: &VpcEndpointSpec) -> Option<sdk::DnsOptionsSpecification> {
+    let options =
+        sdk::DnsOptionsSpecification::builder().private_dns_only_for_inbound_resolver_endpoint(false);
+    (spec.private_dns_enabled == Some(true) && spec.service_name.ends_with(".s3")).then(|| options.build())
 }
 
 fn policy_text(spec: &VpcEndpointSpec) -> Option<String> {
@@ -208,8 +232,13 @@ fn condition(endpoint: &sdk::VpcEndpoint) -> (Life, Option<String>) {
 }
 
 fn resource(aws: &Aws, endpoint: &sdk::VpcEndpoint) -> Result<Resource<VpcEndpointSpec>, Failure> {
-    let mut found =
-        common::found(aws, &ResourceType::VpcEndpoint, endpoint.vpc_endpoint_id(), endpoint.tags())?;
+    let mut found = common::found_in(
+        aws,
+        endpoint.owner_id(),
+        &ResourceType::VpcEndpoint,
+        endpoint.vpc_endpoint_id(),
+        endpoint.tags(),
+    )?;
     (found.life, found.unusable) = condition(endpoint);
     // AWS lists the name for the whole region before those for single zones.
     found.output("dnsName", endpoint.dns_entries().first().and_then(|entry| entry.dns_name()));

@@ -1,19 +1,20 @@
 //! An IAM role, with its policies.
 
 mod policies;
+mod rights;
 mod spec;
 
 use aws_sdk_iam::types as sdk;
 
-use self::{
-    policies::Edit,
-    spec::{ATTACHED, BOUNDARY, INLINE, IamRoleSpec, TRUST},
-};
-use super::common::{self, MISSING, PAGE_SIZE};
+use self::spec::{ATTACHED, BOUNDARY, INLINE, IamRoleSpec, RIGHTS, TRUST};
+use super::common::{self, CONFLICT, MISSING, PAGE_SIZE};
 use crate::{
     api::Arn,
-    aws::{Aws, OrMissing, Policy, allow_for_new_principal, required},
-    kinds::{Create, Events, Kind, Listing, Permissions, Query, Resource, TagEdit, Trimmed, Update},
+    aws::{Aws, OrMissing, Policy, required},
+    kinds::{
+        Create, Events, Kind, Listing, Permissions, Query, Resource, TagEdit, Trimmed, Update,
+        in_use::require_unused,
+    },
     plan::{Failure, Fields, KindInfo, fields::top_level},
 };
 
@@ -22,7 +23,10 @@ pub struct IamRole;
 impl Kind for IamRole {
     type Spec = IamRoleSpec;
 
-    const INFO: KindInfo = common::info("IamRole", "iamroles", "An IAM role, with its policies.");
+    const INFO: KindInfo = KindInfo {
+        dismantles: &[INLINE, ATTACHED],
+        ..common::info("IamRole", "iamroles", "An IAM role, with its policies.")
+    };
 
     const LISTING: Listing = Listing::ByName;
 
@@ -40,6 +44,8 @@ impl Kind for IamRole {
             "iam:GetRolePolicy",
             "iam:ListAttachedRolePolicies",
             "iam:ListInstanceProfilesForRole",
+            "iam:GetPolicy",
+            "iam:GetPolicyVersion",
         ],
         write: &[
             "iam:CreateRole",
@@ -72,6 +78,11 @@ impl Kind for IamRole {
         spec.check()
     }
 
+    fn portable(role: &mut Resource<IamRoleSpec>, _: &IamRoleSpec) -> Vec<&'static str> {
+        role.spec.description.take_if(|text| text.is_empty());
+        vec![BOUNDARY, ATTACHED, INLINE, "description", "maxSessionDuration"]
+    }
+
     fn trim(role: &mut Resource<IamRoleSpec>) -> Trimmed {
         match role.spec.path.as_deref().and_then(|path| path.split('/').nth(1)) {
             Some("aws-service-role" | "aws-reserved") => Err("only AWS may change it"),
@@ -101,7 +112,7 @@ impl Kind for IamRole {
         role: &mut Resource<IamRoleSpec>,
         wanted: Option<&IamRoleSpec>,
     ) -> Result<(), Failure> {
-        // Even for a spec without any, since the last of ours may just have left it.
+        // Even for a spec without any, since one may have been added by hand.
         role.spec.inline_policies = Some(policies::read_inline(aws, &role.found.id, wanted).await?);
         if wanted.is_none_or(|wanted| wanted.managed_policy_arns.is_some()) {
             let arns = policies::attached(aws, &role.found.id).await?;
@@ -122,13 +133,15 @@ impl Kind for IamRole {
             .set_max_session_duration(spec.max_session_duration)
             .set_permissions_boundary(spec.boundary().map(str::to_owned))
             .set_tags(common::sdk_tags(create.tags)?);
-        aws.write("iam:CreateRole", call.send()).await.map_err(allow_for_new_principal)?;
+        aws.write("iam:CreateRole", call.send())
+            .await
+            .map_err(|failure| spec.assume_role_policy_document.explain_refusal(failure))?;
         Ok(create.name.to_owned())
     }
 
     fn batch(path: &str) -> &str {
         match top_level(path) {
-            ATTACHED => INLINE,
+            ATTACHED | BOUNDARY | INLINE | TRUST => RIGHTS,
             "maxSessionDuration" => "description",
             field => field,
         }
@@ -139,46 +152,34 @@ impl Kind for IamRole {
     }
 
     async fn update(aws: &Aws, update: Update<'_, IamRoleSpec>) -> Result<(), Failure> {
-        let (role, wanted) = (update.id(), update.wanted);
-        if update.touches(BOUNDARY) {
-            return set_boundary(aws, role, wanted.boundary()).await;
-        }
         if update.touches("description") || update.touches("maxSessionDuration") {
             return update_details(aws, &update).await;
         }
-        // Nothing is granted to or through a role that lacks its Account's boundary.
-        if wanted.boundary_is_imposed && wanted.boundary() != update.present.spec.boundary() {
-            set_boundary(aws, role, wanted.boundary()).await?;
-        }
-        if !update.touches(TRUST) {
-            return policies::update(aws, &update).await;
-        }
-        let document = wanted.assume_role_policy_document.to_json();
-        let call = aws.iam.update_assume_role_policy().role_name(role).policy_document(document);
-        aws.write("iam:UpdateAssumeRolePolicy", call.send()).await.map(drop).map_err(allow_for_new_principal)
+        rights::update(aws, &update).await
     }
 
     async fn tag(aws: &Aws, id: &str, edit: &TagEdit) -> Result<(), Failure> {
-        common::edit_tags(
-            edit,
-            |keys| aws.write("iam:UntagRole", aws.iam.untag_role().role_name(id).set_tag_keys(keys).send()),
-            |tags| aws.write("iam:TagRole", aws.iam.tag_role().role_name(id).set_tags(tags).send()),
-        )
-        .await
+        let set = || async {
+            let call = aws.iam.tag_role().role_name(id).set_tags(common::sdk_tags(&edit.set)?);
+            aws.write("iam:TagRole", call.send()).await.map(drop)
+        };
+        let remove = || async {
+            let call = aws.iam.untag_role().role_name(id).set_tag_keys(Some(edit.remove.clone()));
+            aws.write("iam:UntagRole", call.send()).await.map(drop)
+        };
+        edit.apply(set, remove).await
     }
 
     async fn delete(aws: &Aws, id: &str, _: Option<&IamRoleSpec>) -> Result<(), Failure> {
-        common::require_unused(
-            &format!("role {id} is still in instance profile"),
-            &profiles(aws, id).await?,
-        )?;
-        for arn in policies::attached(aws, id).await? {
-            Edit::Detach(&arn).send(aws, id).await?;
+        require_unused(&format!("role {id} is still in instance profile"), &profiles(aws, id).await?)?;
+        let delete = || aws.write("iam:DeleteRole", aws.iam.delete_role().role_name(id).send());
+        // Tried first, so that a role that may not be deleted keeps its policies.
+        match delete().await {
+            Err(failure) if failure.has_code(CONFLICT) && rights::strip(aws, id).await? => {
+                delete().await.map(drop).map_err(|failure| failure.after_disruption(true))
+            }
+            outcome => outcome.map(drop),
         }
-        for name in policies::inline_names(aws, id).await? {
-            Edit::Delete(&name).send(aws, id).await?;
-        }
-        aws.write("iam:DeleteRole", aws.iam.delete_role().role_name(id).send()).await.map(drop)
     }
 }
 
@@ -209,15 +210,6 @@ async fn update_details(aws: &Aws, update: &Update<'_, IamRoleSpec>) -> Result<(
         .set_description(description.or(present.description.as_ref()).cloned())
         .set_max_session_duration(duration.or(present.max_session_duration));
     aws.write("iam:UpdateRole", call.send()).await.map(drop)
-}
-
-async fn set_boundary(aws: &Aws, role: &str, boundary: Option<&str>) -> Result<(), Failure> {
-    let Some(arn) = boundary else {
-        let call = aws.iam.delete_role_permissions_boundary().role_name(role);
-        return aws.write("iam:DeleteRolePermissionsBoundary", call.send()).await.map(drop);
-    };
-    let call = aws.iam.put_role_permissions_boundary().role_name(role).permissions_boundary(arn);
-    aws.write("iam:PutRolePermissionsBoundary", call.send()).await.map(drop)
 }
 
 async fn profiles(aws: &Aws, role: &str) -> Result<Vec<String>, Failure> {

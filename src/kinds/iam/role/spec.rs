@@ -9,13 +9,15 @@ use crate::{
     api::Arn,
     aws::Policy,
     kinds::iam::common::{NAME_PATTERN, PATH_PATTERN},
-    plan::Fields,
+    plan::{Fields, fields::Guard},
 };
 
 pub const TRUST: &str = "assumeRolePolicyDocument";
 pub const BOUNDARY: &str = "permissionsBoundary";
 pub const INLINE: &str = "inlinePolicies";
 pub const ATTACHED: &str = "managedPolicyArns";
+/// The batch, and the rollback group, of all that decides what the role may do and who may use it.
+pub const RIGHTS: &str = "rights";
 
 /// The most that the quota, 2,048 at first, can be raised to.
 const MAX_TRUST_SIZE: usize = 8192;
@@ -43,7 +45,7 @@ pub struct IamRoleSpec {
     #[schemars(skip)]
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub boundary_is_imposed: bool,
-    /// Policies by name, each YAML or a JSON string, of up to 10,240 characters in all. Those that Stayput did not set are left alone, unless named here with an empty value.
+    /// Policies by name, each YAML or a JSON string, of up to 10,240 characters in all. One that is added by hand is drift, and is removed if this field is given and it allows anything. An empty value removes one in any case.
     #[schemars(extend("maxProperties" = 200))]
     pub inline_policies: Option<BTreeMap<String, Policy>>,
     /// The managed policies to attach, each an ARN or an arnOf. Any other is detached.
@@ -56,19 +58,25 @@ impl IamRoleSpec {
         fields.set("name", &self.name).fixed();
         fields.set("path", &self.path).fixed();
         fields.set("description", &self.description);
-        fields.set(TRUST, self.assume_role_policy_document.canonical());
+        fields.set(TRUST, self.assume_role_policy_document.canonical()).grants(true).rolled_back_with(RIGHTS);
         fields.set("maxSessionDuration", self.max_session_duration);
-        let boundary = fields.set(BOUNDARY, &self.permissions_boundary);
+        let is_bounded = self.permissions_boundary.as_ref().is_some_and(|arn| arn.text() != Some(""));
+        let boundary =
+            fields.set(BOUNDARY, &self.permissions_boundary).limits(is_bounded).rolled_back_with(RIGHTS);
         if self.boundary_is_imposed {
             boundary.imposed();
         }
+        fields.guarded = Some(Guard { map: INLINE, removes: self.inline_policies.is_some() });
         for (name, policy) in self.inline_policies.iter().flatten() {
-            fields.entry(INLINE, name, policy.canonical());
+            let entry = fields.entry(INLINE, name, policy.canonical());
+            entry.grants(policy.allows()).limits(policy.denies()).rolled_back_with(RIGHTS);
         }
         if let Some(arns) = &self.managed_policy_arns {
             fields.list(ATTACHED);
             for policy in arns.iter().map(Arn::to_ref) {
-                fields.entry(ATTACHED, policy.as_str(), "attached").refers_to([&policy]);
+                // Its ARN does not tell which of the two a policy does.
+                let entry = fields.entry(ATTACHED, policy.as_str(), "attached").refers_to([&policy]);
+                entry.grants(true).limits(true).rolled_back_with(RIGHTS);
             }
         }
     }

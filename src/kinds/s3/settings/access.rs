@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Setting, call, layout};
 use crate::{
-    aws::{Aws, OrMissing, Policy, allow_for_new_principal},
+    aws::{Aws, OrMissing, Policy},
+    kinds::members,
     plan::{Change, Failure, Fields},
 };
 
@@ -16,7 +17,7 @@ impl Setting for Policy {
     const FIELD: &'static str = "policy";
 
     fn lay_out(&self, fields: &mut Fields) {
-        fields.set(Self::FIELD, self.canonical());
+        fields.set(Self::FIELD, self.canonical()).grants(self.allows()).limits(true);
     }
 
     fn check(&self) -> Result<(), String> {
@@ -34,7 +35,10 @@ impl Setting for Policy {
             return aws.write("s3:DeleteBucketPolicy", call.send()).await.map(drop);
         }
         let call = call!(aws.put_bucket_policy(bucket)).policy(self.to_json());
-        aws.write("s3:PutBucketPolicy", call.send()).await.map(drop).map_err(allow_for_new_principal)
+        aws.write("s3:PutBucketPolicy", call.send())
+            .await
+            .map(drop)
+            .map_err(|failure| self.explain_refusal(failure))
     }
 }
 
@@ -55,7 +59,9 @@ impl Setting for PublicAccessBlock {
     const FIELD: &'static str = "publicAccessBlock";
 
     fn lay_out(&self, fields: &mut Fields) {
-        layout::by_member(Self::FIELD, self, fields);
+        for (name, is_on) in members::members(self) {
+            fields.set(format!("{}.{name}", Self::FIELD), &is_on).limits(is_on == true);
+        }
     }
 
     fn over(&self, present: Self, changes: &[Change]) -> Result<Self, Failure> {
@@ -97,6 +103,10 @@ pub struct ObjectOwnership(String);
 
 impl Setting for ObjectOwnership {
     const FIELD: &'static str = "objectOwnership";
+
+    fn lay_out(&self, fields: &mut Fields) {
+        fields.set(Self::FIELD, self).limits(self.0 == "BucketOwnerEnforced");
+    }
 
     /// A bucket with no ownership controls behaves as ObjectWriter.
     async fn read(aws: &Aws, bucket: &str) -> Result<Self, Failure> {

@@ -30,6 +30,56 @@ pub struct SizedFilter {
     object_size_less_than: Option<i64>,
 }
 
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Exclusions {
+    /// An object whose key starts with any of these is left out.
+    #[serde(default)]
+    #[schemars(length(max = 100), inner(length(max = 1024)))]
+    prefixes: Vec<String>,
+    /// An object with any of these tags is left out.
+    #[serde(default)]
+    #[schemars(length(max = 100))]
+    tags: Vec<ExcludedTag>,
+}
+
+/// One tag.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+struct ExcludedTag {
+    /// Its key.
+    key: String,
+    /// Its value.
+    value: String,
+}
+
+impl Exclusions {
+    /// `None` for a filter that excludes nothing.
+    pub fn from_sdk(filter: &sdk::ReplicationRuleFilter) -> Option<Self> {
+        let not = filter.not().or_else(|| filter.and()?.not())?;
+        let prefixes = not.prefix.iter().chain(not.or().into_iter().flat_map(|any| any.prefixes()));
+        let tags = not.tag.iter().chain(not.or().into_iter().flat_map(|any| any.tags()));
+        Some(Self {
+            prefixes: prefixes.cloned().collect(),
+            tags: tags.map(|tag| ExcludedTag { key: tag.key.clone(), value: tag.value.clone() }).collect(),
+        })
+    }
+
+    fn to_sdk(&self) -> Result<Option<sdk::ReplicationRuleNotOperator>, Failure> {
+        let tags = self.tags.iter().map(|tag| sdk::Tag::builder().key(&tag.key).value(&tag.value).build());
+        let (mut prefixes, mut tags) = (self.prefixes.clone(), tags.collect::<Result<Vec<_>, _>>()?);
+        let not = sdk::ReplicationRuleNotOperator::builder();
+        Ok(match prefixes.len() + tags.len() {
+            0 => None,
+            1 => Some(not.set_prefix(prefixes.pop()).set_tag(tags.pop()).build()),
+            _ => {
+                let any = sdk::ReplicationRuleOrOperator::builder()
+                    .set_prefixes(Some(prefixes))
+                    .set_tags(Some(tags));
+                Some(not.or(any.build()).build())
+            }
+        })
+    }
+}
+
 impl Filter {
     fn new(prefix: Option<String>, tags: impl IntoIterator<Item = sdk::Tag>) -> Self {
         Self { prefix, tags: tags.into_iter().map(|tag| (tag.key, tag.value)).collect() }
@@ -58,13 +108,14 @@ impl Filter {
         }
     }
 
-    pub fn to_sdk(&self) -> Result<sdk::ReplicationRuleFilter, Failure> {
+    pub fn to_sdk(&self, exclusions: Option<&Exclusions>) -> Result<sdk::ReplicationRuleFilter, Failure> {
         let (filter, mut tags) = (sdk::ReplicationRuleFilter::builder(), tags::to_sdk(&self.tags)?);
-        let filter = match self.conditions() {
+        let not = exclusions.map(Exclusions::to_sdk).transpose()?.flatten();
+        let filter = match self.conditions() + not.iter().count() {
             0 => filter.prefix(""),
-            1 => filter.set_prefix(self.prefix()).set_tag(tags.pop()),
+            1 => filter.set_prefix(self.prefix()).set_tag(tags.pop()).set_not(not),
             _ => {
-                let all = sdk::ReplicationRuleAndOperator::builder();
+                let all = sdk::ReplicationRuleAndOperator::builder().set_not(not);
                 filter.and(all.set_prefix(self.prefix()).set_tags(Some(tags)).build())
             }
         };

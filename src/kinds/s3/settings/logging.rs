@@ -32,7 +32,7 @@ impl Setting for Logging {
     fn lay_out(&self, fields: &mut Fields) {
         let target_bucket = self.target_bucket.as_ref().map(|target| Ref::to_id(target.as_str()));
         let value = layout::canonical(&Self { enabled: None, target_bucket, ..self.clone() });
-        fields.set(Self::FIELD, value).refers_to(&self.target_bucket);
+        fields.set(Self::FIELD, value).refers_to(&self.target_bucket).flickers();
     }
 
     fn check(&self) -> Result<(), String> {
@@ -43,8 +43,7 @@ impl Setting for Logging {
     }
 
     async fn read(aws: &Aws, bucket: &str) -> Result<Self, Failure> {
-        let answer = aws.read("s3:GetBucketLogging", call!(aws.get_bucket_logging(bucket)).send()).await?;
-        let Some(logging) = answer.logging_enabled else { return Ok(Self::default()) };
+        let Some(logging) = get(aws, bucket).await? else { return Ok(Self::default()) };
         let partitions = logging.target_object_key_format.and_then(|format| format.partitioned_prefix);
         let source =
             partitions.map(|by| by.partition_date_source.unwrap_or(sdk::PartitionDateSource::EventTime));
@@ -63,7 +62,10 @@ impl Setting for Logging {
                 let partitions = sdk::PartitionedPrefix::builder().partition_date_source(source.into());
                 sdk::TargetObjectKeyFormat::builder().partitioned_prefix(partitions.build()).build()
             });
+            // A spec has no words for who may read the logs, so that stays as it is.
+            let present = get(aws, bucket).await?.filter(|present| present.target_bucket == target.as_str());
             let logging = sdk::LoggingEnabled::builder()
+                .set_target_grants(present.and_then(|present| present.target_grants))
                 .target_bucket(target.as_str())
                 .target_prefix(self.target_prefix.as_deref().unwrap_or_default())
                 .set_target_object_key_format(format);
@@ -75,4 +77,8 @@ impl Setting for Logging {
             .map(drop)
             .map_err(|failure| passing_if(failure, |it| it.has_code("InvalidTargetBucketForLogging")))
     }
+}
+
+async fn get(aws: &Aws, bucket: &str) -> Result<Option<sdk::LoggingEnabled>, Failure> {
+    Ok(aws.read("s3:GetBucketLogging", call!(aws.get_bucket_logging(bucket)).send()).await?.logging_enabled)
 }

@@ -41,8 +41,11 @@ pub trait Setting: Clone + Serialize + Send + Sync {
     const FIELD: &'static str;
 
     fn lay_out(&self, fields: &mut Fields) {
-        fields.set(Self::FIELD, layout::canonical(self));
+        fields.set(Self::FIELD, layout::canonical(self)).flickers();
     }
+
+    /// Words what was read as `wanted` does, where the difference is not one that the spec manages.
+    fn word_as(&mut self, _wanted: &Self) {}
 
     /// An error starts with the path of what is wrong.
     fn check(&self) -> Result<(), String> {
@@ -129,5 +132,5 @@ fn require_distinct(
 
 /// For a refusal that another write, here or to another bucket, is about to end.
 fn passing_if(failure: Failure, is_passing: impl FnOnce(&Failure) -> bool) -> Failure {
-    if is_passing(&failure) { Failure { class: FailureClass::Busy, ..failure } } else { failure }
+    if is_passing(&failure) { Failure { class: FailureClass::Early, ..failure } } else { failure }
 }

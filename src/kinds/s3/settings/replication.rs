@@ -5,13 +5,14 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    RuleStatus, Setting, call, choice, filter::Filter, is_enabled, passing_if, require, require_distinct,
-    resolved, status, text,
+    RuleStatus, Setting, call, choice,
+    filter::{Exclusions, Filter},
+    is_enabled, passing_if, require, require_distinct, resolved, status, text,
 };
 use crate::{
     api::Arn,
     aws::{Aws, OrMissing, required},
-    plan::Failure,
+    plan::{Failure, FailureClass},
 };
 
 /// The only time that S3 accepts.
@@ -43,10 +44,12 @@ struct Rule {
     /// The objects to copy, which meet every condition. Default: all.
     #[serde(default)]
     filter: Filter,
-    /// No spec can say this, so a rule that was given exclusions by hand always differs.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    #[schemars(skip)]
-    has_exclusions: bool,
+    /// The objects not to copy, though they meet the filter; {} for none. Left out, the rule keeps those that it has.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    exclusions: Option<Exclusions>,
+    /// For a rule that was read: whether it has the old form, with no filter and no priority.
+    #[serde(skip)]
+    is_old_form: bool,
     /// Whether delete markers are copied.
     #[serde(default)]
     delete_marker_replication: bool,
@@ -111,7 +114,7 @@ impl Rule {
         Ok(())
     }
 
-    fn from_sdk(rule: sdk::ReplicationRule) -> Result<Self, Failure> {
+    fn from_sdk((position, rule): (i32, sdk::ReplicationRule)) -> Result<Self, Failure> {
         let to = required(rule.destination, "Destination")?;
         let sources = rule.source_selection_criteria.as_ref();
         #[expect(deprecated, reason = "old rules still have it")]
@@ -119,10 +122,10 @@ impl Rule {
         Ok(Self {
             id: rule.id.unwrap_or_default(),
             status: RuleStatus::from_sdk(&rule.status),
-            priority: rule.priority.unwrap_or_default(),
-            has_exclusions: rule.filter.as_ref().is_some_and(|filter| {
-                filter.not.is_some() || filter.and().is_some_and(|all| all.not.is_some())
-            }),
+            // Old rules cannot overlap, so any distinct numbers say the same.
+            priority: if rule.filter.is_none() { position } else { rule.priority.unwrap_or_default() },
+            is_old_form: rule.filter.is_none(),
+            exclusions: rule.filter.as_ref().and_then(Exclusions::from_sdk),
             // A rule of the old form, without a filter, always copies them.
             delete_marker_replication: match rule.delete_marker_replication {
                 Some(markers) => is_enabled(markers.status()),
@@ -163,7 +166,7 @@ impl Rule {
             .id(&self.id)
             .status(self.status.to_sdk())
             .priority(self.priority)
-            .filter(self.filter.to_sdk()?)
+            .filter(self.filter.to_sdk(self.exclusions.as_ref())?)
             .delete_marker_replication(markers.build())
             .set_source_selection_criteria(has_sources.then(|| sources.build()))
             .destination(self.destination.to_sdk()?);
@@ -205,6 +208,31 @@ impl Replication {
     pub fn is_on(&self) -> bool {
         !self.rules.is_empty()
     }
+
+    fn rule(&self, id: &str) -> Option<&Rule> {
+        self.rules.iter().find(|rule| rule.id == id)
+    }
+
+    /// The rules, each with the exclusions that it has in `present` unless it gives its own.
+    fn keeping_exclusions(&self, present: &Self) -> Result<Vec<Rule>, Failure> {
+        let mut rules = self.rules.clone();
+        let dropped =
+            present.rules.iter().find(|old| old.exclusions.is_some() && self.rule(&old.id).is_none());
+        for rule in rules.iter_mut().filter(|rule| rule.exclusions.is_none()) {
+            match (present.rule(&rule.id), dropped) {
+                (Some(old), _) => rule.exclusions = old.exclusions.clone(),
+                (None, Some(dropped)) => {
+                    let message = format!(
+                        "replication.rules[{}] might copy what the rule {} excludes; give it exclusions, or {{}} for none",
+                        rule.id, dropped.id
+                    );
+                    return Err(Failure::new(FailureClass::Rejected, message));
+                }
+                (None, None) => {}
+            }
+        }
+        Ok(rules)
+    }
 }
 
 impl Setting for Replication {
@@ -219,6 +247,16 @@ impl Setting for Replication {
         self.rules.iter().try_for_each(Rule::check)
     }
 
+    fn word_as(&mut self, wanted: &Self) {
+        for rule in &mut self.rules {
+            let Some(wanted) = wanted.rule(&rule.id) else { continue };
+            if rule.is_old_form {
+                rule.priority = wanted.priority;
+            }
+            rule.exclusions.take_if(|_| wanted.exclusions.is_none());
+        }
+    }
+
     async fn read(aws: &Aws, bucket: &str) -> Result<Self, Failure> {
         let answer =
             aws.read("s3:GetReplicationConfiguration", call!(aws.get_bucket_replication(bucket)).send());
@@ -226,7 +264,7 @@ impl Setting for Replication {
         let Some(configuration) = answer.and_then(|answer| answer.replication_configuration) else {
             return Ok(Self::default());
         };
-        let rules = configuration.rules.into_iter().map(Rule::from_sdk).collect::<Result<_, _>>()?;
+        let rules = (0..).zip(configuration.rules).map(Rule::from_sdk).collect::<Result<_, _>>()?;
         Ok(Self { role: Some(Arn::Text(configuration.role)), rules })
     }
 
@@ -235,7 +273,8 @@ impl Setting for Replication {
         let Some(role) = &self.role else {
             return aws.write(ACTION, call!(aws.delete_bucket_replication(bucket)).send()).await.map(drop);
         };
-        let rules = self.rules.iter().map(Rule::to_sdk).collect::<Result<_, _>>()?;
+        let rules = self.keeping_exclusions(&Self::read(aws, bucket).await?)?;
+        let rules = rules.iter().map(Rule::to_sdk).collect::<Result<_, _>>()?;
         let configuration =
             sdk::ReplicationConfiguration::builder().role(resolved(role)?).set_rules(Some(rules));
         let call =

@@ -5,7 +5,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Setting, call, is_enabled};
-use crate::{aws::Aws, plan::Failure};
+use crate::{
+    aws::Aws,
+    plan::{Failure, Fields},
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub enum Versioning {
@@ -15,6 +18,11 @@ pub enum Versioning {
 
 impl Setting for Versioning {
     const FIELD: &'static str = "versioning";
+
+    /// A read of `Suspended` is never taken for a flicker, as an expiry rule would delete for good meanwhile.
+    fn lay_out(&self, fields: &mut Fields) {
+        fields.set(Self::FIELD, self);
+    }
 
     async fn read(aws: &Aws, bucket: &str) -> Result<Self, Failure> {
         let answer =

@@ -34,11 +34,11 @@ impl Setting for Lifecycle {
     fn lay_out(&self, fields: &mut Fields) {
         fields.list(RULES);
         for rule in &self.rules {
-            fields.entry(RULES, &rule.id, layout::canonical(rule));
+            fields.entry(RULES, &rule.id, layout::canonical(rule)).flickers();
         }
         // S3 has nowhere to keep it without a rule.
         if !self.rules.is_empty() {
-            fields.set(MINIMUM_SIZE, &self.transition_default_minimum_object_size);
+            fields.set(MINIMUM_SIZE, &self.transition_default_minimum_object_size).flickers();
         }
     }
 

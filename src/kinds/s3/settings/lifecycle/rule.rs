@@ -159,13 +159,16 @@ impl Rule {
                 when: noncurrent(step.noncurrent_days, step.newer_noncurrent_versions),
                 storage_class: class(step.storage_class),
             });
+        let ends_anything = |end: &sdk::LifecycleExpiration| {
+            end.days.is_some() || end.date.is_some() || end.expired_object_delete_marker == Some(true)
+        };
         #[expect(deprecated, reason = "old rules still have it")]
         let bare_prefix = rule.prefix;
         Self {
             id: rule.id.unwrap_or_default(),
             status: RuleStatus::from_sdk(&rule.status),
             filter: SizedFilter::from_sdk(rule.filter, bare_prefix),
-            expiration: rule.expiration.map(|end| Expiration {
+            expiration: rule.expiration.filter(ends_anything).map(|end| Expiration {
                 days: end.days,
                 date: Day::from_sdk(end.date),
                 expired_object_delete_marker: end.expired_object_delete_marker.unwrap_or(false),
