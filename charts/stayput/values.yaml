@@ -19,11 +19,18 @@ aws:
   # Whether to fall back on the node's role when the pod has no credentials of its own.
   useNodeRole: false
 
+# Accounts to install, by name; each value is the Account's spec. Nothing is created in AWS without one.
+# One that leaves this list stays in the cluster until you delete it.
+#   default: {allowedNamespaces: [shop]}    # the controller's own credentials
+#   prod: {roleArn: "arn:aws:iam::111122223333:role/stayput", allowedNamespaces: [payments]}
+accounts: {}
+
 # The flags of `stayput run`. Empty lists mean all.
 watchNamespaces: []
 kinds: []
 readOnly: false
-requireAccount: false
+# Off, every namespace acts with the controller's own credentials while no Account named default exists.
+requireAccount: true
 defaultDeletionPolicy: Delete
 refreshInterval: 30s
 refreshBudget: 5
@@ -59,8 +66,8 @@ rbac:
   aggregateToEdit: false
   # For userDataFrom. It lets whoever may edit an object send any Secret of its namespace to AWS.
   readSecrets: false
-  # For writeOutputsTo.
-  writeConfigMaps: true
+  # For writeOutputsTo. It lets the controller read any ConfigMap by name, and write those that its objects own.
+  writeConfigMaps: false
   # The groups that may read the ControllerInfo, as the stayput command does.
   infoReaders: [system:authenticated]
 
@@ -79,7 +86,7 @@ affinity: {}
 
 metrics:
   port: 8080
-  # Set this where pods have IPv6 addresses. The probes use this port too.
+  # Insists on IPv6. Without it, IPv4 and IPv6 are both served where they exist. The probes use this port too.
   ipv6: false
   # These two need the Prometheus operator's CRDs.
   serviceMonitor: {enabled: false, interval: 30s, labels: {}}

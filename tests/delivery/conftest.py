@@ -4,6 +4,7 @@ from contextlib import ExitStack
 
 import pytest
 
+from delivery.chart import start_pod, system_namespace  # noqa: F401 (fixtures)
 from delivery.support import kubectl
 from sandbox.client import SandboxAccount
 from sandbox.processes import process_group

@@ -48,6 +48,15 @@ def helm(*arguments):
     return run(os.environ["SANDBOX_HELM"], *arguments)
 
 
+def stayput(*arguments):
+    return run(os.environ["STAYPUT_TEST_BINARY"], *arguments)
+
+
+def deploy(namespace):
+    kubectl("apply", "-n", namespace, "-f", "-", text=NETWORK)
+    stayput("status", "-n", namespace, "--wait", "--timeout=3m")
+
+
 def install_schemaless_crd(group, version, kind):
     plural = f"{kind.lower()}s"
     schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}

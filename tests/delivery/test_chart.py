@@ -1,13 +1,10 @@
-"""The chart on a real API server, with the binary run as its Deployment would run it."""
+"""The chart on a real API server."""
 
 import json
 import os
 import shutil
-from pathlib import Path
-from urllib.request import urlopen
 
-import pytest
-
+from delivery.chart import SYSTEM, install, may, own_credentials
 from delivery.support import (
     CHART,
     NETWORK,
@@ -18,66 +15,19 @@ from delivery.support import (
     helm,
     install_schemaless_crd,
     kubectl,
-    run,
+    stayput,
 )
 
-SYSTEM = "stayput-system"
-USER = f"system:serviceaccount:{SYSTEM}:stayput"
 ROLE = "arn:aws:iam::111122223333:role/stayput"
 
 
-def install(*settings, chart=CHART):
-    settings = ("clusterName=prod", "aws.region=us-east-1", "refreshInterval=2s", *settings)
-    flags = [f"--set={setting}" for setting in settings]
-    helm("upgrade", "--install", "stayput", chart, "-n", SYSTEM, "--reset-values", *flags)
-
-
-def may(verb, resource, *where):
-    answer = attempt("kubectl", "auth", "can-i", verb, resource, *where, "--as", USER).stdout
-    return answer.strip() == "yes"
-
-
-@pytest.fixture(scope="module", autouse=True)
-def system_namespace(sandbox):
-    kubectl("create", "namespace", SYSTEM)
-    kubectl("label", "namespace", SYSTEM, "pod-security.kubernetes.io/enforce=restricted")
-
-
-@pytest.fixture
-def start_pod(account, spawn, tmp_path):
-    def start(deployment="stayput"):
-        template = get(f"deployment/{deployment}", "-n", SYSTEM)["spec"]["template"]["spec"]
-        (container,) = template["containers"]
-        config = json.loads(Path(os.environ["KUBECONFIG"]).read_text())
-        token = kubectl("create", "token", template["serviceAccountName"], "-n", SYSTEM)
-        config["users"][0]["user"] = {"token": token.strip()}
-        kubeconfig = tmp_path / f"{os.urandom(4).hex()}.kubeconfig"
-        kubeconfig.write_text(json.dumps(config))
-        variables = account.environment("controller") | {"KUBECONFIG": kubeconfig}
-        variables |= {entry["name"]: entry["value"] for entry in container["env"]}
-        # The one change: a test listens on loopback, and on a free port.
-        assert "--http-address=0.0.0.0:8080" in container["args"]
-        arguments = [it.replace("0.0.0.0:8080", "127.0.0.1:0") for it in container["args"]]
-        pod = spawn("pod", [os.environ["STAYPUT_TEST_BINARY"], *arguments], variables)
-        eventually("the pod to start", lambda: "standing by" in pod.log.read_text())
-        address = json.loads(pod.log.read_text().splitlines()[0])["address"]
-        for probe in ("livenessProbe", "readinessProbe"):
-            assert urlopen(f"http://{address}{container[probe]['httpGet']['path']}").status == 200
-        return pod
-
-    return start
-
-
-def stayput(*arguments):
-    return run(os.environ["STAYPUT_TEST_BINARY"], *arguments)
-
-
-def test_bad_values_are_refused_with_the_reason():
+def test_bad_values_are_refused_with_the_reason(sandbox):
     for settings, reason in [
         ([], "a rebuilt cluster finds its resources"),
         (["clusterName=a b"], "clusterName"),
         (["clusterName=a", "replica=1"], "replica"),
         (["clusterName=a", "refreshInterval=30"], "refreshInterval"),
+        (["clusterName=a", "accounts.default.region=us-east-1"], "allowedNamespaces"),
         (["clusterName=a", "kinds={Vcp}"], "there is no kind vcp"),
         (["clusterName=a", "shards.a.accounts={x}", "shards.b.accounts={x}"], "x is in two"),
         (["clusterName=a", "shards.a.eventsQueueUrl=https://a/b"], "accounts"),
@@ -96,7 +46,8 @@ def test_install_upgrade_and_uninstall(account, namespace, start_pod, tmp_path):
     older = shutil.copytree(CHART, tmp_path / "older")
     vpcs = older / "files/crds/vpcs.yaml"
     vpcs.write_text(vpcs.read_text().replace("enableDnsSupport:", "olderName:"))
-    install(f"aws.roleArn={ROLE}", chart=str(older))
+    settings = (own_credentials(namespace), "rbac.writeConfigMaps=true")
+    install(f"aws.roleArn={ROLE}", *settings, chart=str(older))
     annotations = get("serviceaccount/stayput", "-n", SYSTEM)["metadata"]["annotations"]
     assert annotations["eks.amazonaws.com/role-arn"] == ROLE
     deployment = get("deployment/stayput", "-n", SYSTEM)["spec"]
@@ -115,7 +66,8 @@ def test_install_upgrade_and_uninstall(account, namespace, start_pod, tmp_path):
     assert len(resources) == 2 and get("events", "-n", namespace)["items"]
     assert not may("get", "secrets", "-n", namespace) and not may("delete", "vpcs", "-A")
 
-    install()
+    install(*settings, "accounts.default.region=us-east-1")
+    assert get("account/default")["spec"]["region"] == "us-east-1"
     assert "enableDnsSupport" in kubectl("get", "crd/vpcs.aws.stayput.dev", "-o", "yaml")
     leader.terminate()
     eventually("the standby to lead", lambda: "watching" in standby.log.read_text())
@@ -125,8 +77,8 @@ def test_install_upgrade_and_uninstall(account, namespace, start_pod, tmp_path):
     assert "forbidden" not in leader.log.read_text() + standby.log.read_text()
 
     helm("uninstall", "stayput", "-n", SYSTEM)
-    objects = get("vpcs,subnets", "-n", namespace)["items"]
-    assert ["deletionTimestamp" in it["metadata"] for it in objects] == [False, False]
+    objects = get("vpcs,subnets,accounts", "-n", namespace)["items"]
+    assert ["deletionTimestamp" in it["metadata"] for it in objects] == [False] * 3
     assert (account.inventory(), aws_writes(account, mark)) == (resources, [])
 
 
@@ -136,7 +88,7 @@ def test_rights_narrow_and_widen_with_the_values(account, namespace, start_pod):
         roles = get("clusterroles", "-l", f"{selector},app.kubernetes.io/name=stayput")["items"]
         return [rule for role in roles for rule in role["rules"]]
 
-    install(f"watchNamespaces={{{namespace}}}", "kinds={Vpc,subnets}")
+    install(f"watchNamespaces={{{namespace}}}", "kinds={Vpc,subnets}", own_credentials(namespace))
     assert may("patch", "vpcs", "-n", namespace) and not may("list", "vpcs", "-n", "default")
     assert not may("list", "buckets", "-n", namespace)
     assert {verb for it in aggregated_to("view") for verb in it["verbs"]} == {

@@ -19,6 +19,14 @@
 - {apiGroups: [aws.stayput.dev], resources: [accounts], verbs: [get, list, watch, patch]}
 - {apiGroups: [aws.stayput.dev], resources: [accounts/status], verbs: [update]}
 - {apiGroups: [aws.stayput.dev], resources: [controllerinfos], verbs: [create, patch]}
+{{- /* A delete first asks whether its object is only going because the CRD is. */}}
+- apiGroups: [apiextensions.k8s.io]
+  resources: [customresourcedefinitions]
+  resourceNames:
+    {{- range include "stayput.plurals" (dict "root" . "kinds" .Values.kinds) | fromJsonArray }}
+    - {{ . }}.aws.stayput.dev
+    {{- end }}
+  verbs: [get]
 {{- end -}}
 
 {{- define "stayput.leaseRules" -}}
