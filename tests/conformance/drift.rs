@@ -50,13 +50,17 @@ fn every_kind_has_its_drift_reported_and_corrected() {
     });
 }
 
-fn is_managed(status: &Status, path: &str) -> bool {
+pub(super) fn is_managed(status: &Status, path: &str) -> bool {
     let in_whole_list = split_entry(path).is_some_and(|(list, _)| status.applied.contains_key(list));
     in_whole_list || status.applied.contains_key(path)
 }
 
 /// The managed paths that the edit changed, grouped as `update` takes them.
-fn edited_batches(stage: &Stage, original: &Reading, edited: &Reading) -> BTreeMap<String, Vec<String>> {
+pub(super) fn edited_batches(
+    stage: &Stage,
+    original: &Reading,
+    edited: &Reading,
+) -> BTreeMap<String, Vec<String>> {
     let status = stage.await_settled();
     let mut batches: BTreeMap<String, Vec<String>> = BTreeMap::new();
     for path in original.differences(edited) {

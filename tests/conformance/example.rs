@@ -78,7 +78,7 @@ fn rename_in_bucket_arns(value: &mut Value, name: &str, suffix: &str) {
 }
 
 /// RFC 7386.
-fn merge(target: &mut Value, patch: &Value) {
+pub fn merge(target: &mut Value, patch: &Value) {
     let Value::Object(patch) = patch else { return target.clone_from(patch) };
     let mut members = target.as_object().cloned().unwrap_or_default();
     for (key, value) in patch {

@@ -7,8 +7,9 @@ use std::{
 
 use serde_json::Value;
 use stayput::{
+    api::Tags,
     aws::{Aws, CallMetrics, Sessions},
-    kinds::{Driver, Listed, Update},
+    kinds::{Create, Driver, Known, Listed, Update},
     plan::{Cause, Change, Fields, Scope, fields::top_level},
 };
 
@@ -40,6 +41,18 @@ impl<'a> Hand<'a> {
         };
         let sessions = Sessions::new(&config, NonZeroU32::MAX, CallMetrics::default());
         Self { world, kind, aws: block_on(sessions.clients(&scope)).unwrap() }
+    }
+
+    /// Makes a resource with these tags, and gives it all of the spec. Returns its ID.
+    pub fn create(&self, spec: &Value, name: &str, tags: &Tags) -> String {
+        let (spec, fields) = self.kind.resolve(spec, &Known::default()).unwrap();
+        let create = Create { spec: &spec, name, token: &uuid::Uuid::new_v4().to_string(), tags };
+        let id = block_on(self.kind.create(&self.aws, create)).unwrap();
+        let goal = Reading { listed: Listed { spec, ..self.read(&id).listed }, fields };
+        for (path, _) in goal.fields.values.iter().filter(|(_, field)| !field.fixed) {
+            self.change(&id, std::slice::from_ref(path), &goal);
+        }
+        id
     }
 
     fn find(&self, id: &str) -> Option<Listed> {

@@ -1,7 +1,7 @@
 //! A world in which a kind's example is Ready under a running controller.
 
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 use stayput::{
     api::{Status, ownership},
     kinds::Driver,
@@ -56,7 +56,15 @@ pub fn deploy(world: &World, example: &Example) {
 
 impl<'a> Stage<'a> {
     pub fn open(world: &'a World, kind: &'static dyn Driver, sweeps: Sweeps) -> Self {
-        let example = Example::load(kind, &world.account);
+        Self::with_example(world, kind, sweeps, Example::load(kind, &world.account))
+    }
+
+    pub fn with_example(
+        world: &'a World,
+        kind: &'static dyn Driver,
+        sweeps: Sweeps,
+        example: Example,
+    ) -> Self {
         let mut stage = Self {
             world,
             kind,
@@ -87,7 +95,7 @@ impl<'a> Stage<'a> {
         audit::assert_untouched(&self.strangers, &calls);
         let (commands, controllers): (Vec<_>, Vec<_>) = calls.iter().partition(|call| call.label == "person");
         assert_allowed(
-            &allowed_actions(&["--kinds", &self.example.kinds(), "--events-queue=*"]),
+            &allowed_actions(&["--kinds", &self.example.kinds(), "--events-queue=*", "--force-destroy=*"]),
             controllers,
         );
         assert_allowed(&allowed_actions(&["--kinds", &self.example.kinds(), "--read-only"]), commands);
@@ -120,6 +128,14 @@ impl<'a> Stage<'a> {
 
     pub fn edit_subject(&self) {
         self.world.patch(&self.subject, self.example.edit.clone());
+    }
+
+    /// Takes the subject's conditions away, so that they show when a controller has looked again.
+    pub fn forget_verdict(&self) {
+        let unjudged = json!({"status": {"observedGeneration": -1, "conditions": null}});
+        self.world
+            .kubernetes("PATCH", &format!("{}/status", self.world.path(&self.subject)), &unjudged)
+            .unwrap();
     }
 
     pub fn remove_subject(&self) {
