@@ -2,7 +2,7 @@
 //! conformance suite holds each kind's to the least one.
 
 use insta::assert_snapshot;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::{
     e2e::specs::*,
@@ -20,6 +20,59 @@ fn the_policy_grows_with_the_kinds_and_fits_a_role() {
     assert!(reads.len() > 30);
     reads.retain(|action| ![":Describe", ":Get", ":List"].iter().any(|verb| action.contains(verb)));
     assert_eq!(Vec::from_iter(reads), [""; 0]);
+}
+
+/// The statement that allows this action, or null.
+fn statement(world: &World, flags: &str, action: &str) -> Value {
+    let policy = world.stayput(&format!("iam-policy {flags}")).json(0);
+    let names = |it: &Value| it == action || it.as_array().is_some_and(|all| all.contains(&json!(action)));
+    policy["Statement"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|it| names(&it["Action"]))
+        .cloned()
+        .unwrap_or_default()
+}
+
+#[test]
+fn the_policy_has_what_aws_checks_beside_the_call_itself() {
+    let world = World::new();
+    let key = "arn:aws:kms:eu-west-1:111122223333:key/disks";
+    for kind in ["instance", "volume"] {
+        for action in [
+            "CreateGrant",
+            "Decrypt",
+            "DescribeKey",
+            "GenerateDataKeyWithoutPlaintext",
+            "ReEncryptFrom",
+            "ReEncryptTo",
+        ] {
+            let allowed =
+                statement(&world, &format!("--kinds {kind} --kms-key {key}"), &format!("kms:{action}"));
+            assert_eq!(allowed["Resource"], json!([key]), "{kind} {action}");
+            assert_eq!(allowed["Condition"]["StringLike"], json!({"kms:ViaService": "ec2.*"}));
+        }
+    }
+    for kind in ["instance", "launchtemplate", "autoscalinggroup"] {
+        let allowed = statement(&world, &format!("--kinds {kind} --ssm-parameter ours"), "ssm:GetParameters");
+        assert_eq!(allowed["Resource"], json!(["ours", "arn:*:ssm:*::parameter/aws/service/*"]), "{kind}");
+    }
+    let endpoints = allowed_actions(&["--kinds", "vpcendpoint"]);
+    for listing in ["Vpcs", "Subnets", "SecurityGroups"] {
+        assert!(endpoints.contains(&format!("ec2:Describe{listing}")), "{listing}");
+    }
+    assert_eq!(statement(&world, "--assume-role theirs", "sts:TagSession")["Resource"], json!(["theirs"]));
+}
+
+#[test]
+fn only_the_buckets_that_are_named_may_be_emptied() {
+    let world = World::new();
+    for action in ["s3:DeleteObject", "s3:DeleteObjectVersion"] {
+        assert_eq!(statement(&world, "", action), Value::Null);
+        let allowed = statement(&world, "--force-destroy scratch", action);
+        assert_eq!(allowed["Resource"], json!(["arn:*:s3:::scratch", "arn:*:s3:::scratch/*"]));
+    }
 }
 
 #[test]

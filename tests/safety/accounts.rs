@@ -131,6 +131,23 @@ fn require_account_refuses_objects_that_no_account_governs() {
 }
 
 #[test]
+fn require_account_cuts_off_no_resource_that_was_made_before_it() {
+    let platform = Platform::new();
+    let home = &platform.home;
+    let controller = platform.controller().start();
+    ready(home, VPC, vpc());
+    controller.kill();
+
+    let _controller = platform.controller().switch("--require-account").start();
+    home.apply("Vpc/new", vpc());
+    home.await_stalled("Vpc/new", "AccountRequired");
+    home.edit(VPC, json!({"tags": {"team": "web"}}));
+    await_tag(home, VPC, "team", Some("web"));
+    home.delete_all();
+    assert_eq!((home.created().len(), home.inventory()), (1, vec![]));
+}
+
+#[test]
 fn adopting_observing_and_taking_back_what_was_released_need_allow_adopt() {
     let platform = Platform::new();
     let Platform { home, tenant, account, .. } = &platform;

@@ -55,3 +55,19 @@ fn roles_that_are_refused_or_slow_hold_up_no_other_account() {
     home.clear_faults();
     tenant.await_all_ready();
 }
+
+#[test]
+fn keys_that_aws_no_longer_takes_are_dropped_for_new_ones() {
+    let platform = Platform::new();
+    let Platform { home, tenant, .. } = &platform;
+    platform.open_account(json!({}));
+    let _controller = platform.controller().start();
+    ready(tenant, VPC, platform.through_account(vpc()));
+
+    tenant.fault(json!({
+        "effect": "failBefore", "label": "session1", "count": null, "status": 403, "code": "InvalidClientTokenId",
+    }));
+    tenant.edit(VPC, json!({"tags": {"team": "web"}}));
+    await_tag(tenant, VPC, "team", Some("web"));
+    assert_eq!(home.calls_to("AssumeRole").len(), 2);
+}

@@ -1,5 +1,6 @@
 //! What earlier versions stored, from the files in `tests/stored/`, is still understood.
 
+mod kinds;
 mod layouts;
 mod vpcs;
 

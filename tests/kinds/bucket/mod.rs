@@ -3,13 +3,22 @@
 mod contents;
 mod lag;
 mod names;
+mod order;
+mod ownership;
 mod policies;
+mod replication;
 mod settings;
 
 use serde_json::{Value, json};
 
 use super::steps::*;
-use crate::harness::{World, block_on};
+use crate::{
+    e2e::{
+        hand,
+        specs::{assert_contains, denial},
+    },
+    harness::{World, block_on},
+};
 
 const BUCKET: &str = "Bucket/data";
 

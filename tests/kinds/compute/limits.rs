@@ -55,7 +55,7 @@ fn controller_refuses_the_rest_before_any_call() {
     put_secret(&world, "long", &"x".repeat(16385));
     let owned = json!([{"resourceType": "instance", "tags": {"stayput:owner": "x"}}]);
     let both = json!({"securityGroups": [{"id": "sg-1"}], "networkInterfaces": [{"deviceIndex": 0}]});
-    let rollback = json!({"launchTemplateVersion": "$Latest", "instanceRefresh": {"autoRollback": true}});
+    let alias = json!({"launchTemplateVersion": "$Latest", "instanceRefresh": {}});
     let cases = [
         ("Instance", instance(from_secret("long")), "spec.userDataFrom: AWS takes at most 16384 bytes"),
         ("Instance", instance(json!({"securityGroups": []})), "spec.securityGroups"),
@@ -77,7 +77,7 @@ fn controller_refuses_the_rest_before_any_call() {
             group(json!({"instanceRefresh": {"maxHealthyPercentage": 150}})),
             "minHealthyPercentage",
         ),
-        ("AutoScalingGroup", group(rollback), "spec.instanceRefresh.autoRollback"),
+        ("AutoScalingGroup", group(alias), "spec.launchTemplateVersion"),
     ];
     for (number, (kind, spec, field)) in cases.into_iter().enumerate() {
         let object = format!("{kind}/bad-{number}");

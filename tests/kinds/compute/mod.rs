@@ -1,11 +1,17 @@
 //! The compute kinds, and what their tests share.
 
+mod detaching;
 mod groups;
+mod images;
+mod in_use;
 mod instances;
+mod interfaces;
 mod keys;
 mod limits;
 mod refreshes;
+mod refused_starts;
 mod restarts;
+mod rollouts;
 mod switch_over;
 mod templates;
 mod user_data;
@@ -19,7 +25,10 @@ use super::{
     network::{IMAGE, launch_by_hand, named},
     steps::*,
 };
-use crate::harness::{Controller, World, block_on};
+use crate::{
+    e2e::specs::{assert_contains, denial},
+    harness::{Controller, World, block_on},
+};
 
 const ZONE: &str = "us-east-1a";
 

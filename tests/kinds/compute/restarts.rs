@@ -82,7 +82,7 @@ fn change_that_cannot_work_costs_no_stop_if_that_can_be_known_and_otherwise_one(
     let refusal = json!({"status": 400, "code": "InvalidParameterCombination", "message": "needs ENA"});
     world.fault(with(always, with(refusal, json!({"action": "ModifyInstanceAttribute"}))));
     world.edit(WEB, json!({"instanceType": "m5.large"}));
-    await_message(&world, WEB, &["is not stopped again", "needs ENA"]);
+    await_message(&world, WEB, &["is not tried again", "needs ENA"]);
     assert_eq!(state_and_type(&world, &id), "running t3.micro");
     assert_eq!(world.calls_to("StopInstances").len(), 1);
 }

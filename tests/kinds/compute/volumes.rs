@@ -6,7 +6,7 @@ const DATA: &str = "Volume/data";
 const DEVICE: &str = "/dev/sdf";
 
 fn attached_to(name: &str) -> Value {
-    json!({"attachment": {"instance": named(name), "device": DEVICE}})
+    json!({"attachment": {"instance": named(name), "device": DEVICE}, "allowDetach": true})
 }
 
 fn holder(world: &World, id: &str) -> Option<String> {

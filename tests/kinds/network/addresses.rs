@@ -3,7 +3,7 @@ use serde_json::json;
 
 use super::*;
 
-fn instance_with(world: &World, address: &str) -> Option<String> {
+pub(super) fn instance_with(world: &World, address: &str) -> Option<String> {
     let addresses = block_on(world.ec2().describe_addresses().allocation_ids(address).send()).unwrap();
     addresses.addresses()[0].instance_id.clone().filter(|id| !id.is_empty())
 }

@@ -67,3 +67,21 @@ fn interface_endpoint_changes_subnets_groups_and_dns_in_one_call() {
     world.delete_all();
     assert_eq!(world.inventory(), []);
 }
+
+#[test]
+fn private_dns_for_s3_needs_no_gateway_endpoint() {
+    let world = World::new();
+    let _controller = world.start();
+    vpc(&world);
+    subnet(&world, "main", 0);
+    for (object, at_create) in [("VpcEndpoint/first", true), ("VpcEndpoint/later", false)] {
+        let spec = json!({
+            "vpc": named("main"), "serviceName": "com.amazonaws.us-east-1.s3", "vpcEndpointType": "Interface",
+            "subnets": [named("main")], "privateDnsEnabled": at_create,
+        });
+        let id = ready(&world, object, spec);
+        edit(&world, object, json!({"privateDnsEnabled": true}));
+        let read = block_on(world.ec2().describe_vpc_endpoints().vpc_endpoint_ids(id).send()).unwrap();
+        assert_eq!(read.vpc_endpoints()[0].private_dns_enabled, Some(true));
+    }
+}

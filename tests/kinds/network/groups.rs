@@ -5,18 +5,18 @@ use super::*;
 
 const GROUP: &str = "SecurityGroup/web";
 
-fn read(world: &World, id: &str) -> SecurityGroup {
+pub(super) fn read(world: &World, id: &str) -> SecurityGroup {
     block_on(world.ec2().describe_security_groups().group_ids(id).send()).unwrap().security_groups()[0]
         .clone()
 }
 
-fn ingress(ports: &[i32]) -> Value {
+pub(super) fn ingress(ports: &[i32]) -> Value {
     let rules =
         ports.iter().map(|port| json!({"protocol": "tcp", "fromPort": port, "cidrBlocks": ["10.0.0.0/8"]}));
     json!({"vpc": named("main"), "ingress": Vec::from_iter(rules)})
 }
 
-fn open_ports(world: &World, id: &str) -> Vec<i32> {
+pub(super) fn open_ports(world: &World, id: &str) -> Vec<i32> {
     let mut ports = Vec::from_iter(read(world, id).ip_permissions().iter().filter_map(|rule| rule.from_port));
     ports.sort_unstable();
     ports
@@ -103,4 +103,33 @@ fn group_and_subnet_that_cannot_be_deleted_name_their_users() {
     world.delete("Subnet/main");
     await_message(&world, GROUP, &[&format!("a rule of {peer}"), "eni-", &instance]);
     await_message(&world, "Subnet/main", &["eni-", &instance]);
+}
+
+#[test]
+fn an_object_whose_name_aws_reserves_gets_a_name_that_it_takes() {
+    let world = World::new();
+    let _controller = world.start();
+    vpc(&world);
+    let id = ready(&world, "SecurityGroup/sg-web", ingress(&[]));
+    assert!(read(&world, &id).group_name.unwrap().starts_with("stayput-sg-web-"));
+}
+
+#[test]
+fn an_old_rule_with_host_bits_is_revoked_as_aws_spells_it() {
+    let world = World::new();
+    let _controller = world.start();
+    vpc(&world);
+    let id = ready(&world, GROUP, json!({"vpc": named("main")}));
+    world.configure(json!({"plainMoto": true}));
+    let call = world
+        .ec2()
+        .authorize_security_group_ingress()
+        .group_id(&id)
+        .ip_protocol("tcp")
+        .from_port(22)
+        .to_port(22);
+    block_on(call.cidr_ip("192.168.0.1/31").send()).unwrap();
+    world.configure(json!({"plainMoto": false}));
+    edit(&world, GROUP, ingress(&[443]));
+    assert_eq!(open_ports(&world, &id), [443]);
 }

@@ -3,13 +3,18 @@
 mod addresses;
 mod endpoints;
 mod groups;
+mod moves;
+mod quotas;
 mod routes;
 mod vpcs;
 
 use serde_json::{Value, json};
 
 use super::steps::*;
-use crate::harness::{World, block_on};
+use crate::{
+    e2e::specs::assert_contains,
+    harness::{World, block_on},
+};
 
 pub(super) const IMAGE: &str = "ami-0a000000000000002";
 

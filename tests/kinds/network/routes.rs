@@ -24,7 +24,7 @@ pub(super) fn routes(world: &World, table: &str) -> Vec<String> {
     routes
 }
 
-fn subnets(world: &World, table: &str) -> Vec<String> {
+pub(super) fn subnets(world: &World, table: &str) -> Vec<String> {
     read(world, table).associations().iter().filter_map(|association| association.subnet_id.clone()).collect()
 }
 

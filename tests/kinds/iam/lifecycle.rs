@@ -1,53 +1,6 @@
-//! Roles, managed policies and instance profiles.
+//! Policies as AWS spells and limits them, and deletes that wait.
 
-use aws_sdk_iam::{Client, types::Role};
-use serde_json::{Value, json};
-use stayput::{api::ConditionType, aws::Policy};
-
-use super::steps::await_message;
-use crate::harness::{World, block_on};
-
-const ROLE: &str = "IamRole/web";
-const POLICY: &str = "IamPolicy/extra";
-const PROFILE: &str = "InstanceProfile/web";
-
-fn iam(world: &World) -> Client {
-    Client::new(&world.aws_config())
-}
-
-fn trusting(principal: Value) -> Value {
-    let statement = json!({"Effect": "Allow", "Principal": principal, "Action": "sts:AssumeRole"});
-    json!({"Version": "2012-10-17", "Statement": [statement]})
-}
-
-fn allowing(action: &str) -> Value {
-    json!({"Version": "2012-10-17", "Statement": [{"Effect": "Allow", "Action": action, "Resource": "*"}]})
-}
-
-fn role_with(mut spec: Value) -> Value {
-    spec["assumeRolePolicyDocument"] = trusting(json!({"Service": "ec2.amazonaws.com"}));
-    spec
-}
-
-fn role(iam: &Client, name: &str) -> Role {
-    block_on(iam.get_role().role_name(name).send()).unwrap().role.unwrap()
-}
-
-fn inline_names(iam: &Client, role: &str) -> Vec<String> {
-    let mut names = block_on(iam.list_role_policies().role_name(role).send()).unwrap().policy_names;
-    names.sort();
-    names
-}
-
-fn attached(iam: &Client, role: &str) -> Vec<String> {
-    let answer = block_on(iam.list_attached_role_policies().role_name(role).send()).unwrap();
-    answer.attached_policies().iter().map(|policy| policy.policy_arn.clone().unwrap()).collect()
-}
-
-fn policy_by_hand(iam: &Client, name: &str) -> String {
-    let call = iam.create_policy().policy_name(name).policy_document(allowing("s3:GetObject").to_string());
-    block_on(call.send()).unwrap().policy.unwrap().arn.unwrap()
-}
+use super::*;
 
 #[test]
 fn a_policy_that_aws_respells_is_no_difference() {
@@ -74,14 +27,15 @@ fn a_policy_that_aws_respells_is_no_difference() {
 }
 
 #[test]
-fn only_inline_policies_that_stayput_set_or_bans_are_removed() {
+fn a_banned_inline_policy_goes_and_so_do_stayputs_own_when_the_field_does() {
     let world = World::new();
     let (_controller, iam) = (world.start(), iam(&world));
     world.apply(ROLE, role_with(json!({"inlinePolicies": {"ours": allowing("s3:GetObject"), "banned": ""}})));
     let name = world.await_ready(ROLE);
+    let deny = allowing("s3:PutObject").to_string().replace("Allow", "Deny");
     for policy in ["theirs", "banned"] {
-        let call = iam.put_role_policy().role_name(&name).policy_name(policy);
-        block_on(call.policy_document(allowing("s3:PutObject").to_string()).send()).unwrap();
+        block_on(iam.put_role_policy().role_name(&name).policy_name(policy).policy_document(&deny).send())
+            .unwrap();
     }
     world.eventually("the banned one to go", || inline_names(&iam, &name) == ["ours", "theirs"]);
     world.edit(ROLE, json!({"inlinePolicies": null}));
