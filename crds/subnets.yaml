@@ -599,8 +599,8 @@ spec:
                       additionalProperties:
                         type: string
                       description: >-
-                        What AWS had before, as JSON by path. It is emptied once a refused change has
-                        been undone.
+                        What AWS had before, as JSON by path. Once a refused change is undone, only
+                        what gives or limits access stays.
                       type: object
                     disrupted:
                       description: True once a step has taken something away.
@@ -626,10 +626,14 @@ spec:
                         message:
                           description: What AWS said.
                           type: string
+                        undone:
+                          description: True once reads have shown the old values to be back.
+                          type: boolean
                       required:
                       - at
                       - denied
                       - message
+                      - undone
                       type: object
                     requestHash:
                       description: A hash of what the spec asks for. A refusal stands until this moves.

@@ -14,7 +14,7 @@ pub struct Rollback {
     /// The paths that are being changed.
     #[schemars(with = "Vec<String>")]
     pub paths: BTreeSet<String>,
-    /// What AWS had before, as JSON by path. It is emptied once a refused change has been undone.
+    /// What AWS had before, as JSON by path. Once a refused change is undone, only what gives or limits access stays.
     pub before: BTreeMap<String, String>,
     /// True once a step has taken something away.
     pub disrupted: bool,
@@ -32,4 +32,6 @@ pub struct Refused {
     pub message: String,
     /// When it did.
     pub at: Timestamp,
+    /// True once reads have shown the old values to be back.
+    pub undone: bool,
 }

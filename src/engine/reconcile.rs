@@ -156,7 +156,7 @@ impl<'a> Reconciler<'a> {
             };
             if let Err(failure) = self.look(turn, lookup).await {
                 tracing::warn!(%failure, "a read failed");
-                turn.seen.failure = Some(failure);
+                (turn.seen.failure, turn.seen.read_failed) = (Some(failure), true);
             }
         }
     }

@@ -59,7 +59,7 @@ pub(super) async fn resolve(
     resolved.wanted = resolved.common.clone().and_then(|common| {
         let wanted = |spec: &Value| wanted(engine, model, &object.key, spec, &common, &known);
         // An edit since the replacement began may rule out what it was to take over.
-        let carried = plan::with_carried_over(&written, &common.ignore_fields, &object.status);
+        let carried = plan::with_carried_over(&model.info(), &written, &common.ignore_fields, &object.status);
         carried.and_then(|spec| wanted(&spec).ok()).map_or_else(|| wanted(&written), Ok)
     });
     Some(resolved)

@@ -196,6 +196,7 @@ impl<K: Kind> Driver for Typed<K> {
         let (listed, mut actual) = self.inspect(aws, listed, None).await?;
         if let Ok(wanted) = typed(wanted) {
             let mut resource = restore(&listed)?;
+            actual.unportable = K::unportable(&resource.spec, &wanted);
             let names = K::portable(&mut resource, &wanted);
             actual.portable = members::members(&resource.spec);
             actual.portable.retain(|name, _| names.contains(&name.as_str()));

@@ -57,6 +57,11 @@ pub trait Kind: Send + Sync + 'static {
         Vec::new()
     }
 
+    /// A field that the spec leaves to others, and that a replacement needs but cannot take over.
+    fn unportable(_present: &Self::Spec, _wanted: &Self::Spec) -> Option<&'static str> {
+        None
+    }
+
     /// The resources that match, with all that a listing tells. Unknown IDs are left out.
     fn list(
         aws: &Aws,

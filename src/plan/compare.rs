@@ -54,6 +54,7 @@ impl<'a> Planner<'a> {
         diff.changes.retain(|change| !self.facts.memory.is_flicker(&found.id, change));
         let unasked = self.unasked_entries(&desired, &actual.fields, &diff.changes);
         diff.changes.extend(unasked);
+        diff.changes.extend(self.drift_behind_refusals(&diff.changes));
         self.keep_what_is_unsettled(&mut diff, &found.id, ignored);
         diff.released.retain(|path| !is_ignored(ignored, path));
         if !diff.released.is_empty() {

@@ -132,6 +132,7 @@ impl Planner<'_> {
         let fits = self.has_no_misfit(&Scope { region, ..scope.clone() });
         let mut work = Work { changes, unchangeable, admitted: self.admit() && fits, withheld };
         self.withhold_grants(found, &mut work);
+        self.withhold_dependent_edits(&work.changes, &mut work.withheld);
         Continue(work)
     }
 

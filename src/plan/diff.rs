@@ -91,6 +91,8 @@ pub struct Actual {
     pub clash: Option<String>,
     /// The top-level fields that a replacement could take over. Only a read of everything fills it.
     pub portable: Map<String, Value>,
+    /// A field that a replacement would lose, as it cannot be taken over.
+    pub unportable: Option<&'static str>,
 }
 
 #[derive(Debug, Default, PartialEq)]

@@ -160,7 +160,9 @@ pub struct Seen {
     pub config_maps: BTreeMap<String, ConfigMap>,
     /// The read or write that has just failed.
     pub failure: Option<Failure>,
-    /// Whether that was the lookup of the account.
+    /// Whether that was a read, after which the turn asks for no other.
+    pub read_failed: bool,
+    /// Whether it was the lookup of the account.
     pub sign_in_failed: bool,
 }
 

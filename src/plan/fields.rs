@@ -53,6 +53,7 @@ pub struct Handling {
     pub irreversible: bool,
     pub exclusive: bool,
     pub flickers: bool,
+    pub relies_on: Option<&'static str>,
 }
 
 impl Field {
@@ -168,6 +169,11 @@ impl Added<'_> {
     /// If `limits`, this value may restrict what other fields give.
     pub fn limits(self, limits: bool) -> Self {
         self.with(|field| field.limits = limits)
+    }
+
+    /// An edit of it waits while a reference in that field is unresolved, or an addition there is refused.
+    pub fn relies_on(self, field: &'static str) -> Self {
+        self.with(|it| it.handling.relies_on = Some(field))
     }
 
     /// Only one resource at a time can hold this entry, and the next can take it over in one call.

@@ -1,8 +1,12 @@
-//! Keeping access narrow: grants wait for limits, and grants that nobody asked for are drift.
+//! What has to wait: a grant for its limits, an old entry for the new ones. A grant that nobody asked for is drift.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Cause, Change, Fields, fields::split_entry, planner::Planner};
+use super::{
+    Cause, Change, Fields,
+    fields::{Handling, split_entry, top_level},
+    planner::Planner,
+};
 
 impl Planner<'_> {
     /// The entries of the guarded map that are neither in the spec nor among `changes`.
@@ -35,6 +39,38 @@ impl Planner<'_> {
         let drift = drift.collect();
         self.status.inherited = (guard.removes && !self.is_hands_off()).then_some(inherited);
         drift
+    }
+
+    /// Adds to `withheld` the edits that would do harm while another part of the spec cannot be applied.
+    pub(super) fn withhold_dependent_edits(
+        &self,
+        changes: &[Change],
+        withheld: &mut BTreeMap<String, String>,
+    ) {
+        let Ok(wanted) = self.facts.wanted else { return };
+        let is_blocked = |change: &Change| withheld.contains_key(&change.path) || self.was_refused(change);
+        let missing = Vec::from_iter(wanted.fields.values.iter().filter(|&(path, field)| {
+            !field.is_resolved() || changes.iter().any(|change| change.path == *path && is_blocked(change))
+        }));
+        for change in changes.iter().filter(|change| change.cause == Cause::Edit) {
+            let Handling { rollback_group, relies_on, .. } = change.handling;
+            let awaited = missing.iter().find(|(path, field)| match change.desired {
+                Some(_) => relies_on == Some(top_level(path)),
+                // An entry may be what the missing one is to replace. A new resource has nothing to lose.
+                None => {
+                    let is_sibling =
+                        rollback_group.is_some() && rollback_group == field.handling.rollback_group;
+                    is_sibling
+                        && split_entry(path).is_some()
+                        && !self.status.setting_up
+                        && !self.was_refused(change)
+                }
+            });
+            if let Some((path, _)) = awaited {
+                withheld
+                    .insert(change.path.clone(), format!("{} waits until {path} is in place", change.path));
+            }
+        }
     }
 
     /// The limits that the spec asks for and that no write is about to put in place.

@@ -17,7 +17,9 @@ impl<'a> Planner<'a> {
     /// Notes on each addition who has released the entry. Returns the removals that have to wait, with why.
     pub(super) fn arrange_handovers(&self, changes: &mut [Change]) -> Flow<BTreeMap<String, String>> {
         let mut waiting = BTreeMap::new();
-        let is_moved = |change: &&mut Change| change.handling.exclusive && change.cause == Cause::Edit;
+        let is_moved = |change: &&mut Change| {
+            change.handling.exclusive && (change.cause == Cause::Edit || change.desired.is_some())
+        };
         let moved = Vec::from_iter(changes.iter_mut().filter(is_moved));
         let Some(wait) = self.facts.settings.handover_wait.filter(|_| !moved.is_empty()) else {
             return Continue(waiting);

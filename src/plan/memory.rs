@@ -211,9 +211,10 @@ impl Memory {
         lagging.map(|((_, path), _)| path.as_str())
     }
 
-    /// Whether this difference is only the old value of a path that flickers.
+    /// Whether this drift is only the old value of a path that flickers.
     pub(super) fn is_flicker(&self, id: &str, change: &Change) -> bool {
-        self.unseen.get(&(id.to_owned(), change.path.clone())).is_some_and(|write| {
+        let write = self.unseen.get(&(id.to_owned(), change.path.clone()));
+        write.filter(|_| change.cause == Cause::Drift).is_some_and(|write| {
             write.was_shown && (&write.before, &write.written) == (&change.actual, &change.desired)
         })
     }

@@ -10,6 +10,7 @@ mod converge;
 mod create;
 mod delete;
 pub mod diff;
+mod dismantle;
 mod drift;
 mod facts;
 mod failure;

@@ -61,7 +61,7 @@ impl<'a> Planner<'a> {
         if object.deleting {
             return self.finalize(&scope);
         }
-        self.undo_replacement_if_unwanted()?;
+        self.undo_replacement_if_unwanted(&scope)?;
         match self.status.id.clone() {
             Some(id) => self.converge(&scope, &id),
             None => self.find_or_create(&scope),
@@ -72,6 +72,9 @@ impl<'a> Planner<'a> {
         let Some(failure) = &self.facts.seen.failure else { return Continue(()) };
         // A failure to sign in counts as lasting, whatever its kind.
         if !failure.is_passing() || self.facts.seen.sign_in_failed {
+            if !self.facts.seen.read_failed {
+                self.check_definition()?;
+            }
             self.let_go_if_retained(&failure.to_string())?;
         }
         Break(self.fail(failure))

@@ -87,7 +87,7 @@ impl Planner<'_> {
     }
 
     /// Goes back to the previous resource if the spec has, and it is still untouched.
-    pub(super) fn undo_replacement_if_unwanted(&mut self) -> Flow {
+    pub(super) fn undo_replacement_if_unwanted(&mut self, scope: &Scope) -> Flow {
         let Some(previous) = self.status.previous.clone() else { return Continue(()) };
         let Ok(wanted) = self.facts.wanted else { return Continue(()) };
         let (common, region) = (self.common()?, self.wanted_region()?);
@@ -107,6 +107,10 @@ impl Planner<'_> {
                 .iter()
                 .all(|(path, value)| self.status.applied.get(*path).is_none_or(|last| last == value));
         if fits && !stays && previous.stage != Stage::Going && self.status.pending_operation.is_none() {
+            // Its delete may have begun to empty it.
+            if let Some(id) = &previous.id {
+                self.with_previous(scope, |planner, scope| planner.reassemble(scope, id))?;
+            }
             return Break(self.go_back());
         }
         Continue(())
@@ -139,9 +143,8 @@ impl Planner<'_> {
             return Break(Step::Save);
         }
         let users = self.users_of(&id);
-        self.status.swap_with_previous();
-        let outcome = self.dispose_of_previous(scope, &id, users);
-        self.status.swap_with_previous();
+        let outcome =
+            self.with_previous(scope, |planner, scope| planner.dispose_of_previous(scope, &id, users));
         match &outcome {
             Break(Step::Send(_, Write::Update { changes, .. })) if changes.iter().all(|it| it.undoes) => {}
             Break(Step::Send(..)) => self.status.set_stage(Stage::Going),
@@ -154,14 +157,21 @@ impl Planner<'_> {
     }
 
     /// Runs with the previous resource swapped into the bound one's place.
+    fn with_previous<T>(&mut self, scope: &Scope, run: impl FnOnce(&mut Self, &Scope) -> T) -> T {
+        self.status.swap_with_previous();
+        let region = self.status.region.clone().unwrap_or_else(|| scope.region.clone());
+        let outcome = run(self, &Scope { region, ..scope.clone() });
+        self.status.swap_with_previous();
+        outcome
+    }
+
     fn dispose_of_previous(&mut self, scope: &Scope, id: &str, users: Vec<String>) -> Flow<Event> {
         // On deletion, whatever is built on either resource has been waited for already.
         if !users.is_empty() && !self.facts.object.deleting {
             self.progress(Reason::WaitingForDependants, format!("{id} is still used by {}", some_of(users)));
             return Break(Step::Wait(Wake::Idle));
         }
-        let region = self.status.region.clone().unwrap_or_else(|| scope.region.clone());
-        self.dispose(&Scope { region, ..scope.clone() }, id)
+        self.dispose(scope, id)
     }
 
     pub(super) fn users_of(&self, id: &str) -> Vec<String> {

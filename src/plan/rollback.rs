@@ -8,20 +8,20 @@ use std::ops::ControlFlow::{Break, Continue};
 use serde_json::{Value, json};
 
 use super::{
-    Answer, Cause, Change, Event, Failure, FailureClass, Fields, Found, Life, Scope, Step, Wake,
+    Answer, Cause, Change, Event, Failure, FailureClass, Fields, Found, Life, Step, Wake,
     diff::{APPLYING, Diff, REMOVING},
-    fields::{hash, top_level},
+    dismantle::{DELETE, delete_group},
+    fields::hash,
     planner::{Flow, Planner},
     verdict::{Reason, shorten, some_of},
 };
 use crate::api::{Operation, Refused, Rollback};
 
 const MAX_MESSAGE: usize = 1536;
-const DELETE: &str = "delete ";
 
 impl Planner<'_> {
-    /// Takes in the failures of the pending write. Returns whether the failure in the facts is that
-    /// write's, and has started a rollback, which then goes ahead at once.
+    /// Takes in the failures of the pending write. Returns whether they have started a rollback that
+    /// can go ahead at once.
     pub(super) fn record_refusals(&mut self) -> bool {
         let memory = self.facts.memory;
         let Some(pending) = self.status.pending_operation.clone() else { return false };
@@ -33,7 +33,7 @@ impl Planner<'_> {
         for (group, failure) in memory.failed_groups(&pending.token) {
             has_started |= self.record_failure(group, failure);
         }
-        has_started && self.facts.seen.failure.as_ref().is_none_or(|failure| failure == answer)
+        has_started && !self.facts.seen.read_failed
     }
 
     /// Returns whether it starts a rollback.
@@ -46,7 +46,8 @@ impl Planner<'_> {
         if record.disrupted && is_lasting {
             let message = shorten(&failure.to_string(), MAX_MESSAGE);
             let denied = failure.class == FailureClass::Denied;
-            record.refusal = Some(Refused { denied, message: message.clone(), at: self.facts.now.wall });
+            record.refusal =
+                Some(Refused { denied, message: message.clone(), at: self.facts.now.wall, undone: false });
             if !record.before.is_empty() {
                 let note = format!("undoing the change of {}", some_of(record.before.keys()));
                 self.events.push(Event::warning("RollingBack", note));
@@ -66,7 +67,7 @@ impl Planner<'_> {
         let is_forward = |change: &&Change| {
             let is_swap = change.handling.rollback_group == Some(&change.path);
             let is_kept = change.desired.is_some() && (is_swap || !change.narrows);
-            !change.undoes && (change.cause == Cause::Edit || is_kept)
+            !change.undoes && !change.imposed && (change.cause == Cause::Edit || is_kept)
         };
         let mut groups: Vec<&str> = due.iter().filter_map(|change| change.handling.rollback_group).collect();
         groups.sort_unstable();
@@ -97,7 +98,12 @@ impl Planner<'_> {
     }
 
     /// The record of an attempt that has not been refused. A new one is made only if `is_needed`.
-    fn open_record(&mut self, group: &str, request_hash: String, is_needed: bool) -> Option<&mut Rollback> {
+    pub(super) fn open_record(
+        &mut self,
+        group: &str,
+        request_hash: String,
+        is_needed: bool,
+    ) -> Option<&mut Rollback> {
         let refresh = self.open_request().map(|request| request.id.clone());
         if is_needed {
             self.status.rollbacks.entry(group.to_owned()).or_default();
@@ -122,7 +128,16 @@ impl Planner<'_> {
         let deleted = self.status.previous_id().map(|id| delete_group(id));
         let groups = self.status.rollbacks.keys().filter(|&group| Some(group) != deleted.as_ref());
         for group in groups.cloned().collect::<Vec<_>>() {
-            let open: Vec<&Change> = in_group(changes, &group).filter(|change| !change.kept).collect();
+            let Some(record) = self.status.rollbacks.get_mut(&group) else { continue };
+            // What an Account has come to impose is never taken back.
+            for (path, _) in
+                self.facts.wanted.iter().flat_map(|it| &it.fields.values).filter(|(_, it)| it.imposed)
+            {
+                record.paths.remove(path);
+                record.before.remove(path);
+            }
+            let is_part = |path: &String| record.paths.contains(path) || record.before.contains_key(path);
+            let open = Vec::from_iter(in_group(changes, &group).filter(|it| !it.kept && is_part(&it.path)));
             if open.is_empty() && found.life != Life::Starting {
                 self.status.rollbacks.remove(&group);
                 continue;
@@ -139,20 +154,25 @@ impl Planner<'_> {
     }
 
     /// Lifts a refusal when the spec moves or a person asks, and ends a rollback that reads have confirmed.
-    fn review_record(&mut self, group: &str, request_hash: String, actual: &Fields) {
+    pub(super) fn review_record(&mut self, group: &str, request_hash: String, actual: &Fields) {
         let request = self.open_request().map(|request| &request.id);
         let Some(record) = self.status.rollbacks.get_mut(group) else { return };
         let is_back = differences(record, actual).next().is_none();
         let is_asked = record.refusal.is_some() && request.is_some() && request != record.refresh.as_ref();
         if record.request_hash != request_hash || is_asked {
-            (record.request_hash, record.refusal) = (request_hash, None);
-            if is_back || !record.disrupted {
+            let was_undone = record.refusal.take().is_some_and(|refusal| refusal.undone);
+            record.request_hash = request_hash;
+            if is_back || was_undone || !record.disrupted {
                 self.status.rollbacks.remove(group);
             }
-        } else if let Some(refusal) = &record.refusal {
+        } else if let Some(refusal) = record.refusal.as_mut().filter(|refusal| !refusal.undone) {
             // Within the window, a read that shows nothing missing may be from before the write.
             if is_back && !self.facts.now.is_within(self.facts.settings.window, Some(refusal.at)) {
-                record.before.clear();
+                refusal.undone = true;
+                record.before.retain(|path, _| {
+                    let is_edited = self.status.applied.get(path).is_some_and(|mark| mark == APPLYING);
+                    is_edited && is_access(actual, path) && !group.starts_with(DELETE)
+                });
             }
         }
     }
@@ -171,7 +191,20 @@ impl Planner<'_> {
     /// Whether this change is part of one that was refused.
     pub(super) fn was_refused(&self, change: &Change) -> bool {
         let record = change.handling.rollback_group.and_then(|group| self.status.rollbacks.get(group));
-        record.is_some_and(|record| record.refusal.is_some() && record.paths.contains(&change.path))
+        !change.undoes
+            && record.is_some_and(|record| record.refusal.is_some() && record.paths.contains(&change.path))
+    }
+
+    /// Drift in what a refused edit has left in force, such as the old trust policy.
+    pub(super) fn drift_behind_refusals(&self, changes: &[Change]) -> Vec<Change> {
+        let drift = |change: &Change| {
+            let record = self.status.rollbacks.get(change.handling.rollback_group?)?;
+            record.refusal.as_ref().filter(|refusal| refusal.undone)?;
+            let desired = serde_json::from_str(record.before.get(&change.path)?).ok();
+            let (cause, undoes, narrows) = (Cause::Drift, true, true);
+            (desired != change.actual).then(|| Change { desired, cause, undoes, narrows, ..change.clone() })
+        };
+        changes.iter().filter_map(drift).collect()
     }
 
     /// Whether something has been taken away, and neither the change nor its rollback is through.
@@ -181,13 +214,17 @@ impl Planner<'_> {
 
     /// The changes that put back what refused edits and corrections took away.
     pub(super) fn undo_refused(&mut self, id: &str, actual: &Fields) -> Vec<Change> {
-        let refused = self.status.rollbacks.iter().filter(|(_, record)| record.refusal.is_some());
+        let refused = self
+            .status
+            .rollbacks
+            .iter()
+            .filter(|(_, record)| record.refusal.as_ref().is_some_and(|it| !it.undone));
         let groups: Vec<String> =
             refused.map(|(group, _)| group.clone()).filter(|group| !group.starts_with(DELETE)).collect();
         groups.iter().flat_map(|group| self.undo(group, id, actual)).collect()
     }
 
-    fn undo(&mut self, group: &str, id: &str, actual: &Fields) -> Vec<Change> {
+    pub(super) fn undo(&mut self, group: &str, id: &str, actual: &Fields) -> Vec<Change> {
         let Some(record) = self.status.rollbacks.get(group) else { return Vec::new() };
         let put_back = |(path, before): (&String, Option<Value>)| Change {
             desired: before,
@@ -216,60 +253,16 @@ impl Planner<'_> {
         }
     }
 
-    fn report_refusal(&mut self, group: &str) -> Flow {
+    pub(super) fn report_refusal(&mut self, group: &str) -> Flow {
         let Some(record) = self.status.rollbacks.get(group) else { return Continue(()) };
-        let Some(Refused { denied, message, .. }) = &record.refusal else { return Continue(()) };
-        let wake = if record.before.is_empty() { Wake::Idle } else { Wake::Poll };
+        let Some(Refused { denied, message, undone, .. }) = &record.refusal else { return Continue(()) };
+        let wake = if *undone || record.before.is_empty() { Wake::Idle } else { Wake::Poll };
         let reason = if *denied { Reason::AccessDenied } else { Reason::AwsRejected };
         let message =
             format!("{message}; this is not tried again until the spec changes or stayput refresh asks");
         self.stall(reason, message);
         Break(Step::Wait(wake))
     }
-
-    /// Stores what a delete is about to take away. After a refusal it puts that back, and stalls.
-    pub(super) fn prepare_to_dismantle(&mut self, scope: &Scope, id: &str) -> Flow {
-        let dismantles = self.facts.kind.dismantles;
-        if dismantles.is_empty() {
-            return Continue(());
-        }
-        let (group, actual) = (delete_group(id), &self.all_settings_of(scope, id)?.fields);
-        let request_hash = hash(&json!(self.facts.object.generation));
-        self.review_record(&group, request_hash.clone(), actual);
-        if self.status.rollbacks.get(&group).is_some_and(|record| record.refusal.is_some()) {
-            self.reassemble(scope, id)?;
-            return self.report_refusal(&group);
-        }
-        self.await_takers(actual)?;
-        let parts =
-            Vec::from_iter(actual.values.iter().filter(|(path, _)| dismantles.contains(&top_level(path))));
-        if let Some(record) = self.open_record(&group, request_hash, !parts.is_empty()) {
-            let has_lost_parts = differences(record, actual).next().is_some();
-            record.disrupted |= has_lost_parts;
-            for (path, field) in parts {
-                record.before.entry(path.clone()).or_insert_with(|| field.value.to_string());
-            }
-        }
-        Continue(())
-    }
-
-    /// Puts back what a delete that is not going ahead has taken away.
-    pub(super) fn reassemble(&mut self, scope: &Scope, id: &str) -> Flow {
-        let group = delete_group(id);
-        if self.status.rollbacks.get(&group).is_none_or(|record| record.before.is_empty()) {
-            return Continue(());
-        }
-        let changes = self.undo(&group, id, &self.all_settings_of(scope, id)?.fields);
-        if changes.is_empty() {
-            return Continue(());
-        }
-        self.await_unanswered_delete()?;
-        Break(self.send_update(scope, id, changes))
-    }
-}
-
-fn delete_group(id: &str) -> String {
-    format!("{DELETE}{id}")
 }
 
 fn in_group<'c>(changes: &'c [Change], group: &str) -> impl Iterator<Item = &'c Change> {
@@ -281,7 +274,7 @@ fn owned((path, value): (&String, &String)) -> (String, String) {
 }
 
 /// The paths that are not as they were, each with its old value.
-fn differences<'r>(
+pub(super) fn differences<'r>(
     record: &'r Rollback,
     actual: &Fields,
 ) -> impl Iterator<Item = (&'r String, Option<Value>)> {
@@ -290,9 +283,14 @@ fn differences<'r>(
     before.filter(|(path, before): &(&String, Option<Value>)| actual.value(path) != before.as_ref())
 }
 
-/// Whether an old value is gone without the wanted one having taken its place.
+/// Whether an old value is gone without the wanted one having taken its place, or access is half changed.
 fn has_lost_something(record: &Rollback, actual: &Fields, open: &[&Change]) -> bool {
     differences(record, actual).any(|(path, before)| {
-        before.is_some() && (actual.value(path).is_none() || open.iter().any(|change| change.path == *path))
+        let is_open = open.iter().any(|change| change.path == *path);
+        before.is_some() && (actual.value(path).is_none() || is_open || is_access(actual, path))
     })
+}
+
+fn is_access(fields: &Fields, path: &str) -> bool {
+    fields.values.get(path).is_some_and(|field| field.grants || field.limits)
 }

@@ -42,3 +42,24 @@ fn adopted_role_is_granted_nothing_until_it_has_the_boundary() {
     tenant.eventually("the policy to be put", || !tenant.calls_to("PutRolePolicy").is_empty());
     assert_eq!(boundary_of(tenant, "legacy").as_deref(), Some(BOUNDARY));
 }
+
+#[test]
+fn undoing_a_refused_edit_does_not_take_the_boundary_with_it() {
+    let platform = Platform::new();
+    let tenant = &platform.tenant;
+    platform.open_account(json!({}));
+    let _controller = platform.controller().start();
+    let name = ready(tenant, ROLE, platform.through_account(role()));
+    let undone = || tenant.events(ROLE).iter().filter(|event| event.reason == "RollingBack").count();
+    tenant.fault(denial("PutRolePolicy"));
+    let trust = json!({"Effect": "Allow", "Principal": {"Service": "lambda.amazonaws.com"}, "Action": "sts:AssumeRole"});
+    let policies = json!({"read": reading(json!("*"))});
+    tenant
+        .edit(ROLE, json!({"assumeRolePolicyDocument": {"Statement": [trust]}, "inlinePolicies": policies}));
+    await_message(tenant, ROLE, &["not tried again"]);
+
+    platform.open_account(json!({"permissionsBoundary": BOUNDARY}));
+    tenant.eventually("the second attempt to be undone", || undone() == 2);
+    await_message(tenant, ROLE, &["not tried again"]);
+    assert_eq!(boundary_of(tenant, &name).as_deref(), Some(BOUNDARY));
+}

@@ -97,6 +97,7 @@ impl Kind for AutoScalingGroup {
             "minSize",
             "maxSize",
             "desiredCapacity",
+            "mixedInstancesPolicy",
             TARGET_GROUPS,
             "healthCheckType",
             "healthCheckGracePeriod",

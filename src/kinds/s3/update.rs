@@ -1,7 +1,7 @@
 //! The order in which a bucket's settings are written. Limits go before what relies on them, and leave after it.
 
 use super::{
-    settings::{PublicAccessBlock, Setting, Versioning},
+    settings::{Lifecycle, PublicAccessBlock, Setting, Versioning},
     spec::BucketSpec,
 };
 use crate::{
@@ -57,15 +57,20 @@ async fn access(aws: &Aws, update: &BucketUpdate<'_>) -> Result<(), Failure> {
     outcome.and(put(aws, update, |spec| &spec.public_access_block).await)
 }
 
-/// Versioning comes before the rules that rely on it: without it, an expiry deletes for good.
+/// Versioning and replication come before the rules that rely on them: otherwise an expiry deletes for good.
 async fn storage(aws: &Aws, update: &BucketUpdate<'_>) -> Result<(), Failure> {
     let is_suspending = update.wanted.versioning == Some(Versioning::Suspended);
     if !is_suspending {
         put(aws, update, |spec| &spec.versioning).await?;
     }
-    let lifecycle = put(aws, update, |spec| &spec.lifecycle).await;
-    let replication = put(aws, update, |spec| &spec.replication).await;
-    lifecycle.and(replication).and(put(aws, update, |spec| &spec.object_lock).await)?;
+    let mut outcome = put(aws, update, |spec| &spec.replication).await;
+    let is_new_rule = |change: &Change| {
+        top_level(&change.path) == Lifecycle::FIELD && change.cause == Cause::Edit && change.desired.is_some()
+    };
+    if outcome.is_ok() || !update.changes.iter().any(is_new_rule) {
+        outcome = outcome.and(put(aws, update, |spec| &spec.lifecycle).await);
+    }
+    outcome.and(put(aws, update, |spec| &spec.object_lock).await)?;
     if is_suspending {
         put(aws, update, |spec| &spec.versioning).await?;
     }

@@ -24,6 +24,22 @@ fn nothing_expires_while_versioning_is_refused() {
 }
 
 #[test]
+fn nothing_expires_before_the_replication_that_comes_with_it() {
+    let world = World::new();
+    let _controller = world.start();
+    ready(&world, "Bucket/archive", json!({"versioning": "Enabled"}));
+    ready(&world, BUCKET, json!({"versioning": "Enabled"}));
+    world.fault(denial("PutBucketReplication"));
+    let rule = json!({"id": "all", "destination": {"bucket": arn_of("Bucket", "archive")}});
+    let replication = json!({"role": arn_of("IamRole", "copy"), "rules": [rule]});
+    world.edit(BUCKET, json!({"replication": replication, "lifecycle": expiring(7)}));
+    world.await_reconciling(BUCKET, "WaitingForReference");
+    ready(&world, "IamRole/copy", role_for("s3.amazonaws.com"));
+    world.await_stalled(BUCKET, "AccessDenied");
+    assert_eq!(world.calls_to("PutBucketLifecycleConfiguration").len(), 0);
+}
+
+#[test]
 fn the_block_stays_while_the_policy_that_replaces_a_public_one_is_unresolved() {
     let world = World::new();
     let _controller = world.start();

@@ -10,6 +10,7 @@ mod keys;
 mod limits;
 mod refreshes;
 mod refused_starts;
+mod replacements;
 mod restarts;
 mod rollouts;
 mod switch_over;

@@ -2,6 +2,7 @@
 
 mod lifecycle;
 mod rights;
+mod rollbacks;
 
 use aws_sdk_iam::{Client, types::Role};
 use serde_json::{Value, json};

@@ -85,3 +85,22 @@ fn private_dns_for_s3_needs_no_gateway_endpoint() {
         assert_eq!(read.vpc_endpoints()[0].private_dns_enabled, Some(true));
     }
 }
+
+#[test]
+fn an_endpoint_gets_no_new_clients_while_its_narrower_policy_is_refused() {
+    let world = World::new();
+    let _controller = world.start();
+    vpc(&world);
+    ready(&world, "RouteTable/main", json!({"vpc": named("main")}));
+    let spec = json!({"vpc": named("main"), "serviceName": "com.amazonaws.us-east-1.s3", "routeTables": []});
+    let id = ready(&world, "VpcEndpoint/s3", spec);
+    let refusal = crate::e2e::specs::denial("ModifyVpcEndpoint");
+    world.fault(crate::e2e::specs::with(refusal, json!({"contains": "PolicyDocument"})));
+    let statement = json!({"Effect": "Allow", "Principal": "*", "Action": "s3:GetObject", "Resource": "*"});
+    world.edit(
+        "VpcEndpoint/s3",
+        json!({"routeTables": [named("main")], "policyDocument": {"Statement": [statement]}}),
+    );
+    world.await_stalled("VpcEndpoint/s3", "AccessDenied");
+    assert_eq!(read(&world, &id).route_table_ids().len(), 0);
+}

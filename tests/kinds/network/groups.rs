@@ -133,3 +133,53 @@ fn an_old_rule_with_host_bits_is_revoked_as_aws_spells_it() {
     edit(&world, GROUP, ingress(&[443]));
     assert_eq!(open_ports(&world, &id), [443]);
 }
+
+#[test]
+fn a_rule_stays_until_the_group_that_is_to_take_its_place_exists() {
+    let world = World::new();
+    let _controller = world.start();
+    vpc(&world);
+    let id = ready(&world, GROUP, ingress(&[5432]));
+    let rule = json!({"protocol": "tcp", "fromPort": 5432, "securityGroups": [named("app")]});
+    world.edit(GROUP, json!({"ingress": [rule]}));
+    world.await_reconciling(GROUP, "WaitingForReference");
+    crate::e2e::hand::open_port(&world, &id, 22);
+    world.await_event(GROUP, "DriftCorrected");
+    assert_eq!(open_ports(&world, &id), [5432]);
+
+    ready(&world, "SecurityGroup/app", json!({"vpc": named("main")}));
+    world.await_ready(GROUP);
+    assert!(read(&world, &id).ip_permissions().iter().all(|rule| rule.ip_ranges().is_empty()));
+}
+
+#[test]
+fn under_report_an_edit_is_over_though_other_drift_stands() {
+    let world = World::new();
+    let _controller = world.start();
+    vpc(&world);
+    let id = ready(&world, GROUP, crate::e2e::specs::with(ingress(&[80]), json!({"management": "Report"})));
+    crate::e2e::hand::open_port(&world, &id, 22);
+    world.await_event(GROUP, "DriftDetected");
+    edit(&world, GROUP, ingress(&[443]));
+    assert_eq!((open_ports(&world, &id), world.status(GROUP).rollbacks.len()), (vec![22, 443], 0));
+}
+
+#[test]
+fn a_replacement_keeps_rules_for_other_groups_and_for_itself() {
+    let world = World::new();
+    let _controller = world.start();
+    vpc(&world);
+    let balancer = ready(&world, "SecurityGroup/balancer", json!({"vpc": named("main")}));
+    let rule =
+        json!({"protocol": "tcp", "fromPort": 443, "securityGroups": [named("balancer"), named("web")]});
+    let spec = json!({"vpc": named("main"), "ingress": [rule], "replacePolicy": "CreateBeforeDelete"});
+    let old = ready(&world, GROUP, spec);
+    edit(&world, GROUP, json!({"ingress": null}));
+    edit(&world, GROUP, json!({"name": "next"}));
+
+    let new = world.resource_of(GROUP).id;
+    let rules = read(&world, &new).ip_permissions.unwrap();
+    let peers = rules.iter().flat_map(|rule| rule.user_id_group_pairs()).filter_map(|it| it.group_id());
+    assert_ne!(new, old);
+    assert_eq!(std::collections::BTreeSet::from_iter(peers), [&*balancer, &*new].into());
+}

@@ -26,9 +26,8 @@ fn a_subnet_moves_between_tables_without_ever_following_the_main_one() {
     // The table that takes it is edited first, and lacks a route for a while.
     let route = json!({"destinationCidrBlock": "0.0.0.0/0", "internetGateway": named("main")});
     world.edit(OLD, json!({"subnets": [named("web")], "routes": [route]}));
-    await_message(&world, OLD, &["has to let go of it first"]);
+    world.await_reconciling(OLD, "WaitingForReference");
     world.edit(NEW, without);
-    await_message(&world, OLD, &["until this table has all of its routes"]);
     await_message(&world, NEW, &["stays until RouteTable/old has taken it over"]);
     internet_gateway(&world);
     world.await_all_ready();
@@ -62,4 +61,37 @@ fn an_address_stays_with_its_instance_if_the_next_cannot_have_it() {
     world.edit("ElasticIp/web", json!({"instance": named("closed")}));
     assert_contains(&world.await_stalled("ElasticIp/web", "AwsRejected").message, &["Gateway.NotAttached"]);
     assert_eq!(instance_with(&world, &id), Some(serving));
+}
+
+#[test]
+fn a_subnet_leaves_the_main_table_only_for_one_that_has_its_routes() {
+    let world = World::new();
+    let _controller = world.start();
+    vpc(&world);
+    let moved = subnet(&world, "web", 0);
+    let route = json!({"destinationCidrBlock": "0.0.0.0/0", "internetGateway": named("main")});
+    world.fault(crate::e2e::specs::denial("CreateRoute"));
+    world.apply(NEW, json!({"vpc": named("main"), "subnets": [named("web")], "routes": [route]}));
+    world.await_reconciling(NEW, "WaitingForReference");
+    internet_gateway(&world);
+    world.await_stalled(NEW, "AccessDenied");
+    assert_eq!(world.calls_to("AssociateRouteTable").len(), 0);
+    world.clear_faults();
+    assert_eq!(subnets(&world, &world.await_ready(NEW)), [moved]);
+}
+
+#[test]
+fn a_table_that_is_adopted_takes_a_subnet_that_another_lets_go() {
+    let world = World::new();
+    let _controller = world.controller("controller").flag("--consistency-window", "20s").start();
+    let network = vpc(&world);
+    let moved = subnet(&world, "web", 0);
+    let table = json!({"vpc": named("main"), "subnets": [named("web")]});
+    ready(&world, OLD, table.clone());
+    let theirs = block_on(world.ec2().create_route_table().vpc_id(network).send()).unwrap();
+    let theirs = theirs.route_table.unwrap().route_table_id.unwrap();
+    world.apply(NEW, crate::e2e::specs::with(table, json!({"adopt": {"id": theirs}})));
+    await_message(&world, NEW, &["has to let go of it first"]);
+    edit(&world, OLD, json!({"subnets": []}));
+    assert_eq!(subnets(&world, &theirs), [moved]);
 }

@@ -49,7 +49,8 @@ fn a_rule_that_made_room_in_vain_is_put_back_even_while_reads_lag() {
     world.edit(GROUP, ingress(&[443]));
     assert_contains(&world.await_event(GROUP, "RollingBack").message, &["ingress[tcp 80 10.0.0.0/8]"]);
     world.await_status(GROUP, "to be back as it was", |status| {
-        status.is_stalled() && status.rollbacks.values().all(|record| record.before.is_empty())
+        status.is_stalled()
+            && status.rollbacks.values().all(|record| record.refusal.as_ref().is_some_and(|it| it.undone))
     });
     world.assert_quiet();
     assert!(world.status(GROUP).drift.is_empty());

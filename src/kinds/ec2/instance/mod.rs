@@ -122,10 +122,14 @@ impl Kind for Instance {
     }
 
     fn portable(instance: &mut Resource<InstanceSpec>, wanted: &InstanceSpec) -> Vec<&'static str> {
-        let mut fields = vec!["instanceType", PROFILE, "monitoring", "sourceDestCheck"];
+        let mut fields = vec!["instanceType", PROFILE, "keyPair", "monitoring", "sourceDestCheck"];
         // Another subnet may lie in another VPC.
-        fields.extend((instance.spec.subnet == wanted.subnet).then_some("securityGroups"));
+        fields.extend((instance.spec.subnet.as_str() == wanted.subnet.as_str()).then_some("securityGroups"));
         fields
+    }
+
+    fn unportable(present: &InstanceSpec, wanted: &InstanceSpec) -> Option<&'static str> {
+        present.launch.unportable(&wanted.launch)
     }
 
     fn trim(instance: &mut Resource<InstanceSpec>) -> Trimmed {

@@ -96,6 +96,12 @@ impl Launch {
         Ok(Vec::from_iter(user_data.map(|_| "userData, which may hold secrets")))
     }
 
+    /// User data may hold secrets, so it cannot pass to a replacement through status.
+    pub fn unportable(&self, wanted: &Self) -> Option<&'static str> {
+        let is_left_out = wanted.user_data.is_none() && wanted.user_data_from.is_none();
+        (is_left_out && self.user_data().is_some_and(|text| !text.is_empty())).then_some(USER_DATA)
+    }
+
     pub fn secrets(&mut self) -> Vec<&mut ValueFrom> {
         self.user_data_from.iter_mut().collect()
     }

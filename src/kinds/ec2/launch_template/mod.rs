@@ -93,6 +93,33 @@ impl Kind for LaunchTemplate {
         spec.check()
     }
 
+    fn portable(_: &mut Resource<LaunchTemplateSpec>, wanted: &LaunchTemplateSpec) -> Vec<&'static str> {
+        let mut fields = vec![
+            image::PATH,
+            "instanceType",
+            "instanceMarketOptions",
+            "tagSpecifications",
+            "instanceProfile",
+            "keyPair",
+            "blockDeviceMappings",
+            "metadataOptions",
+            "monitoring",
+            "ebsOptimized",
+            "disableApiTermination",
+            "disableApiStop",
+            "instanceInitiatedShutdownBehavior",
+        ];
+        // Groups stand in one of these two, so they are taken over together or not at all.
+        if wanted.network_interfaces.is_none() && wanted.launch.security_groups.is_none() {
+            fields.extend([spec::INTERFACES, "securityGroups"]);
+        }
+        fields
+    }
+
+    fn unportable(present: &LaunchTemplateSpec, wanted: &LaunchTemplateSpec) -> Option<&'static str> {
+        present.launch.unportable(&wanted.launch)
+    }
+
     fn trim(template: &mut Resource<LaunchTemplateSpec>) -> Trimmed {
         template.spec.launch.trim()
     }

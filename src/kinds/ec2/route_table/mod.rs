@@ -87,7 +87,9 @@ impl Kind for RouteTable {
                 entry.refers_to(route.reference()).rolled_back_with(ROUTES);
             }
         }
-        common::lay_out_members(SUBNETS, spec.subnets.as_deref(), fields, |entry| entry.exclusive());
+        common::lay_out_members(SUBNETS, spec.subnets.as_deref(), fields, |entry| {
+            entry.exclusive().relies_on(ROUTES)
+        });
     }
 
     fn links(spec: &mut RouteTableSpec) -> Vec<Link<'_>> {
@@ -143,8 +145,7 @@ impl Kind for RouteTable {
 
     async fn update(aws: &Aws, update: Update<'_, RouteTableSpec>) -> Result<(), Failure> {
         let routed = routes::change(aws, &update).await;
-        let targets = update.wanted.routes.iter().flatten().filter_map(Route::reference);
-        let has_all_routes = routed.is_ok() && targets.into_iter().all(|target| target.id.is_some());
+        let has_all_routes = routed.is_ok();
         routed.and(subnets::change(aws, &update, has_all_routes).await)
     }
 

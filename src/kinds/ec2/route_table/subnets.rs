@@ -25,7 +25,7 @@ pub fn of(table: &sdk::RouteTable) -> impl Iterator<Item = (&str, &str)> {
     })
 }
 
-/// A table takes a subnet over from another only once it `has_all_routes`.
+/// An edit moves a subnet here only once the table `has_all_routes`.
 pub async fn change(
     aws: &Aws,
     update: &Update<'_, RouteTableSpec>,
@@ -33,8 +33,8 @@ pub async fn change(
 ) -> Result<(), Failure> {
     let [to_add, to_remove] = common::entry_changes(update, SUBNETS);
     let mut outcome = Ok(());
-    for (subnet, change) in to_add {
-        outcome = outcome.and(associate(aws, update.id(), subnet, change, has_all_routes).await);
+    for (subnet, change) in to_add.into_iter().filter(|(_, it)| has_all_routes || it.cause == Cause::Drift) {
+        outcome = outcome.and(associate(aws, update.id(), subnet, change).await);
     }
     if !to_remove.is_empty() {
         let table = read(aws, update.id()).await?;
@@ -75,13 +75,7 @@ async fn disassociate(aws: &Aws, association: &str) -> Result<(), Failure> {
 
 /// A subnet is taken from another table only if that table's object has released it, or if it was moved
 /// by hand to a table that no object manages. Two tables would otherwise take it from each other for ever.
-async fn associate(
-    aws: &Aws,
-    table_id: &str,
-    subnet: &str,
-    change: &Change,
-    has_all_routes: bool,
-) -> Result<(), Failure> {
+async fn associate(aws: &Aws, table_id: &str, subnet: &str, change: &Change) -> Result<(), Failure> {
     let tables = describe::route_tables(aws, with("association.subnet-id", subnet)).await?;
     let held = tables.iter().find_map(|table| Some((table, of(table).find(|(held, _)| *held == subnet)?.1)));
     let Some((holder, association)) = held else {
@@ -94,13 +88,8 @@ async fn associate(
     }
     let is_released = change.released_by.as_deref() == Some(holder_id);
     let is_managed = holder.tags().iter().any(|tag| tag.key() == Some(ownership::OWNER));
-    let obstacle = if is_released {
-        (!has_all_routes).then_some("keeps it until this table has all of its routes")
-    } else {
-        (change.cause == Cause::Edit || is_managed).then_some("has to let go of it first")
-    };
-    if let Some(obstacle) = obstacle {
-        let message = format!("{subnet} is associated with {holder_id}, which {obstacle}");
+    if !is_released && (change.cause == Cause::Edit || is_managed) {
+        let message = format!("{subnet} is associated with {holder_id}, which has to let go of it first");
         return Err(Failure::new(FailureClass::Busy, message));
     }
     let call = aws.ec2.replace_route_table_association().association_id(association).route_table_id(table_id);

@@ -95,12 +95,16 @@ impl Kind for SecurityGroup {
         std::iter::once(Link::at_create("Vpc", &mut spec.vpc)).chain(peers).collect()
     }
 
-    /// Rules that name groups stay behind: those may be the old group itself, or in another VPC.
-    fn portable(group: &mut Resource<SecurityGroupSpec>, _: &SecurityGroupSpec) -> Vec<&'static str> {
+    /// In another VPC, rules that name groups stay behind, so a list that the spec gives is the better one.
+    fn portable(group: &mut Resource<SecurityGroupSpec>, wanted: &SecurityGroupSpec) -> Vec<&'static str> {
+        if group.spec.vpc.as_str() == wanted.vpc.as_str() {
+            return vec!["ingress", "egress"];
+        }
         for rules in [&mut group.spec.ingress, &mut group.spec.egress].into_iter().flatten() {
             rules.retain_mut(|rule| rule.peer_groups().is_empty());
         }
-        vec!["ingress", "egress"]
+        let lists = [("ingress", &wanted.ingress), ("egress", &wanted.egress)];
+        lists.into_iter().filter(|(_, rules)| rules.is_none()).map(|(name, _)| name).collect()
     }
 
     fn trim(group: &mut Resource<SecurityGroupSpec>) -> Trimmed {

@@ -150,6 +150,9 @@ impl Kind for Volume {
         // Another snapshot may need more room.
         let has_same_source = wanted.snapshot_id.is_none() || wanted.snapshot_id == volume.spec.snapshot_id;
         let mut fields = Vec::from_iter(has_same_source.then_some("size"));
+        if volume.spec.encrypted == Some(true) && wanted.encrypted != Some(false) {
+            fields.extend(["encrypted", "kmsKeyId"]);
+        }
         if wanted.volume_type.is_none() || wanted.volume_type == volume.spec.volume_type {
             fields.extend(["volumeType", "iops", "throughput"]);
         }

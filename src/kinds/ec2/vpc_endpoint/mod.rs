@@ -10,7 +10,7 @@ use crate::{
     api::{IfMissing, Ref},
     aws::{Aws, OrMissing, Policy, required},
     kinds::{Create, Events, Kind, Link, Permissions, Query, Resource, TagEdit, Trimmed, Update},
-    plan::{Failure, FailureClass, Fields, Identity, KindInfo, Life},
+    plan::{Cause, Failure, FailureClass, Fields, Identity, KindInfo, Life},
 };
 
 const POLICY: &str = "policyDocument";
@@ -69,8 +69,10 @@ impl Kind for VpcEndpoint {
         fields.set("vpcEndpointType", spec.vpc_endpoint_type).fixed();
         fields.set(POLICY, spec.effective_policy()).grants(true).limits(true);
         fields.set(PRIVATE_DNS, spec.private_dns_enabled);
-        common::lay_out_members(ROUTE_TABLES, spec.route_tables.as_deref(), fields, |entry| entry);
-        common::lay_out_members(SUBNETS, spec.subnets.as_deref(), fields, |entry| entry);
+        common::lay_out_members(ROUTE_TABLES, spec.route_tables.as_deref(), fields, |entry| {
+            entry.grants(true)
+        });
+        common::lay_out_members(SUBNETS, spec.subnets.as_deref(), fields, |entry| entry.grants(true));
         common::lay_out_members(GROUPS, spec.security_groups.as_deref(), fields, |entry| entry.grants(true));
     }
 
@@ -131,12 +133,28 @@ impl Kind for VpcEndpoint {
         required(created.vpc_endpoint.and_then(|endpoint| endpoint.vpc_endpoint_id), "the endpoint's ID")
     }
 
-    /// AWS allows few of these calls, and is busy for minutes after each. Only the policy goes apart.
-    fn batch(path: &str) -> &str {
-        if path == POLICY { POLICY } else { "placement" }
+    fn batch(_: &str) -> &str {
+        POLICY
     }
 
+    /// The policy goes first and apart: new clients wait for it, and it waits for nothing.
     async fn update(aws: &Aws, update: Update<'_, VpcEndpointSpec>) -> Result<(), Failure> {
+        let mut limited = Ok(());
+        if update.touches(POLICY) {
+            let call = aws.ec2.modify_vpc_endpoint().vpc_endpoint_id(update.id());
+            let call = match policy_text(update.wanted) {
+                Some(policy) => call.policy_document(policy),
+                None => call.reset_policy(true),
+            };
+            limited = aws.write("ec2:ModifyVpcEndpoint", call.send()).await.map(drop);
+        }
+        let others = || update.changes.iter().filter(|change| change.path != POLICY);
+        if others().next().is_none()
+            || (limited.is_err() && others().any(|it| it.widens && it.cause == Cause::Edit))
+        {
+            return limited;
+        }
+        // AWS allows few of these calls, and is busy for minutes after each, so the rest goes in one.
         let ids = |list| {
             common::entry_changes(&update, list).map(|changes| {
                 Some(Vec::from_iter(changes.into_iter().map(|(id, _)| id.to_owned())))
@@ -145,7 +163,7 @@ impl Kind for VpcEndpoint {
         };
         let ([add_tables, remove_tables], [add_subnets, remove_subnets], [add_groups, remove_groups]) =
             (ids(ROUTE_TABLES), ids(SUBNETS), ids(GROUPS));
-        let mut call = aws
+        let call = aws
             .ec2
             .modify_vpc_endpoint()
             .vpc_endpoint_id(update.id())
@@ -159,13 +177,7 @@ impl Kind for VpcEndpoint {
             .set_private_dns_enabled(
                 update.wanted.private_dns_enabled.filter(|_| update.touches(PRIVATE_DNS)),
             );
-        if update.touches(POLICY) {
-            call = match policy_text(update.wanted) {
-                Some(policy) => call.policy_document(policy),
-                None => call.reset_policy(true),
-            };
-        }
-        aws.write("ec2:ModifyVpcEndpoint", call.send()).await.map(drop)
+        limited.and(aws.write("ec2:ModifyVpcEndpoint", call.send()).await.map(drop))
     }
 
     async fn tag(aws: &Aws, id: &str, edit: &TagEdit) -> Result<(), Failure> {

@@ -55,7 +55,7 @@ pub async fn update(aws: &Aws, update: &Update<'_, IamRoleSpec>) -> Result<(), F
     for change in update.changes {
         steps.push(step(aws, update, change).await);
     }
-    send_in_order(aws, update.id(), steps).await
+    send_in_order(aws, update.id(), steps, update.changes.iter().any(|change| change.undoes)).await
 }
 
 /// Takes every policy off a role that is to be deleted. Returns whether it had any.
@@ -155,7 +155,12 @@ fn removal(policy: Option<&Policy>) -> Stage {
     if policy.is_none_or(Policy::denies) { Stage::RemoveLimit } else { Stage::RemoveGrant }
 }
 
-async fn send_in_order(aws: &Aws, role: &str, mut steps: Vec<(Stage, Call)>) -> Result<(), Failure> {
+async fn send_in_order(
+    aws: &Aws,
+    role: &str,
+    mut steps: Vec<(Stage, Call)>,
+    is_undo: bool,
+) -> Result<(), Failure> {
     // Reversed, so that the next call is the last.
     steps.sort_by_key(|(stage, _)| *stage);
     steps.reverse();
@@ -166,11 +171,8 @@ async fn send_in_order(aws: &Aws, role: &str, mut steps: Vec<(Stage, Call)>) -> 
             break;
         }
         let mut outcome = call.send(aws, role).await;
-        // At a quota, a grant that is to go makes room. A limit never does.
         while outcome.as_ref().is_err_and(|failure| failure.has_code("LimitExceeded")) {
-            let makes_room =
-                |(stage, old): &(Stage, Call)| *stage == Stage::RemoveGrant && old.makes_room_for(&call);
-            let Some(index) = steps.iter().position(makes_room) else { break };
+            let Some(index) = room_for(&call, &steps, is_undo).filter(|_| failed.is_none()) else { break };
             outcome = steps.remove(index).1.send(aws, role).await;
             if outcome.is_ok() {
                 disrupted = true;
@@ -178,11 +180,27 @@ async fn send_in_order(aws: &Aws, role: &str, mut steps: Vec<(Stage, Call)>) -> 
             }
         }
         match outcome {
-            Ok(()) => disrupted |= is_two_sided || stage == Stage::RewriteGrant,
+            Ok(()) => {
+                // A policy that is yet to be put may be where the statements of a removed one go.
+                let may_have_moved =
+                    stage == Stage::RemoveGrant && steps.iter().any(|(_, it)| matches!(it, Call::Put(..)));
+                disrupted |= is_two_sided || may_have_moved || stage == Stage::RewriteGrant;
+            }
             Err(failure) => failed = failed.or(Some((stage, failure))),
         }
     }
     failed.map_or(Ok(()), |(_, failure)| Err(failure.after_disruption(disrupted)))
+}
+
+/// At a quota, the step that makes room: a grant that is to go. A limit does so only in a rollback, which
+/// returns to what did fit.
+fn room_for(call: &Call, steps: &[(Stage, Call)], is_undo: bool) -> Option<usize> {
+    let makes_room =
+        |(stage, old): &(Stage, Call)| (is_undo || *stage == Stage::RemoveGrant) && old.makes_room_for(call);
+    let later =
+        steps.iter().filter(|(_, it)| matches!((it, call), (Call::Attach(_), Call::Attach(_)))).count();
+    let is_enough = is_undo || steps.iter().filter(|step| makes_room(step)).count() > later;
+    steps.iter().position(makes_room).filter(|_| is_enough)
 }
 
 impl Call {

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use self::rule::Rule;
-use super::{Setting, call, choice, layout, require_distinct, text};
+use super::{Replication, Setting, call, choice, layout, require_distinct, text};
 use crate::{
     aws::{Aws, OrMissing},
     plan::{Change, Failure, Fields, fields::entry_path},
@@ -34,7 +34,7 @@ impl Setting for Lifecycle {
     fn lay_out(&self, fields: &mut Fields) {
         fields.list(RULES);
         for rule in &self.rules {
-            fields.entry(RULES, &rule.id, layout::canonical(rule)).flickers();
+            fields.entry(RULES, &rule.id, layout::canonical(rule)).flickers().relies_on(Replication::FIELD);
         }
         // S3 has nowhere to keep it without a rule.
         if !self.rules.is_empty() {
