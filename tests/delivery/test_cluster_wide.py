@@ -24,7 +24,10 @@ def test_deleting_a_crd_deletes_no_resource(account, namespace, start_controller
     start_controller()
     deploy(namespace)
     made, mark = ids(account), account.mark()
+    denied = {"status": 403, "code": "UnauthorizedOperation", "count": None}
+    account.add_fault("failBefore", action="CreateTags", contains="subnet-", **denied)
     kubectl("delete", *NETWORK_CRDS, "--timeout=3m")
+    account.control("DELETE", "faults")
     assert ids(account) == made
     assert {it["action"] for it in aws_writes(account, mark)} == {"CreateTags"}
 
