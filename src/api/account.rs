@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Key, Tags, spec::tags_schema};
+use super::{object::Key, tags::Tags};
 
 pub const KIND: &str = "Account";
 pub const PLURAL: &str = "accounts";
@@ -28,7 +28,7 @@ pub struct AccountSpec {
     /// Whether objects may bind resources that they did not create. Default: false.
     pub allow_adopt: bool,
     /// Tags for every resource. An object's own tag of the same key wins.
-    #[schemars(schema_with = "tags_schema")]
+    #[schemars(schema_with = "super::tags::tags_schema")]
     pub default_tags: Tags,
     /// The ARN of a policy that every role gets as its permissions boundary, whatever its spec says.
     #[schemars(length(max = 2048), pattern(r"^arn:[a-z-]+:iam::([0-9]{12}|aws):policy/.+$"))]

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{DeletionPolicy, Shard};
+use super::{shard::Shard, spec::DeletionPolicy};
 
 pub const KIND: &str = "ControllerInfo";
 pub const PLURAL: &str = "controllerinfos";

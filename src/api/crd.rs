@@ -5,9 +5,11 @@ use schemars::{JsonSchema, Schema, generate::SchemaSettings, transform::Recursiv
 use serde_json::{Value, json};
 
 use super::{
-    CommonSpec, GROUP, Status, VERSION,
+    GROUP, VERSION,
     account::{self, AccountSpec},
     controller_info::{self, ControllerInfo},
+    spec::CommonSpec,
+    status::Status,
 };
 
 /// The CRD of a kind whose own spec fields are `Spec`.

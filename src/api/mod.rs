@@ -10,11 +10,12 @@ pub mod ownership;
 mod packed;
 mod previous;
 mod reference;
-mod request;
+mod refresh_request;
 mod rollback;
 mod shard;
 mod spec;
 mod status;
+mod tags;
 
 pub use cidr::{Ipv4Cidr, Ipv6Cidr};
 pub use condition::{Condition, ConditionStatus, ConditionType};
@@ -22,13 +23,12 @@ pub use object::{Key, Object, State};
 pub use packed::Packed;
 pub use previous::{Previous, Stage};
 pub use reference::{ARN_OF, Arn, ObjectRef, Ref, SecretKey, ValueFrom};
-pub use request::{LastRequest, REFRESH_ANNOTATION, Request, Settlement};
+pub use refresh_request::{LastRequest, REFRESH_ANNOTATION, Request, Settlement};
 pub use rollback::{Refused, Rollback};
 pub use shard::Shard;
-pub use spec::{
-    Adopt, CommonSpec, DeletionPolicy, IfMissing, MAX_TAGS, Management, ReplacePolicy, Tags, parse_spec,
-};
+pub use spec::{Adopt, CommonSpec, DeletionPolicy, IfMissing, Management, ReplacePolicy, parse_spec};
 pub use status::{Difference, Hold, LastDrift, Operation, PendingOperation, Status};
+pub use tags::{MAX_TAGS, Tags};
 
 pub const GROUP: &str = "aws.stayput.dev";
 pub const VERSION: &str = "v1alpha1";

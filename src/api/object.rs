@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{FINALIZER, Packed, Request, Status};
+use super::{FINALIZER, packed::Packed, refresh_request::Request, status::Status};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
 pub struct Key {

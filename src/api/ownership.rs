@@ -2,7 +2,7 @@
 
 use sha2::{Digest, Sha256};
 
-use super::Key;
+use super::object::Key;
 
 pub const CLUSTER: &str = "stayput:cluster";
 pub const OWNER: &str = "stayput:owner";

@@ -1,17 +1,10 @@
 //! The spec fields that every kind has.
 
-use std::collections::BTreeMap;
-
-use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
-use super::{ObjectRef, account};
-
-pub type Tags = BTreeMap<String, String>;
-
-/// AWS allows 50: four say whose the resource is, and one is kept free for a hold.
-pub const MAX_TAGS: usize = 45;
+use super::{account, reference::ObjectRef, tags::Tags};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -24,7 +17,7 @@ pub struct CommonSpec {
     pub region: Option<String>,
     /// Tags to keep on the resource. One that leaves this map is removed; other people's tags are left alone.
     #[serde(default, skip_serializing_if = "Tags::is_empty")]
-    #[schemars(schema_with = "tags_schema")]
+    #[schemars(schema_with = "super::tags::tags_schema")]
     pub tags: Tags,
     /// Whether deleting this object deletes the resource. Default: Retain for kinds that hold data and for anything adopted, otherwise the controller's --default-deletion-policy.
     pub deletion_policy: Option<DeletionPolicy>,
@@ -112,23 +105,5 @@ pub fn parse_spec<T: DeserializeOwned>(spec: &Value) -> Result<T, String> {
     serde_path_to_error::deserialize(spec).map_err(|error| match error.path().iter().next() {
         Some(_) => format!("spec.{}: {}", error.path(), error.inner()),
         None => format!("spec: {}", error.inner()),
-    })
-}
-
-pub(super) fn tags_schema(_: &mut SchemaGenerator) -> Schema {
-    json_schema!({
-        "type": "object",
-        "maxProperties": MAX_TAGS,
-        "additionalProperties": {"type": "string", "maxLength": 256},
-        "x-kubernetes-validations": [
-            {
-                "rule": "self.all(key, !key.lowerAscii().startsWith('aws:') && !key.lowerAscii().startsWith('stayput:'))",
-                "message": "tag keys that start with aws: or stayput: are reserved",
-            },
-            {
-                "rule": "self.all(key, size(key) >= 1 && size(key) <= 128)",
-                "message": "tag keys must have 1 to 128 characters",
-            },
-        ],
     })
 }

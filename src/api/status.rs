@@ -6,7 +6,12 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Condition, ConditionStatus, ConditionType, LastRequest, Previous, Rollback};
+use super::{
+    condition::{Condition, ConditionStatus, ConditionType},
+    previous::Previous,
+    refresh_request::LastRequest,
+    rollback::Rollback,
+};
 
 /// What Stayput knows about the resource.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

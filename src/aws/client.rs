@@ -16,7 +16,7 @@ use futures::future::BoxFuture;
 use governor::DefaultDirectRateLimiter;
 use tokio::time::{Instant, timeout_at};
 
-use super::{CallMetrics, Memo, error, limits::Limits};
+use super::{error, limits::Limits, memo::Memo, metrics::CallMetrics};
 use crate::plan::{Failure, FailureClass};
 
 /// What outlives a change of credentials.

@@ -1,6 +1,6 @@
 //! The way to AWS: credentials, clients per account and region, rate limits, paging and errors.
 
-mod change;
+mod change_event;
 mod client;
 mod error;
 mod limits;
@@ -12,7 +12,7 @@ mod session;
 mod sign_in;
 mod token_bucket;
 
-pub use change::Change;
+pub use change_event::Change;
 pub use client::{Aws, Pace};
 pub use error::{OrMissing, required};
 pub use limits::DEFAULT_RATE_PERCENT;

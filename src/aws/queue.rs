@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use aws_sdk_sqs::types::DeleteMessageBatchRequestEntry;
 
-use super::{Aws, Change, Sessions};
+use super::{change_event::Change, client::Aws, session::Sessions};
 use crate::plan::{Failure, FailureClass, Scope};
 
 /// The most that SQS allows of each.

@@ -20,10 +20,11 @@ use governor::{Quota, RateLimiter};
 use parking_lot::Mutex;
 
 use super::{
-    Aws, CallMetrics, Memo,
-    client::Regional,
+    client::{Aws, Regional},
     error,
     limits::{DEFAULT_RATE_PERCENT, Limits},
+    memo::Memo,
+    metrics::CallMetrics,
     sign_in::{self, CALL_DEADLINE, Caller},
 };
 use crate::{

@@ -9,7 +9,10 @@ use aws_credential_types::{
 };
 use aws_types::sdk_config::Builder;
 
-use super::{CallMetrics, error, required};
+use super::{
+    error::{self, required},
+    metrics::CallMetrics,
+};
 use crate::{
     api::account::Role,
     plan::{Failure, FailureClass},

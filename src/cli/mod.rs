@@ -1,32 +1,16 @@
 //! The command line: one file or folder per subcommand, and what they share.
 
-mod account;
-mod arguments;
-mod changes;
-mod cluster;
-mod connect;
-mod crds;
-mod doctor;
-mod drift;
-mod follow;
-mod http;
-mod iam_policy;
-mod import;
-mod labels;
-mod logging;
-mod manifests;
-mod orphans;
-mod output;
-mod plan;
-mod publish;
-mod refresh;
-mod run;
-mod selection;
-mod status;
+mod commands;
+mod support;
 
 use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+
+use self::{
+    commands::{crds, doctor, drift, iam_policy, import, orphans, plan, refresh, run, status},
+    support::{arguments, output},
+};
 
 /// The exit code that says "something differs", as opposed to "something went wrong".
 const DIFFERS: u8 = 2;

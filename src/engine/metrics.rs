@@ -11,7 +11,7 @@ use prometheus_client::{
     registry::Registry,
 };
 
-use super::{Engine, events, ports::Place};
+use super::{Engine, ports::Place, refresh::events};
 use crate::{
     api::{Object, Operation, State},
     plan::Plan,
@@ -180,7 +180,7 @@ impl Metrics {
     }
 
     /// For a plan whose status has been stored.
-    pub(super) fn note_plan(&self, kind: &'static str, plan: &Plan) {
+    pub(crate) fn note_plan(&self, kind: &'static str, plan: &Plan) {
         let has = |reason: &str| plan.events.iter().any(|event| event.reason == reason);
         if has("DriftDetected") {
             self.drift_found.get_or_create(&[("kind", kind)]).inc();
@@ -196,22 +196,22 @@ impl Metrics {
         }
     }
 
-    pub(super) fn note_event(&self, outcome: &'static str) {
+    pub(crate) fn note_event(&self, outcome: &'static str) {
         self.events.get_or_create(&[("outcome", outcome)]).inc();
     }
 
-    pub(super) fn note_queue(&self, works: bool) {
+    pub(crate) fn note_queue(&self, works: bool) {
         self.queue_failing.set((!works).into());
     }
 
-    pub(super) fn note_orphans(&self, at: Place<'_>, count: usize) {
+    pub(crate) fn note_orphans(&self, at: Place<'_>, count: usize) {
         self.orphans_by_place
             .lock()
             .insert((at.kind, at.scope.account.clone(), at.scope.region.clone()), count);
     }
 
     /// Counts the wait as a place in the queue, however it ends.
-    pub(super) async fn queued<T>(&self, wait: impl Future<Output = T>) -> T {
+    pub(crate) async fn queued<T>(&self, wait: impl Future<Output = T>) -> T {
         struct Place<'a>(&'a Gauge);
         impl Drop for Place<'_> {
             fn drop(&mut self) {

@@ -1,48 +1,42 @@
 //! The one loop for all kinds: watches, sweeps, carrying out steps, status writes, the lease.
 
-mod account;
-mod amazon;
-mod attention;
-mod backoff;
-mod batch;
-mod events;
-mod execute;
-mod graph;
-mod kubernetes;
-mod lanes;
-mod lease;
-mod mailbox;
+mod adapters;
+mod cache;
+pub mod dry_run;
 mod metrics;
-mod observe;
-mod orphans;
 pub mod ports;
-pub mod preview;
+mod queue;
 mod reconcile;
-mod resolve;
-mod store;
-mod sweep;
+mod refresh;
 mod worker;
 
 use std::{sync::Arc, time::Duration};
 
-pub use amazon::Amazon;
 use futures::{Stream, StreamExt};
-pub use kubernetes::{Kubernetes, api_of_kind, object, without_nulls};
-use lanes::Lanes;
-pub use lease::Election;
-pub use metrics::Metrics;
 use parking_lot::Mutex;
-use ports::{Cloud, Cluster, ClusterError, Host, Watched};
-use store::Store;
 use tokio::{task::JoinSet, time::Instant};
 use tokio_util::sync::CancellationToken;
 
+use self::{
+    cache::store::Store,
+    ports::{Cloud, Cluster, ClusterError, Host, Watched},
+    queue::permits::Lanes,
+    refresh::{events, sweep},
+    worker::account,
+};
 use crate::{
     api::{self, FINALIZER, Key, Object, Shard},
     aws::Queue,
     kinds::Model,
     plan::{Now, Settings},
 };
+
+pub use adapters::{
+    amazon::Amazon,
+    kubernetes::{Kubernetes, api_of_kind, object, without_nulls},
+    lease::Election,
+};
+pub use metrics::Metrics;
 
 #[derive(Clone, Debug)]
 pub struct Config {

@@ -5,16 +5,22 @@ use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
 use super::{
-    Create, Events, Kind, Listing, Model, Permissions, Query, Resource, TagEdit, Typed, Update, members,
-    model::fields_of,
+    events::Events,
+    model::{Model, Typed, fields_of},
+    native::{
+        kind::{Create, Kind, Listing, Permissions, Query, Resource, TagEdit, Update},
+        members,
+    },
 };
 use crate::{
     api::{self, Packed, Ref, ownership},
     aws::Aws,
     plan::{
         Failure, FailureClass, Fields, Identity,
-        diff::Actual,
-        fields::{TAGS, split_entry},
+        diff::{
+            Actual,
+            fields::{TAGS, split_entry},
+        },
     },
 };
 

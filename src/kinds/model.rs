@@ -4,10 +4,13 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use super::{Kind, Link, arn_of};
+use super::{
+    arn_of,
+    native::kind::{Kind, Link},
+};
 use crate::{
     api::{self, Ref, SecretKey},
-    plan::{Fields, KindInfo, Mention, Need, Reference, Target, fields::top_level},
+    plan::{Fields, KindInfo, Mention, Need, Reference, Target, diff::fields::top_level},
 };
 
 /// A kind with its types erased, so that one engine serves them all.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Settings, verdict::Reason};
+use super::{input::Settings, outcome::verdict::Reason};
 use crate::api::{
     Object,
     account::{self, AccountSpec},
@@ -27,8 +27,8 @@ pub struct Grant {
 
 #[derive(Clone, Debug)]
 pub struct Refusal {
-    pub(super) reason: Reason,
-    pub(super) message: String,
+    pub(crate) reason: Reason,
+    pub(crate) message: String,
 }
 
 pub fn access<'a>(

@@ -3,9 +3,11 @@
 use jiff::Timestamp;
 
 use super::{
-    Failure,
-    conditions::Conditions,
-    verdict::{Reason, some_of},
+    model::failure::Failure,
+    outcome::{
+        conditions::Conditions,
+        verdict::{Reason, some_of},
+    },
 };
 use crate::api::{
     ConditionType::{Reconciling, Stalled},

@@ -2,49 +2,37 @@
 
 mod access;
 mod account;
-mod adopt;
-mod carry_over;
-mod compare;
-mod conditions;
-mod converge;
-mod create;
-mod delete;
 pub mod diff;
-mod dismantle;
 mod drift;
-mod facts;
-mod failure;
-pub mod fields;
-mod guard;
-mod handover;
-mod hold;
-mod ignore;
-mod memory;
-mod missing;
-mod name;
-mod outputs;
+mod input;
+mod lifecycle;
+mod model;
+mod outcome;
+mod ownership;
 mod planner;
-mod proof;
 mod references;
-mod replace;
-mod request;
-mod resource;
+mod refresh_request;
 mod rollback;
-mod step;
-mod strays;
-mod verdict;
 
 pub use access::{Account, Grant, Refusal, access};
 pub use account::{AccountFacts, account_status};
-pub use carry_over::with_carried_over;
-pub use diff::{Cause, Change};
-pub use facts::{ConfigMap, Dependant, Facts, Now, Peer, Read, Reference, Seen, Settings, Target, Wanted};
-pub use failure::{Failure, FailureClass};
-pub use fields::Fields;
-pub use ignore::check_ignored;
-pub use memory::{Answer, Memory, Suspect};
-pub use name::{default_name, without_reserved_prefix};
+pub use diff::{
+    Cause, Change,
+    fields::{self, Fields},
+    ignore::check_ignored,
+};
+pub use input::{
+    ConfigMap, Dependant, Facts, Now, Peer, Read, Reference, Seen, Settings, Target, Wanted,
+    memory::{Answer, Memory, Suspect},
+};
+pub use lifecycle::carry_over::with_carried_over;
+pub use model::{
+    failure::{Failure, FailureClass},
+    resource::{Found, Identity, KindInfo, Life, Mention, Need, Scope},
+};
+pub use outcome::{
+    step::{Event, Lookup, Plan, Step, Wake, Write},
+    verdict::shorten,
+};
+pub use ownership::name::{default_name, without_reserved_prefix};
 pub use planner::plan;
-pub use resource::{Found, Identity, KindInfo, Life, Mention, Need, Scope};
-pub use step::{Event, Lookup, Plan, Step, Wake, Write};
-pub use verdict::shorten;

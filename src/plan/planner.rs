@@ -5,15 +5,21 @@ use std::ops::ControlFlow::{self, Break, Continue};
 use serde_json::Value;
 
 use super::{
-    Answer, Event, Facts, Found, Grant, Lookup, Plan, Scope, Step, Wake, Wanted, fields::hash,
-    verdict::Reason,
+    access::Grant,
+    diff::fields::hash,
+    input::{Facts, Wanted, memory::Answer},
+    model::resource::{Found, Scope},
+    outcome::{
+        step::{Event, Lookup, Plan, Step, Wake},
+        verdict::Reason,
+    },
 };
 use crate::api::{CommonSpec, DeletionPolicy, Management, Operation, PendingOperation, Stage, Status};
 
 /// A phase either lets the next one run or ends the plan with a step.
-pub(super) type Flow<T = ()> = ControlFlow<Step, T>;
+pub type Flow<T = ()> = ControlFlow<Step, T>;
 
-pub(super) struct Planner<'a> {
+pub struct Planner<'a> {
     pub facts: &'a Facts<'a>,
     /// The status to store, built up as the phases run.
     pub status: Status,
@@ -124,7 +130,7 @@ impl<'a> Planner<'a> {
         Continue(Scope { account: account.clone(), region, role })
     }
 
-    pub(super) fn grant(&mut self) -> Flow<&'a Grant> {
+    pub fn grant(&mut self) -> Flow<&'a Grant> {
         self.common()?;
         let refusal = match self.facts.access {
             Some(Ok(grant)) => return Continue(grant),
@@ -141,7 +147,7 @@ impl<'a> Planner<'a> {
     }
 
     /// Nothing new is bound through an Account that could vanish.
-    pub(super) fn await_open_account(&mut self) -> Flow {
+    pub fn await_open_account(&mut self) -> Flow {
         let grant = self.grant()?;
         if grant.open || self.status.holds_resource() {
             return Continue(());
@@ -155,7 +161,7 @@ impl<'a> Planner<'a> {
     }
 
     /// A new default region moves nothing that has been pinned.
-    pub(super) fn wanted_region(&mut self) -> Flow<String> {
+    pub fn wanted_region(&mut self) -> Flow<String> {
         let pinned = self.status.region.clone().filter(|_| self.status.is_pinned());
         let written = self.common()?.region.clone();
         let region = if self.facts.kind.global { pinned.or(written) } else { written.or(pinned) };
@@ -163,24 +169,24 @@ impl<'a> Planner<'a> {
         Continue(region.unwrap_or_else(|| default.clone()))
     }
 
-    pub(super) fn management(&self) -> Management {
+    pub fn management(&self) -> Management {
         self.facts.common.ok().and_then(|common| common.management).unwrap_or_default()
     }
 
-    pub(super) fn is_observing(&self) -> bool {
+    pub fn is_observing(&self) -> bool {
         self.management() == Management::Observe
     }
 
     /// Whether nothing at all may be written to AWS.
-    pub(super) fn is_hands_off(&self) -> bool {
+    pub fn is_hands_off(&self) -> bool {
         self.is_observing() || self.facts.settings.read_only
     }
 
-    pub(super) fn common(&mut self) -> Flow<&'a CommonSpec> {
+    pub fn common(&mut self) -> Flow<&'a CommonSpec> {
         self.parsed(self.facts.common)
     }
 
-    pub(super) fn wanted(&mut self) -> Flow<&'a Wanted> {
+    pub fn wanted(&mut self) -> Flow<&'a Wanted> {
         self.parsed(self.facts.wanted)
     }
 
@@ -191,12 +197,12 @@ impl<'a> Planner<'a> {
         }
     }
 
-    pub(super) fn deletion_policy(&mut self) -> Flow<DeletionPolicy> {
+    pub fn deletion_policy(&mut self) -> Flow<DeletionPolicy> {
         let common = self.common()?;
         Continue(self.deletion_policy_under(common))
     }
 
-    pub(super) fn deletion_policy_under(&self, common: &CommonSpec) -> DeletionPolicy {
+    pub fn deletion_policy_under(&self, common: &CommonSpec) -> DeletionPolicy {
         let default = if self.facts.kind.holds_data || self.status.adopted {
             DeletionPolicy::Retain
         } else {
@@ -210,7 +216,7 @@ impl<'a> Planner<'a> {
     }
 
     /// Whatever carries the object's owner tag, or holds a name that it wants or has tried.
-    pub(super) fn owned(&self, scope: &Scope) -> Flow<&'a Vec<Found>> {
+    pub fn owned(&self, scope: &Scope) -> Flow<&'a Vec<Found>> {
         need(self.facts.seen.owned.as_ref(), || {
             let mut names = self.status.attempted_names.clone();
             names.extend(self.facts.wanted.iter().flat_map(|wanted| self.names(wanted, scope)));
@@ -221,7 +227,7 @@ impl<'a> Planner<'a> {
     }
 
     /// Announces a write. The engine stores this, conditionally, before it sends anything.
-    pub(super) fn intend(&mut self, operation: Operation, request: &Value) -> &mut PendingOperation {
+    pub fn intend(&mut self, operation: Operation, request: &Value) -> &mut PendingOperation {
         self.status.pending_operation.insert(PendingOperation {
             r#type: operation,
             token: self.facts.fresh_token.to_owned(),
@@ -233,17 +239,17 @@ impl<'a> Planner<'a> {
     }
 
     /// Whether whatever the pending operation sent has had the whole window to land and show.
-    pub(super) fn pending_has_expired(&self) -> bool {
+    pub fn pending_has_expired(&self) -> bool {
         self.facts.memory.pending_for(self.facts.now.uptime) >= self.facts.settings.window
     }
 
     /// Whether the resource was bound so lately that reads may not show it, or its tags, yet.
-    pub(super) fn is_young(&self) -> bool {
+    pub fn is_young(&self) -> bool {
         self.facts.now.is_within(self.facts.settings.window, self.status.bound_at)
     }
 }
 
 /// A fact, or the step that fetches it.
-pub(super) fn need<T>(fact: Option<T>, lookup: impl FnOnce() -> Lookup) -> Flow<T> {
+pub fn need<T>(fact: Option<T>, lookup: impl FnOnce() -> Lookup) -> Flow<T> {
     fact.map_or_else(|| Break(Step::Look(lookup())), Continue)
 }

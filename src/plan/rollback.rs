@@ -8,12 +8,21 @@ use std::ops::ControlFlow::{Break, Continue};
 use serde_json::{Value, json};
 
 use super::{
-    Answer, Cause, Change, Event, Failure, FailureClass, Fields, Found, Life, Step, Wake,
-    diff::{APPLYING, Diff, REMOVING},
-    dismantle::{DELETE, delete_group},
-    fields::hash,
+    diff::{
+        APPLYING, Cause, Change, Diff, REMOVING,
+        fields::{Fields, hash},
+    },
+    input::memory::Answer,
+    lifecycle::dismantle::{DELETE, delete_group},
+    model::{
+        failure::{Failure, FailureClass},
+        resource::{Found, Life},
+    },
+    outcome::{
+        step::{Event, Step, Wake},
+        verdict::{Reason, shorten, some_of},
+    },
     planner::{Flow, Planner},
-    verdict::{Reason, shorten, some_of},
 };
 use crate::api::{Operation, Refused, Rollback};
 
@@ -22,7 +31,7 @@ const MAX_MESSAGE: usize = 1536;
 impl Planner<'_> {
     /// Takes in the failures of the pending write. Returns whether they have started a rollback that
     /// can go ahead at once.
-    pub(super) fn record_refusals(&mut self) -> bool {
+    pub fn record_refusals(&mut self) -> bool {
         let memory = self.facts.memory;
         let Some(pending) = self.status.pending_operation.clone() else { return false };
         let Some(Answer::Failed(answer)) = memory.answer_to(&pending.token) else { return false };
@@ -62,7 +71,7 @@ impl Planner<'_> {
     }
 
     /// Stores the way back from the changes that are about to be sent.
-    pub(super) fn prepare_rollbacks(&mut self, due: &[Change], actual: &Fields) {
+    pub fn prepare_rollbacks(&mut self, due: &[Change], actual: &Fields) {
         // What was added by hand, or gave access, is put back only if its swap would otherwise leave nothing.
         let is_forward = |change: &&Change| {
             let is_swap = change.handling.rollback_group == Some(&change.path);
@@ -98,7 +107,7 @@ impl Planner<'_> {
     }
 
     /// The record of an attempt that has not been refused. A new one is made only if `is_needed`.
-    pub(super) fn open_record(
+    pub fn open_record(
         &mut self,
         group: &str,
         request_hash: String,
@@ -124,7 +133,7 @@ impl Planner<'_> {
     }
 
     /// Brings the records of edits and corrections up to date with a read.
-    pub(super) fn review_rollbacks(&mut self, found: &Found, changes: &[Change], actual: &Fields) {
+    pub fn review_rollbacks(&mut self, found: &Found, changes: &[Change], actual: &Fields) {
         let deleted = self.status.previous_id().map(|id| delete_group(id));
         let groups = self.status.rollbacks.keys().filter(|&group| Some(group) != deleted.as_ref());
         for group in groups.cloned().collect::<Vec<_>>() {
@@ -154,7 +163,7 @@ impl Planner<'_> {
     }
 
     /// Lifts a refusal when the spec moves or a person asks, and ends a rollback that reads have confirmed.
-    pub(super) fn review_record(&mut self, group: &str, request_hash: String, actual: &Fields) {
+    pub fn review_record(&mut self, group: &str, request_hash: String, actual: &Fields) {
         let request = self.open_request().map(|request| &request.id);
         let Some(record) = self.status.rollbacks.get_mut(group) else { return };
         let is_back = differences(record, actual).next().is_none();
@@ -179,7 +188,7 @@ impl Planner<'_> {
 
     /// An edit stays an edit until all of its steps are through. Otherwise what a rollback puts back
     /// would be taken for drift.
-    pub(super) fn keep_unfinished_edits(&self, diff: &mut Diff) {
+    pub fn keep_unfinished_edits(&self, diff: &mut Diff) {
         let paths = self.status.rollbacks.values().flat_map(|record| &record.paths);
         let marks = paths.filter_map(|path| self.status.applied.get_key_value(path));
         let marks = marks.filter(|(path, mark)| {
@@ -189,14 +198,14 @@ impl Planner<'_> {
     }
 
     /// Whether this change is part of one that was refused.
-    pub(super) fn was_refused(&self, change: &Change) -> bool {
+    pub fn was_refused(&self, change: &Change) -> bool {
         let record = change.handling.rollback_group.and_then(|group| self.status.rollbacks.get(group));
         !change.undoes
             && record.is_some_and(|record| record.refusal.is_some() && record.paths.contains(&change.path))
     }
 
     /// Drift in what a refused edit has left in force, such as the old trust policy.
-    pub(super) fn drift_behind_refusals(&self, changes: &[Change]) -> Vec<Change> {
+    pub fn drift_behind_refusals(&self, changes: &[Change]) -> Vec<Change> {
         let drift = |change: &Change| {
             let record = self.status.rollbacks.get(change.handling.rollback_group?)?;
             record.refusal.as_ref().filter(|refusal| refusal.undone)?;
@@ -208,12 +217,12 @@ impl Planner<'_> {
     }
 
     /// Whether something has been taken away, and neither the change nor its rollback is through.
-    pub(super) fn is_disrupted(&self) -> bool {
+    pub fn is_disrupted(&self) -> bool {
         self.status.rollbacks.values().any(|record| record.disrupted && record.refusal.is_none())
     }
 
     /// The changes that put back what refused edits and corrections took away.
-    pub(super) fn undo_refused(&mut self, id: &str, actual: &Fields) -> Vec<Change> {
+    pub fn undo_refused(&mut self, id: &str, actual: &Fields) -> Vec<Change> {
         let refused = self
             .status
             .rollbacks
@@ -224,7 +233,7 @@ impl Planner<'_> {
         groups.iter().flat_map(|group| self.undo(group, id, actual)).collect()
     }
 
-    pub(super) fn undo(&mut self, group: &str, id: &str, actual: &Fields) -> Vec<Change> {
+    pub fn undo(&mut self, group: &str, id: &str, actual: &Fields) -> Vec<Change> {
         let Some(record) = self.status.rollbacks.get(group) else { return Vec::new() };
         let put_back = |(path, before): (&String, Option<Value>)| Change {
             desired: before,
@@ -240,7 +249,7 @@ impl Planner<'_> {
     }
 
     /// Stalls while a refusal stands against one of these changes, or AWS has taken one of them back.
-    pub(super) fn report_refusals(&mut self, found: &Found, changes: &[Change]) -> Flow {
+    pub fn report_refusals(&mut self, found: &Found, changes: &[Change]) -> Flow {
         if let Some((_, why)) =
             found.setback.as_ref().filter(|(path, _)| changes.iter().any(|it| it.path == *path))
         {
@@ -253,7 +262,7 @@ impl Planner<'_> {
         }
     }
 
-    pub(super) fn report_refusal(&mut self, group: &str) -> Flow {
+    pub fn report_refusal(&mut self, group: &str) -> Flow {
         let Some(record) = self.status.rollbacks.get(group) else { return Continue(()) };
         let Some(Refused { denied, message, undone, .. }) = &record.refusal else { return Continue(()) };
         let wake = if *undone || record.before.is_empty() { Wake::Idle } else { Wake::Poll };
@@ -274,7 +283,7 @@ fn owned((path, value): (&String, &String)) -> (String, String) {
 }
 
 /// The paths that are not as they were, each with its old value.
-pub(super) fn differences<'r>(
+pub fn differences<'r>(
     record: &'r Rollback,
     actual: &Fields,
 ) -> impl Iterator<Item = (&'r String, Option<Value>)> {

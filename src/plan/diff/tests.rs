@@ -1,6 +1,12 @@
 use proptest::prelude::*;
 
-use super::{Cause::*, *};
+use super::{
+    Actual, Applied,
+    Cause::{self, *},
+    Diff, assume_applied,
+    fields::Fields,
+    *,
+};
 use crate::api::Ref;
 
 /// Fields from `path=value` words; a bare word manages that list.

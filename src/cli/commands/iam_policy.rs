@@ -1,0 +1,109 @@
+//! `stayput iam-policy`
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::{Value, json};
+
+use crate::cli::support::{output, selection::KindArgs};
+
+pub const EXAMPLES: &str = "\
+Examples:
+  stayput iam-policy > policy.json
+  stayput iam-policy --kinds vpc,subnet,securitygroup --read-only";
+
+/// In characters, without white space.
+const MANAGED_POLICY_LIMIT: usize = 6144;
+const PASS_ROLE: &str = "iam:PassRole";
+const SERVICE_ROLE: &str = "iam:CreateServiceLinkedRole";
+const READ_PARAMETERS: &str = "ssm:GetParameters";
+const CREATE_GRANT: &str = "kms:CreateGrant";
+/// The parameters in which AWS publishes its images.
+const PUBLIC_PARAMETERS: &str = "arn:*:ssm:*::parameter/aws/service/*";
+const EMPTY_BUCKETS: [&str; 3] = ["s3:DeleteObject", "s3:DeleteObjectVersion", "s3:ListBucketVersions"];
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    kinds: KindArgs,
+    /// Only the reads: for run --read-only, plan, import and orphans
+    #[arg(long)]
+    read_only: bool,
+    /// The roles that may be given to instances, fleets and bucket replication. May hold *
+    #[arg(long, default_value = "*", value_delimiter = ',', value_name = "ARN")]
+    pass_role: Vec<String>,
+    /// The KMS keys that EBS may use for disks. May hold *
+    #[arg(long, default_value = "*", value_delimiter = ',', value_name = "ARN")]
+    kms_key: Vec<String>,
+    /// Also allow reading these parameters, for images given as resolve:ssm:. May hold *
+    #[arg(long, value_delimiter = ',', value_name = "ARN")]
+    ssm_parameter: Vec<String>,
+    /// Also allow emptying these buckets, which forceDestroy needs. May hold *
+    #[arg(long, value_delimiter = ',', value_name = "BUCKET")]
+    force_destroy: Vec<String>,
+    /// Also allow assuming these roles, as Accounts name them. May hold *
+    #[arg(long, value_delimiter = ',', value_name = "ARN")]
+    assume_role: Vec<String>,
+    /// Also allow reading these queues of change events. May hold *
+    #[arg(long, value_delimiter = ',', value_name = "ARN")]
+    events_queue: Vec<String>,
+}
+
+pub fn run(args: &Args) -> anyhow::Result<()> {
+    let permissions = args.kinds.chosen().into_iter().map(|kind| kind.permissions());
+    let mut actions: BTreeSet<&str> = permissions
+        .flat_map(|it| it.read.iter().chain(it.write.iter().filter(|_| !args.read_only)))
+        .copied()
+        .collect();
+
+    let mut narrow = Vec::new();
+    if actions.remove(PASS_ROLE) {
+        narrow.push(allow(json!(PASS_ROLE), json!(args.pass_role)));
+    }
+    if actions.remove(SERVICE_ROLE) {
+        let mut statement = allow(json!(SERVICE_ROLE), json!("*"));
+        statement["Condition"] = json!({"StringEquals": {"iam:AWSServiceName": "autoscaling.amazonaws.com"}});
+        narrow.push(statement);
+    }
+    if actions.remove(CREATE_GRANT) {
+        let mut grant = allow(json!(CREATE_GRANT), json!(args.kms_key));
+        grant["Condition"] = json!({"Bool": {"kms:GrantIsForAWSResource": "true"}});
+        let others = Vec::from_iter(actions.extract_if(.., |action| action.starts_with("kms:")));
+        for mut statement in [grant, allow(json!(others), json!(args.kms_key))] {
+            statement["Condition"]["StringLike"] = json!({"kms:ViaService": "ec2.*"});
+            narrow.push(statement);
+        }
+    }
+    if actions.remove(READ_PARAMETERS) {
+        let own = args.ssm_parameter.iter().map(String::as_str);
+        narrow.push(allow(json!(READ_PARAMETERS), json!(Vec::from_iter(own.chain([PUBLIC_PARAMETERS])))));
+    }
+    let emptying = Vec::from_iter(actions.extract_if(.., |action| EMPTY_BUCKETS.contains(action)));
+    if !emptying.is_empty() && !args.force_destroy.is_empty() {
+        let buckets = args.force_destroy.iter().map(|name| name.rsplit(':').next().unwrap_or(name));
+        let arns = buckets.flat_map(|name| [format!("arn:*:s3:::{name}"), format!("arn:*:s3:::{name}/*")]);
+        narrow.push(allow(json!(emptying), json!(Vec::from_iter(arns))));
+    }
+    if !args.assume_role.is_empty() {
+        // EKS Pod Identity tags its sessions, and those tags pass on to every role that is assumed.
+        narrow.push(allow(json!(["sts:AssumeRole", "sts:TagSession"]), json!(args.assume_role)));
+    }
+    if !args.events_queue.is_empty() {
+        narrow.push(allow(json!(["sqs:DeleteMessage", "sqs:ReceiveMessage"]), json!(args.events_queue)));
+    }
+    let mut by_service: BTreeMap<Option<&str>, Vec<&str>> = BTreeMap::new();
+    actions
+        .into_iter()
+        .for_each(|action| by_service.entry(action.split(':').next()).or_default().push(action));
+    let statements: Vec<Value> =
+        by_service.into_values().map(|actions| allow(json!(actions), json!("*"))).chain(narrow).collect();
+
+    let policy = json!({"Version": "2012-10-17", "Statement": statements});
+    if policy.to_string().len() > MANAGED_POLICY_LIMIT {
+        output::note("note: this is too long for a managed policy; put it on the role as an inline one");
+    }
+    output::print(&output::json(&policy)?)
+}
+
+fn allow(action: Value, resource: Value) -> Value {
+    json!({"Effect": "Allow", "Action": action, "Resource": resource})
+}

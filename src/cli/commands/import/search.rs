@@ -1,0 +1,143 @@
+//! Finding the resources to import, and reading all of their settings.
+
+use std::collections::BTreeSet;
+
+use anyhow::{Context, ensure};
+use futures::{StreamExt, TryStreamExt, stream};
+
+use super::owners::owner_of;
+use crate::{
+    aws::Aws,
+    cli::support::account::{READERS, inventory},
+    kinds::{self, Driver, Listed},
+};
+
+const VPC: &str = "Vpc";
+/// What can stand in no VPC, and is used by nothing else.
+const BEYOND_NETWORKS: &str = "Bucket";
+
+pub struct Search<'a> {
+    pub aws: &'a Aws,
+    pub vpc: Option<&'a str>,
+    pub tags: Vec<(&'a str, &'a str)>,
+    /// Empty for all.
+    pub kinds: &'a [&'static str],
+    pub cluster_name: Option<String>,
+}
+
+pub struct Resource {
+    pub kind: &'static dyn Driver,
+    pub listed: Listed,
+}
+
+/// A kind and an ID.
+pub type Address = (&'static str, String);
+
+impl Resource {
+    pub fn address(&self) -> Address {
+        (self.kind.info().name, self.listed.found.id.clone())
+    }
+
+    pub fn title(&self) -> String {
+        format!("{} {}", self.kind.info().name, self.listed.found.id)
+    }
+
+    fn links(&self) -> Vec<Address> {
+        let mut links = Vec::new();
+        _ = self.kind.relink(&self.listed.spec, &mut |kind, id| {
+            links.extend((!id.is_empty()).then(|| (kind, id.to_owned())));
+            None
+        });
+        links
+    }
+}
+
+impl Search<'_> {
+    /// Also returns what was left out, and why.
+    pub async fn run(&self) -> anyhow::Result<(Vec<Resource>, Vec<String>)> {
+        let mut found = match self.vpc {
+            Some(vpc) => self.in_vpc(vpc).await?,
+            None => self.list(|kind| self.wants(kind), &self.tags).await?,
+        };
+        found.retain(|resource| self.wants(resource.kind) && resource.listed.found.has_tags(&self.tags));
+        let mut left_out = Vec::new();
+        found.retain(|resource| {
+            let found = &resource.listed.found;
+            let account = found.arn.as_deref().and_then(|arn| arn.split(':').nth(4));
+            let sharer = account.filter(|account| !["", self.aws.account()].contains(account));
+            let sharer = sharer.map(|account| format!("the account {account}, which shares it"));
+            let owner = sharer.or_else(|| owner_of(found, self.cluster_name.as_deref()));
+            left_out
+                .extend(owner.as_ref().map(|owner| format!("{}: it belongs to {owner}", resource.title())));
+            owner.is_none()
+        });
+        Ok((self.inspect(found).await?, left_out))
+    }
+
+    fn wants(&self, kind: &dyn Driver) -> bool {
+        self.kinds.is_empty() || self.kinds.contains(&kind.info().name)
+    }
+
+    async fn list(
+        &self,
+        wanted: impl Fn(&dyn Driver) -> bool,
+        tags: &[(&str, &str)],
+    ) -> anyhow::Result<Vec<Resource>> {
+        let mut all = Vec::new();
+        for &kind in kinds::ALL.iter().filter(|&&kind| wanted(kind)) {
+            let listed = inventory(kind, self.aws, tags).await;
+            let listed = listed
+                .with_context(|| format!("cannot list {}; --kind leaves kinds out", kind.info().plural))?;
+            all.extend(listed.into_iter().map(|listed| Resource { kind, listed }));
+        }
+        Ok(all)
+    }
+
+    async fn inspect(&self, resources: Vec<Resource>) -> anyhow::Result<Vec<Resource>> {
+        let inspect = async |resource: Resource| {
+            let read = resource.kind.inspect(self.aws, &resource.listed, None).await;
+            let (listed, _) = read.with_context(|| format!("cannot read {}", resource.title()))?;
+            anyhow::Ok(Resource { listed, ..resource })
+        };
+        stream::iter(resources).map(inspect).buffered(READERS).try_collect().await
+    }
+
+    async fn in_vpc(&self, vpc: &str) -> anyhow::Result<Vec<Resource>> {
+        let all = self.list(|kind| !kind.info().global && kind.info().name != BEYOND_NETWORKS, &[]).await?;
+        let root = (VPC, vpc.to_owned());
+        ensure!(all.iter().any(|it| it.address() == root), "there is no VPC {vpc} in {}", self.aws.region());
+        // A listing that shows no reference, as that of launch templates, may only be hiding them.
+        let (unlinked, mut all): (Vec<_>, Vec<_>) =
+            all.into_iter().partition(|it| it.links().is_empty() && it.kind.info().name != VPC);
+        all.extend(self.inspect(unlinked).await?);
+        let members = members(root, &all);
+        all.retain(|resource| members.contains(&resource.address()));
+        all.sort_by_key(|resource| kinds::position(resource.kind.info().name));
+        Ok(all)
+    }
+}
+
+/// What refers to the VPC, directly or not, and then what that refers to.
+fn members(vpc: Address, all: &[Resource]) -> BTreeSet<Address> {
+    // A rule may name a group in a peered VPC.
+    let is_elsewhere = |it: &Address| it.0 == VPC && *it != vpc;
+    let graph = all.iter().map(|resource| (resource.address(), resource.links()));
+    let graph: Vec<_> = graph.filter(|(own, links)| !links.iter().chain([own]).any(is_elsewhere)).collect();
+    let mut members = BTreeSet::from([vpc.clone()]);
+    loop {
+        let standing_in = graph
+            .iter()
+            .filter(|(own, links)| !members.contains(own) && links.iter().any(|it| members.contains(it)));
+        let joining: Vec<Address> = standing_in.map(|(own, _)| own.clone()).collect();
+        if joining.is_empty() {
+            break;
+        }
+        members.extend(joining);
+    }
+    let used: BTreeSet<&Address> =
+        graph.iter().filter(|(own, _)| members.contains(own)).flat_map(|(_, links)| links).collect();
+    let used: Vec<Address> =
+        graph.iter().map(|(own, _)| own).filter(|own| used.contains(own)).cloned().collect();
+    members.extend(used);
+    members
+}

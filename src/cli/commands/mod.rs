@@ -1,0 +1,12 @@
+//! One file or folder for each subcommand.
+
+pub mod crds;
+pub mod doctor;
+pub mod drift;
+pub mod iam_policy;
+pub mod import;
+pub mod orphans;
+pub mod plan;
+pub mod refresh;
+pub mod run;
+pub mod status;

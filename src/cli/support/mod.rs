@@ -1,0 +1,15 @@
+//! What the subcommands share.
+
+pub mod account;
+pub mod arguments;
+pub mod changes;
+pub mod cluster;
+pub mod connect;
+pub mod follow;
+pub mod http;
+pub mod labels;
+pub mod logging;
+pub mod manifests;
+pub mod output;
+pub mod publish;
+pub mod selection;

@@ -1,0 +1,310 @@
+//! The `Cluster` port on a real API server.
+
+mod outputs;
+mod watch;
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    time::Duration,
+};
+
+use async_trait::async_trait;
+use k8s_openapi::{
+    api::{
+        core::v1::{ObjectReference, Secret},
+        events::v1::Event as KubeEvent,
+    },
+    apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition,
+    apimachinery::pkg::apis::meta::v1::MicroTime,
+};
+use kube::{
+    Api, Client,
+    api::{ApiResource, DynamicObject, ListParams, ObjectMeta, Patch, PatchParams, PostParams},
+};
+use serde_json::{Value, json};
+
+use crate::{
+    api::{GROUP, Key, Object, Packed, REFRESH_ANNOTATION, Request, SecretKey, Status, VERSION, account},
+    engine::ports::{Cluster, ClusterError},
+    kinds,
+    plan::{ConfigMap, Event, Failure, FailureClass, shorten},
+};
+
+const CALL_DEADLINE: Duration = Duration::from_secs(10);
+const EVENT_DEADLINE: Duration = Duration::from_secs(2);
+const MAX_NOTE: usize = 1024;
+const MANAGER: &str = "stayput";
+
+pub struct Kubernetes {
+    client: Client,
+    /// This process, as Events name it.
+    instance: String,
+    /// `None` stands for all namespaces.
+    namespaces: Vec<Option<String>>,
+    kinds: Vec<Names>,
+}
+
+impl Kubernetes {
+    pub fn new(client: Client, instance: String, namespaces: &[String]) -> Self {
+        let named: BTreeSet<Option<String>> = namespaces.iter().cloned().map(Some).collect();
+        let namespaces = if named.is_empty() { vec![None] } else { named.into_iter().collect() };
+        Self { client, instance, namespaces, kinds: Names::namespaced().chain([Names::ACCOUNT]).collect() }
+    }
+
+    /// Watches only some kinds.
+    pub fn only(mut self, is_wanted: impl Fn(&str) -> bool) -> Self {
+        self.kinds.retain(|names| is_wanted(names.kind));
+        self
+    }
+
+    /// The kinds whose CRD is missing. Fails as a watch would, but at once.
+    ///
+    /// A namespace in which nothing may be listed is passed over, unless all are like that: deleting a
+    /// namespace deletes the rights in it.
+    pub async fn missing_kinds(&self) -> Result<BTreeSet<&'static str>, kube::Error> {
+        let (mut missing, mut open, mut closed) = (BTreeSet::new(), BTreeSet::new(), BTreeMap::new());
+        for (kind, namespace) in self.watched() {
+            let listed =
+                self.api(kind, namespace.as_deref()).list_metadata(&ListParams::default().limit(1)).await;
+            match (listed, namespace) {
+                (Err(kube::Error::Api(status)), _) if status.code == 404 => drop(missing.insert(kind.kind)),
+                (Err(kube::Error::Api(status)), Some(namespace)) if status.is_forbidden() => {
+                    closed.entry(namespace).or_insert(status);
+                }
+                (listed, namespace) => open.extend(listed.map(|_| namespace)?),
+            }
+        }
+        for (namespace, status) in closed {
+            if open.is_empty() || open.contains(&namespace) {
+                return Err(kube::Error::Api(status));
+            }
+            tracing::warn!(namespace, "skipping a namespace in which nothing may be listed");
+        }
+        Ok(missing)
+    }
+
+    /// Each kind with each namespace that it is watched in.
+    fn watched(&self) -> impl Iterator<Item = (Names, Option<String>)> {
+        self.kinds.iter().flat_map(|&names| {
+            let namespaces = if names.kind == account::KIND { &[None] } else { &self.namespaces[..] };
+            namespaces.iter().map(move |namespace| (names, namespace.clone()))
+        })
+    }
+
+    fn api(&self, kind: Names, namespace: Option<&str>) -> Api<DynamicObject> {
+        api_of_kind(&self.client, kind.kind, kind.plural, namespace)
+    }
+
+    fn api_of(&self, key: &Key) -> Result<Api<DynamicObject>, ClusterError> {
+        Ok(self.api(Names::of(key)?, Some(key.namespace.as_str()).filter(|namespace| !namespace.is_empty())))
+    }
+}
+
+#[async_trait]
+impl Cluster for Kubernetes {
+    async fn get(&self, key: &Key) -> Result<Option<Object>, ClusterError> {
+        Ok(call(self.api_of(key)?.get_opt(&key.name)).await?.map(|raw| object(key.kind, raw)))
+    }
+
+    async fn write_status(&self, current: &Object, status: &Status) -> Result<Object, ClusterError> {
+        let key = &current.key;
+        let mut body = DynamicObject::new(&key.name, &api_resource(Names::of(key)?))
+            .data(json!({"status": without_nulls(json!(status))}));
+        body.metadata.uid = Some(current.uid.clone());
+        body.metadata.resource_version = Some(current.resource_version.clone());
+        let written = call(self.api_of(key)?.replace_status(&key.name, &post_params(), &body)).await?;
+        let written = object(key.kind, written);
+        // An older CRD drops the fields that it does not know, and a token lost so would be lost for good.
+        if written.status != *status {
+            let advice = "the API server did not keep the whole status; apply the CRDs of this version";
+            return Err(ClusterError::Unavailable(advice.to_owned()));
+        }
+        Ok(written)
+    }
+
+    async fn write_finalizers(
+        &self,
+        current: &Object,
+        finalizers: &[String],
+    ) -> Result<Object, ClusterError> {
+        let key = &current.key;
+        let patch = Patch::Merge(json!({"metadata": {
+            "resourceVersion": current.resource_version,
+            "finalizers": finalizers,
+        }}));
+        let params = PatchParams { field_manager: Some(MANAGER.to_owned()), ..PatchParams::default() };
+        Ok(object(key.kind, call(self.api_of(key)?.patch(&key.name, &params, &patch)).await?))
+    }
+
+    async fn kind_is_leaving(&self, key: &Key) -> Result<bool, Failure> {
+        let plural = Names::of(key).map_or("", |names| names.plural);
+        let definitions: Api<CustomResourceDefinition> = Api::all(self.client.clone());
+        let lead = "nothing is deleted until it is known that the kind's CRD is not being removed";
+        let definition = needed(lead, definitions.get_metadata_opt(&format!("{plural}.{GROUP}"))).await?;
+        Ok(definition.is_none_or(|definition| definition.metadata.deletion_timestamp.is_some()))
+    }
+
+    async fn read_secret(&self, namespace: &str, source: &SecretKey) -> Result<String, String> {
+        let secrets: Api<Secret> = Api::namespaced(self.client.clone(), namespace);
+        let secret =
+            call(secrets.get_opt(&source.name)).await.map_err(|error| format!("cannot be read: {error}"))?;
+        let value = secret.ok_or("does not exist")?.data.unwrap_or_default().remove(&source.key);
+        let value = value.ok_or_else(|| format!("has no key {}", source.key))?;
+        String::from_utf8(value.0).map_err(|_| format!("does not hold UTF-8 text under {}", source.key))
+    }
+
+    async fn read_outputs(&self, object: &Object, name: &str) -> Result<ConfigMap, Failure> {
+        outputs::read(&Api::namespaced(self.client.clone(), &object.key.namespace), object, name).await
+    }
+
+    async fn write_outputs(
+        &self,
+        object: &Object,
+        name: &str,
+        version: Option<String>,
+        data: Option<BTreeMap<String, String>>,
+    ) -> Result<(), Failure> {
+        outputs::write(
+            &Api::namespaced(self.client.clone(), &object.key.namespace),
+            object,
+            name,
+            version,
+            data,
+        )
+        .await
+    }
+
+    /// Each Event stands alone: kube's `Recorder` folds repeats of a reason into the first note.
+    async fn publish(&self, key: &Key, uid: Option<&str>, event: &Event) {
+        let body = KubeEvent {
+            metadata: ObjectMeta { generate_name: Some(format!("{MANAGER}-")), ..ObjectMeta::default() },
+            event_time: Some(MicroTime(jiff::Timestamp::now())),
+            regarding: Some(ObjectReference {
+                api_version: Some(format!("{GROUP}/{VERSION}")),
+                kind: Some(key.kind.to_owned()),
+                namespace: Some(key.namespace.clone()),
+                name: Some(key.name.clone()),
+                uid: uid.map(str::to_owned),
+                ..ObjectReference::default()
+            }),
+            type_: Some(if event.warning { "Warning" } else { "Normal" }.to_owned()),
+            reason: Some(event.reason.clone()),
+            note: Some(shorten(&event.note, MAX_NOTE)),
+            action: Some("Reconcile".to_owned()),
+            reporting_controller: Some(MANAGER.to_owned()),
+            reporting_instance: Some(self.instance.clone()),
+            ..KubeEvent::default()
+        };
+        let events: Api<KubeEvent> = Api::namespaced(self.client.clone(), &key.namespace);
+        match tokio::time::timeout(EVENT_DEADLINE, events.create(&post_params(), &body)).await {
+            Ok(Ok(_)) => {}
+            Ok(Err(error)) => tracing::warn!(%error, "cannot publish an Event"),
+            Err(_) => tracing::warn!("publishing an Event timed out"),
+        }
+    }
+}
+
+async fn call<T>(request: impl Future<Output = Result<T, kube::Error>>) -> Result<T, ClusterError> {
+    match tokio::time::timeout(CALL_DEADLINE, request).await {
+        Ok(Ok(answer)) => Ok(answer),
+        Ok(Err(kube::Error::Api(status))) if status.is_conflict() || status.is_not_found() => {
+            Err(ClusterError::Stale)
+        }
+        Ok(Err(error)) => Err(ClusterError::Unavailable(error.to_string())),
+        Err(_) => Err(ClusterError::Unavailable("the API server did not answer in time".to_owned())),
+    }
+}
+
+/// A call whose failure the object has to show. `lead` says what then cannot be done.
+async fn needed<T>(lead: &str, request: impl Future<Output = Result<T, kube::Error>>) -> Result<T, Failure> {
+    let (class, why) = match tokio::time::timeout(CALL_DEADLINE, request).await {
+        Ok(Ok(answer)) => return Ok(answer),
+        Ok(Err(kube::Error::Api(status))) if status.is_forbidden() => (FailureClass::Denied, status.message),
+        Ok(Err(error)) => (FailureClass::Busy, error.to_string()),
+        Err(_) => (FailureClass::Busy, "the API server did not answer in time".to_owned()),
+    };
+    Err(Failure::new(class, format!("{lead}: {why}")))
+}
+
+fn post_params() -> PostParams {
+    PostParams { field_manager: Some(MANAGER.to_owned()), ..PostParams::default() }
+}
+
+#[derive(Clone, Copy)]
+struct Names {
+    kind: &'static str,
+    plural: &'static str,
+}
+
+impl Names {
+    const ACCOUNT: Self = Self { kind: account::KIND, plural: account::PLURAL };
+
+    fn namespaced() -> impl Iterator<Item = Self> {
+        kinds::ALL.iter().map(|kind| Self { kind: kind.info().name, plural: kind.info().plural })
+    }
+
+    fn of(key: &Key) -> Result<Self, ClusterError> {
+        let found = Self::namespaced().chain([Self::ACCOUNT]).find(|names| names.kind == key.kind);
+        found.ok_or_else(|| ClusterError::Unavailable(format!("there is no kind {}", key.kind)))
+    }
+}
+
+pub fn api_of_kind(
+    client: &Client,
+    kind: &'static str,
+    plural: &'static str,
+    namespace: Option<&str>,
+) -> Api<DynamicObject> {
+    let resource = api_resource(Names { kind, plural });
+    match namespace {
+        Some(namespace) => Api::namespaced_with(client.clone(), namespace, &resource),
+        None => Api::all_with(client.clone(), &resource),
+    }
+}
+
+fn api_resource(kind: Names) -> ApiResource {
+    ApiResource {
+        group: GROUP.to_owned(),
+        version: VERSION.to_owned(),
+        api_version: format!("{GROUP}/{VERSION}"),
+        kind: kind.kind.to_owned(),
+        plural: kind.plural.to_owned(),
+    }
+}
+
+pub fn object(kind: &'static str, raw: DynamicObject) -> Object {
+    let DynamicObject { metadata, mut data, .. } = raw;
+    let mut part = |name| data.get_mut(name).map_or_else(|| json!({}), Value::take);
+    let (spec, status) = (part("spec"), serde_path_to_error::deserialize::<_, Status>(part("status")));
+    let uid = metadata.uid.unwrap_or_default();
+    let request = metadata.annotations.as_ref().and_then(|annotations| annotations.get(REFRESH_ANNOTATION));
+    Object {
+        request: request.map(|annotation| Request::parse(annotation, &uid)),
+        key: Key {
+            kind,
+            namespace: metadata.namespace.unwrap_or_default(),
+            name: metadata.name.unwrap_or_default(),
+        },
+        uid,
+        resource_version: metadata.resource_version.unwrap_or_default(),
+        generation: metadata.generation.unwrap_or_default(),
+        deleting: metadata.deletion_timestamp.is_some(),
+        finalizers: metadata.finalizers.unwrap_or_default(),
+        spec: Packed::new(&spec),
+        account: spec["account"].as_str().map(str::to_owned),
+        unreadable_status: status.as_ref().err().map(ToString::to_string),
+        status: status.unwrap_or_default(),
+    }
+}
+
+pub fn without_nulls(value: Value) -> Value {
+    match value {
+        Value::Object(members) => members
+            .into_iter()
+            .filter(|(_, value)| !value.is_null())
+            .map(|(name, value)| (name, without_nulls(value)))
+            .collect(),
+        Value::Array(items) => items.into_iter().map(without_nulls).collect(),
+        other => other,
+    }
+}

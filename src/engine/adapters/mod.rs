@@ -1,0 +1,6 @@
+//! The ports, on real Kubernetes and real AWS.
+
+pub mod amazon;
+pub mod batch;
+pub mod kubernetes;
+pub mod lease;

@@ -1,0 +1,97 @@
+//! How an object's worker is told that there may be something to do.
+
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use tokio::{
+    sync::Notify,
+    time::{Instant, sleep_until},
+};
+
+use crate::{api::Key, engine::refresh::sweep::Hint, plan::Suspect};
+
+pub struct Mailbox {
+    pub key: Key,
+    pub uid: String,
+    mail: Mutex<Mail>,
+    bell: Notify,
+    /// When its resource was last read or, before that, when the object was first seen.
+    observed_at: Mutex<Instant>,
+}
+
+#[derive(Default)]
+pub struct Mail {
+    pub neighbour_changed: bool,
+    pub hint: Option<Hint>,
+    pub notice: Option<Box<Notice>>,
+}
+
+/// A change event that named the object's resource.
+pub struct Notice {
+    /// The event's ID.
+    pub event: String,
+    pub suspect: Option<Suspect>,
+}
+
+impl Mailbox {
+    pub fn new(key: Key, uid: String) -> Self {
+        Self {
+            key,
+            uid,
+            mail: Mutex::default(),
+            bell: Notify::new(),
+            observed_at: Mutex::new(Instant::now()),
+        }
+    }
+
+    pub fn note_observed(&self) {
+        *self.observed_at.lock() = Instant::now();
+    }
+
+    pub fn since_observed(&self) -> Duration {
+        self.observed_at.lock().elapsed()
+    }
+
+    pub fn object_changed(&self) {
+        self.bell.notify_one();
+    }
+
+    pub fn neighbour_changed(&self) {
+        self.mail.lock().neighbour_changed = true;
+        self.bell.notify_one();
+    }
+
+    pub fn forget_neighbours(&self) {
+        self.mail.lock().neighbour_changed = false;
+    }
+
+    pub fn refresh(&self, hint: Hint) {
+        self.mail.lock().hint = Some(hint);
+        self.bell.notify_one();
+    }
+
+    /// Notices that come together make one, which names the latest caller.
+    pub fn notice(&self, mut notice: Notice) {
+        let mut mail = self.mail.lock();
+        notice.suspect = notice.suspect.or_else(|| mail.notice.take()?.suspect);
+        mail.notice = Some(Box::new(notice));
+        self.bell.notify_one();
+    }
+
+    pub fn peek<T>(&self, look: impl FnOnce(&Mail) -> T) -> T {
+        look(&self.mail.lock())
+    }
+
+    pub fn take(&self) -> Mail {
+        std::mem::take(&mut *self.mail.lock())
+    }
+
+    /// Returns when the bell has rung, or `due` has come.
+    pub async fn wait(&self, due: Option<Instant>) {
+        tokio::select! {
+            biased;
+            () = self.bell.notified() => {}
+            () = sleep_until(due.unwrap_or_else(Instant::now)), if due.is_some() => {}
+        }
+    }
+}

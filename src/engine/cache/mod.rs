@@ -1,0 +1,5 @@
+//! The watched objects, how they stand to each other, and how their workers are woken.
+
+pub mod graph;
+pub mod mailbox;
+pub mod store;

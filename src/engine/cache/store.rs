@@ -1,0 +1,237 @@
+//! The cache of objects, and who is woken when one of them changes.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
+
+use super::mailbox::Mailbox;
+use crate::{
+    api::{self, CommonSpec, Key, Object, account},
+    kinds::Model,
+    plan::{Account, Mention, Need, Target},
+};
+
+pub struct Entry {
+    pub object: Arc<Object>,
+    pub common: Result<Arc<CommonSpec>, String>,
+    pub mentions: Vec<Mention>,
+    /// The objects that it refers to, its Accounts among them.
+    neighbours: Box<[Key]>,
+    pub mailbox: Arc<Mailbox>,
+}
+
+pub struct Store {
+    models: BTreeMap<&'static str, &'static dyn Model>,
+    entries: BTreeMap<Key, Entry>,
+    accounts: BTreeMap<String, Account>,
+    /// For each object, existing or not, those that refer to it.
+    referrers: BTreeMap<Key, BTreeSet<Key>>,
+    /// Mailboxes that have no worker yet.
+    new: Vec<Arc<Mailbox>>,
+}
+
+impl Store {
+    pub fn new(kinds: &[&'static dyn Model]) -> Self {
+        Self {
+            models: kinds.iter().map(|&model| (model.info().name, model)).collect(),
+            entries: BTreeMap::new(),
+            accounts: BTreeMap::new(),
+            referrers: BTreeMap::new(),
+            new: Vec::new(),
+        }
+    }
+
+    /// Takes in what the watch delivered.
+    pub fn apply(&mut self, object: Object) {
+        match self.entries.get(&object.key).map(|entry| Arc::clone(&entry.object)) {
+            Some(known) if known.uid == object.uid => self.update(object),
+            known => {
+                if let Some(predecessor) = known {
+                    self.remove(&predecessor.key, &predecessor.uid);
+                }
+                let mailbox = Arc::new(Mailbox::new(object.key.clone(), object.uid.clone()));
+                self.new.push(Arc::clone(&mailbox));
+                self.wake_referrers(&object.key);
+                self.insert(object, mailbox);
+            }
+        }
+    }
+
+    /// Takes in a version of a known object. The watch lags our own writes, so an older one is ignored.
+    pub fn update(&mut self, object: Object) {
+        let Some(known) = self.get(&object.key, &object.uid) else { return };
+        if !is_newer(&object.resource_version, &known.resource_version) {
+            return;
+        }
+        let key = object.key.clone();
+        let (old, new) = (&known.status, &object.status);
+        let spec_changed = known.generation != object.generation;
+        let concerns_referrers = spec_changed
+            || match self.models.get(key.kind).map(|model| model.info()) {
+                Some(kind) => [false, true]
+                    .into_iter()
+                    .any(|newest| Target::of(&known, kind, newest) != Target::of(&object, kind, newest)),
+                None => known.has_finalizer() != object.has_finalizer() || old.account_id != new.account_id,
+            };
+        let concerns_neighbours = known.holds_resource() != object.holds_resource()
+            || old.account != new.account
+            || !old.all_uses().eq(new.all_uses());
+        let Some(entry) = self.entries.get_mut(&key) else { return };
+        entry.mailbox.object_changed();
+        if !(spec_changed || concerns_neighbours || key.kind == account::KIND) {
+            entry.object = Arc::new(object);
+        } else if let Some(entry) = self.take(&key) {
+            self.insert(object, entry.mailbox);
+        }
+        if concerns_referrers {
+            self.wake_referrers(&key);
+        }
+    }
+
+    pub fn remove(&mut self, key: &Key, uid: &str) {
+        if self.get(key, uid).is_some()
+            && let Some(entry) = self.take(key)
+        {
+            entry.mailbox.object_changed();
+            self.wake_referrers(key);
+        }
+    }
+
+    pub fn keep_only(&mut self, kind: &'static str, namespace: Option<&str>, uids: &BTreeSet<String>) {
+        for object in self.of_kind(kind) {
+            let was_listed = namespace.is_none_or(|namespace| namespace == object.key.namespace);
+            if was_listed && !uids.contains(&object.uid) {
+                self.remove(&object.key, &object.uid);
+            }
+        }
+    }
+
+    pub fn take_new(&mut self) -> Vec<Arc<Mailbox>> {
+        std::mem::take(&mut self.new)
+    }
+
+    pub fn get(&self, key: &Key, uid: &str) -> Option<Arc<Object>> {
+        self.entries.get(key).map(|entry| Arc::clone(&entry.object)).filter(|object| object.uid == uid)
+    }
+
+    pub fn entry(&self, key: &Key) -> Option<&Entry> {
+        self.entries.get(key)
+    }
+
+    pub fn mailbox(&self, key: &Key) -> Option<Arc<Mailbox>> {
+        self.entries.get(key).map(|entry| Arc::clone(&entry.mailbox))
+    }
+
+    pub fn forget_neighbours(&self, object: &Object) {
+        if let Some(entry) = self.entries.get(&object.key).filter(|entry| entry.object.uid == object.uid) {
+            entry.mailbox.forget_neighbours();
+        }
+    }
+
+    pub fn model(&self, kind: &str) -> Option<&'static dyn Model> {
+        self.models.get(kind).copied()
+    }
+
+    pub fn kinds(&self) -> Vec<&'static str> {
+        self.models.keys().copied().collect()
+    }
+
+    pub fn accounts(&self) -> &BTreeMap<String, Account> {
+        &self.accounts
+    }
+
+    pub fn of_kind(&self, kind: &'static str) -> Vec<Arc<Object>> {
+        self.entries_of(kind).map(|entry| Arc::clone(&entry.object)).collect()
+    }
+
+    pub fn has_any(&self, kind: &'static str) -> bool {
+        self.entries_of(kind).next().is_some()
+    }
+
+    pub fn entries_of(&self, kind: &'static str) -> impl Iterator<Item = &Entry> {
+        let first = Key { kind, namespace: String::new(), name: String::new() };
+        self.entries.range(first..).take_while(move |(key, _)| key.kind == kind).map(|(_, entry)| entry)
+    }
+
+    /// The other objects that refer to this one.
+    pub fn referrers<'a>(&'a self, key: &'a Key) -> impl Iterator<Item = &'a Entry> {
+        let referrers =
+            self.referrers.get(key).into_iter().flatten().filter(move |&referrer| referrer != key);
+        referrers.filter_map(|referrer| self.entries.get(referrer))
+    }
+
+    fn insert(&mut self, object: Object, mailbox: Arc<Mailbox>) {
+        let written = object.spec.unpack();
+        let common = api::parse_spec::<CommonSpec>(&written);
+        let (mut mentions, mut neighbours) = (Vec::new(), BTreeSet::new());
+        if let Some(model) = self.model(object.key.kind) {
+            mentions = model.mentions(&written).unwrap_or_default();
+            mentions.extend(common.iter().flat_map(|common| self.dependencies(common)));
+            let named = object.named_account();
+            let accounts =
+                [named.unwrap_or(account::DEFAULT)].into_iter().chain(object.status.account.as_deref());
+            neighbours = mentions
+                .iter()
+                .map(|mention| mention.key(&object.key))
+                .chain(accounts.map(account::key))
+                .collect();
+        } else {
+            let spec = api::parse_spec(&written).map(Arc::new);
+            let open = object.has_finalizer() && !object.deleting;
+            self.accounts.insert(object.key.name.clone(), Account { spec, open });
+        }
+        for neighbour in &neighbours {
+            self.referrers.entry(neighbour.clone()).or_default().insert(object.key.clone());
+        }
+        mentions.shrink_to_fit();
+        let (object, common, neighbours) =
+            (Arc::new(object), common.map(Arc::new), neighbours.into_iter().collect());
+        let entry = Entry { object, common, mentions, neighbours, mailbox };
+        self.entries.insert(entry.object.key.clone(), entry);
+    }
+
+    fn dependencies(&self, common: &CommonSpec) -> impl Iterator<Item = Mention> {
+        common.depends_on.iter().filter_map(|other| {
+            let (name, namespace) = (other.name.clone(), other.namespace.clone());
+            Some(Mention {
+                kind: self.model(&other.kind)?.info().name,
+                name,
+                namespace,
+                need: Need::Ready,
+                at_create: true,
+            })
+        })
+    }
+
+    /// Takes an entry out, and wakes whatever may have been waiting for it to go or move.
+    fn take(&mut self, key: &Key) -> Option<Entry> {
+        let entry = self.entries.remove(key)?;
+        if key.kind == account::KIND {
+            self.accounts.remove(&key.name);
+        }
+        for neighbour in &entry.neighbours {
+            if let Some(referrers) = self.referrers.get_mut(neighbour) {
+                referrers.remove(key);
+                if referrers.is_empty() {
+                    self.referrers.remove(neighbour);
+                }
+            }
+            let is_waiting =
+                |parent: &&Entry| parent.object.deleting || parent.object.status.previous.is_some();
+            if let Some(parent) = self.entries.get(neighbour).filter(is_waiting) {
+                parent.mailbox.neighbour_changed();
+            }
+        }
+        Some(entry)
+    }
+
+    fn wake_referrers(&self, key: &Key) {
+        self.referrers(key).for_each(|entry| entry.mailbox.neighbour_changed());
+    }
+}
+
+/// Resource versions are decimal numbers that grow. A wrong guess costs a conflict, never safety.
+fn is_newer(candidate: &str, known: &str) -> bool {
+    (candidate.len(), candidate) > (known.len(), known)
+}

@@ -1,0 +1,271 @@
+//! AWS for one object in a preview: reads are real, and show the writes that were only noted down.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
+
+use async_trait::async_trait;
+use parking_lot::Mutex;
+use serde_json::{Value, json};
+
+use super::Preview;
+use crate::{
+    api::{Object, account::Role, ownership},
+    engine::ports::{Cloud, Place},
+    kinds::{Create, Driver, Listed, Survey, Update},
+    plan::{
+        Cause, Change, Failure, FailureClass, Found, Identity, Life,
+        diff::{
+            Actual,
+            fields::{TAGS, hash, split_entry},
+        },
+    },
+};
+
+/// What stands for a value that AWS has yet to assign, followed by a hash that tells them apart.
+const UNKNOWN: &str = "known-after-apply-";
+const UNKNOWN_ARN: &str = "arn:aws:stayput:::known-after-apply-";
+const HASH_LENGTH: usize = 16;
+
+/// Puts "(known after apply)" in the place of every stand-in.
+pub fn mask_unknown(text: &str) -> String {
+    let mask = |text: &str, lead: &str| {
+        let mut parts = text.split(lead);
+        let first = parts.next().unwrap_or_default().to_owned();
+        parts.fold(first, |all, part| {
+            all + "(known after apply)" + part.get(HASH_LENGTH..).unwrap_or_default()
+        })
+    };
+    mask(&mask(text, UNKNOWN_ARN), UNKNOWN)
+}
+
+pub struct PaperCloud {
+    real: Arc<dyn Cloud>,
+    own_account: Option<String>,
+    kind: &'static dyn Driver,
+    object: Arc<Object>,
+    /// AWS is asked each question once, however many rounds there are.
+    listings: Answers<Vec<Listed>>,
+    inspections: Answers<(Listed, Actual)>,
+    requests: Answers<Value>,
+    pub notes: Mutex<Notes>,
+}
+
+type Answers<T> = Mutex<BTreeMap<String, Result<T, Failure>>>;
+
+#[derive(Default)]
+pub struct Notes {
+    pub made: Option<Listed>,
+    /// What was changed on resources that really exist, by ID and path.
+    pub changes: BTreeMap<String, BTreeMap<String, Change>>,
+    /// The real resources that were deleted.
+    pub deleted: BTreeSet<String>,
+    /// The settings of real resources as AWS gave them.
+    pub settings: BTreeMap<String, Actual>,
+    /// The first read that AWS did not answer.
+    pub failure: Option<Failure>,
+}
+
+impl PaperCloud {
+    pub fn new(preview: &Preview, kind: &'static dyn Driver, object: Arc<Object>) -> Self {
+        Self {
+            real: Arc::clone(&preview.cloud),
+            own_account: preview.own_account.clone(),
+            kind,
+            object,
+            listings: Mutex::default(),
+            inspections: Mutex::default(),
+            requests: Mutex::default(),
+            notes: Mutex::default(),
+        }
+    }
+
+    async fn ask<T: Clone>(
+        &self,
+        answers: &Answers<T>,
+        question: Value,
+        read: impl Future<Output = Result<T, Failure>>,
+    ) -> Result<T, Failure> {
+        let question = hash(&question);
+        if let Some(answer) = answers.lock().get(&question) {
+            return answer.clone();
+        }
+        let answer = self.noted(read.await);
+        answers.lock().insert(question, answer.clone());
+        answer
+    }
+
+    fn noted<T>(&self, answer: Result<T, Failure>) -> Result<T, Failure> {
+        answer.inspect_err(|failure| _ = self.notes.lock().failure.get_or_insert_with(|| failure.clone()))
+    }
+
+    fn stand_in(&self, lead: &str) -> String {
+        format!("{lead}{}", hash(&json!(self.object.key.to_string())))
+    }
+
+    fn made(&self, id: &str) -> Option<Listed> {
+        self.notes.lock().made.clone().filter(|made| made.found.id == id)
+    }
+
+    /// A real resource as it would be by now. Whatever AWS is still busy with is taken as done.
+    fn amended(&self, mut listed: Listed) -> Option<Listed> {
+        let (notes, found) = (self.notes.lock(), &mut listed.found);
+        if notes.deleted.contains(&found.id) || found.life == Life::Ending {
+            return None;
+        }
+        if found.is_alive() {
+            (found.life, found.unusable) = (Life::Live, None);
+        }
+        let changes = notes.changes.get(&found.id).into_iter().flat_map(BTreeMap::values);
+        let causes: Vec<Cause> =
+            changes.filter(|change| !retag(found, change)).map(|change| change.cause).collect();
+        if causes.contains(&Cause::Edit) {
+            self.renew_outputs(found);
+        } else if !causes.is_empty() {
+            // Undoing drift brings back what others have been following.
+            for &name in self.kind.followed_outputs() {
+                found.output(name, self.object.status.outputs.get(name));
+            }
+        }
+        Some(listed)
+    }
+
+    fn renew_outputs(&self, found: &mut Found) {
+        self.kind.followed_outputs().iter().for_each(|name| found.output(name, Some(self.stand_in(UNKNOWN))));
+    }
+}
+
+/// Returns whether the change is to a tag.
+fn retag(found: &mut Found, change: &Change) -> bool {
+    let Some((TAGS, key)) = split_entry(&change.path) else { return false };
+    match change.text() {
+        Some(value) => found.tags.insert(key.to_owned(), value.to_owned()),
+        None => found.tags.remove(key),
+    };
+    true
+}
+
+#[async_trait]
+impl Cloud for PaperCloud {
+    async fn account(&self, role: Option<&Role>) -> Result<String, Failure> {
+        let account = self.noted(self.real.account(role).await)?;
+        match self.own_account.as_ref().filter(|&own| role.is_none() && *own != account) {
+            None => Ok(account),
+            Some(own) => {
+                let message =
+                    format!("your AWS credentials are for account {account}, the controller's for {own}");
+                self.noted(Err(Failure::new(FailureClass::Denied, message)))
+            }
+        }
+    }
+
+    async fn survey(&self, at: Place<'_>, cluster: &str) -> Result<Survey, Failure> {
+        self.real.survey(at, cluster).await
+    }
+
+    async fn read(&self, at: Place<'_>, ids: &[String]) -> Result<Vec<Listed>, Failure> {
+        let mut all: Vec<Listed> = ids.iter().filter_map(|id| self.made(id)).collect();
+        let real: Vec<String> = ids.iter().filter(|id| self.made(id).is_none()).cloned().collect();
+        let read = self.ask(&self.listings, json!([at.scope.region, real]), self.real.read(at, &real));
+        all.extend(read.await?.into_iter().filter_map(|listed| self.amended(listed)));
+        Ok(all)
+    }
+
+    async fn find(&self, at: Place<'_>, owner: &str, names: &[String]) -> Result<Vec<Listed>, Failure> {
+        let question = json!([at.scope.region, owner, names]);
+        let real = self.ask(&self.listings, question, self.real.find(at, owner, names)).await?;
+        let made = self.notes.lock().made.clone();
+        Ok(real.into_iter().filter_map(|listed| self.amended(listed)).chain(made).collect())
+    }
+
+    async fn inspect(
+        &self,
+        at: Place<'_>,
+        listed: &Listed,
+        wanted: &Value,
+    ) -> Result<(Listed, Actual), Failure> {
+        let id = &listed.found.id;
+        if let Some(made) = self.made(id) {
+            let mut fields = self.kind.fields(wanted)?;
+            fields.add_tags(&made.found.tags);
+            return Ok((made, Actual { fields, ..Actual::default() }));
+        }
+        let read = self.ask(&self.inspections, json!([id, wanted]), self.real.inspect(at, listed, wanted));
+        let (real, mut actual) = read.await?;
+        let listed = self.amended(real).unwrap_or_else(|| listed.clone());
+        let mut notes = self.notes.lock();
+        for change in notes.changes.get(id).into_iter().flat_map(BTreeMap::values) {
+            match &change.desired {
+                Some(value) => _ = actual.fields.set(&change.path, value),
+                None => _ = actual.fields.values.remove(&change.path),
+            }
+        }
+        notes.settings.entry(id.clone()).or_insert_with(|| actual.clone());
+        Ok((listed, actual))
+    }
+
+    async fn inspect_all(&self, at: Place<'_>, listed: &Listed, wanted: &Value) -> Result<Actual, Failure> {
+        if self.made(&listed.found.id).is_some() {
+            return Ok(Actual::default());
+        }
+        let read = async { Ok((listed.clone(), self.real.inspect_all(at, listed, wanted).await?)) };
+        Ok(self.ask(&self.inspections, json!([listed.found.id]), read).await?.1)
+    }
+
+    async fn prepare(&self, at: Place<'_>, spec: &Value) -> Result<Value, Failure> {
+        let prepare = async {
+            match self.real.prepare(at, spec).await {
+                // The kind is waiting for another resource, which so far has only changed on paper.
+                Err(failure) if failure.class == FailureClass::Busy && failure.action.is_none() => {
+                    Ok(spec.clone())
+                }
+                other => other,
+            }
+        };
+        self.ask(&self.requests, json!([at.scope.region, spec]), prepare).await
+    }
+
+    async fn create(&self, _: Place<'_>, create: Create<'_, Value>) -> Result<String, Failure> {
+        let (identity, status) = (self.kind.info().identity, &self.object.status);
+        let name = Some(create.name.to_owned()).filter(|_| identity != Identity::Id);
+        let id =
+            name.clone().filter(|_| identity == Identity::Name).unwrap_or_else(|| self.stand_in(UNKNOWN));
+        // Under its old name a resource gets its old ARN, so that nothing has to follow.
+        let old_arn = status.arn.clone().filter(|_| status.id.as_ref() == Some(&id));
+        let arn = old_arn.or_else(|| Some(self.stand_in(UNKNOWN_ARN)));
+        let mut found = Found { id: id.clone(), arn, name, tags: create.tags.clone(), ..Found::default() };
+        self.renew_outputs(&mut found);
+        self.notes.lock().made = Some(Listed::new(found, create.spec.clone()));
+        Ok(id)
+    }
+
+    async fn update(&self, _: Place<'_>, update: Update<'_, Value>) -> Result<(), Failure> {
+        self.kind.vet(&update)?;
+        let mut notes = self.notes.lock();
+        if let Some(made) = notes.made.as_mut().filter(|made| made.found.id == update.id()) {
+            update.changes.iter().for_each(|change| _ = retag(&mut made.found, change));
+            return Ok(());
+        }
+        let changes = notes.changes.entry(update.id().to_owned()).or_default();
+        changes.extend(update.changes.iter().map(|change| (change.path.clone(), change.clone())));
+        Ok(())
+    }
+
+    async fn delete(&self, _: Place<'_>, id: &str, _: &Value) -> Result<(), Failure> {
+        let mut notes = self.notes.lock();
+        if notes.made.take_if(|made| made.found.id == id).is_none() {
+            notes.deleted.insert(id.to_owned());
+        }
+        Ok(())
+    }
+}
+
+impl Notes {
+    pub fn has_released(&self, id: &str) -> bool {
+        let mut changes = self.changes.get(id).into_iter().flat_map(BTreeMap::values);
+        changes.any(|change| {
+            change.key() == Some(ownership::BINDING) && change.desired == Some(json!(ownership::RELEASED))
+        })
+    }
+}

@@ -1,0 +1,93 @@
+//! Kubernetes for one object in a preview: every write succeeds, and goes nowhere.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use async_trait::async_trait;
+use parking_lot::Mutex;
+
+use super::Preview;
+use crate::{
+    api::{Key, Object, SecretKey, Status},
+    engine::ports::{Cluster, ClusterError},
+    plan::{ConfigMap, Event, Failure},
+};
+
+/// The values of the Secrets that are about to be applied, by namespace and key.
+pub type Secrets = BTreeMap<(String, SecretKey), String>;
+
+pub struct PaperCluster {
+    real: Arc<dyn Cluster>,
+    applied_secrets: Arc<Secrets>,
+    read_secrets: Mutex<BTreeMap<SecretKey, Result<String, String>>>,
+    outputs: Mutex<BTreeMap<String, ConfigMap>>,
+    pub events: Mutex<Vec<Event>>,
+}
+
+impl PaperCluster {
+    pub fn new(preview: &Preview) -> Self {
+        Self {
+            real: Arc::clone(&preview.cluster),
+            applied_secrets: Arc::clone(&preview.secrets),
+            read_secrets: Mutex::default(),
+            outputs: Mutex::default(),
+            events: Mutex::default(),
+        }
+    }
+}
+
+fn next_version(object: &Object) -> Object {
+    let version = object.resource_version.parse::<u64>().unwrap_or_default().saturating_add(1);
+    Object { resource_version: version.to_string(), ..object.clone() }
+}
+
+#[async_trait]
+impl Cluster for PaperCluster {
+    async fn get(&self, _: &Key) -> Result<Option<Object>, ClusterError> {
+        Err(ClusterError::Unavailable("a preview works from its own copy".to_owned()))
+    }
+
+    async fn write_status(&self, object: &Object, status: &Status) -> Result<Object, ClusterError> {
+        Ok(Object { status: status.clone(), ..next_version(object) })
+    }
+
+    async fn write_finalizers(&self, object: &Object, finalizers: &[String]) -> Result<Object, ClusterError> {
+        Ok(Object { finalizers: finalizers.to_vec(), ..next_version(object) })
+    }
+
+    async fn kind_is_leaving(&self, _: &Key) -> Result<bool, Failure> {
+        Ok(false)
+    }
+
+    async fn read_secret(&self, namespace: &str, source: &SecretKey) -> Result<String, String> {
+        if let Some(value) = self.applied_secrets.get(&(namespace.to_owned(), source.clone())) {
+            return Ok(value.clone());
+        }
+        if let Some(read) = self.read_secrets.lock().get(source) {
+            return read.clone();
+        }
+        let read = self.real.read_secret(namespace, source).await;
+        self.read_secrets.lock().insert(source.clone(), read.clone());
+        read
+    }
+
+    /// A preview is of AWS, so it asks for no right to read ConfigMaps.
+    async fn read_outputs(&self, _: &Object, name: &str) -> Result<ConfigMap, Failure> {
+        Ok(self.outputs.lock().get(name).cloned().unwrap_or(ConfigMap::Absent))
+    }
+
+    async fn write_outputs(
+        &self,
+        _: &Object,
+        name: &str,
+        _: Option<String>,
+        data: Option<BTreeMap<String, String>>,
+    ) -> Result<(), Failure> {
+        let written = data.map_or(ConfigMap::Absent, |data| ConfigMap::Ours { version: String::new(), data });
+        self.outputs.lock().insert(name.to_owned(), written);
+        Ok(())
+    }
+
+    async fn publish(&self, _: &Key, _: Option<&str>, event: &Event) {
+        self.events.lock().push(event.clone());
+    }
+}

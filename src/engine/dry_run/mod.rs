@@ -1,0 +1,156 @@
+//! What the controller would do, found out by running it: the real reconcile loop reads the real
+//! AWS, and every write, to AWS or to Kubernetes, lands on paper.
+
+mod cloud;
+mod cluster;
+mod planned_change;
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
+
+use futures::{StreamExt, stream};
+use parking_lot::Mutex;
+
+use self::{cloud::PaperCloud, cluster::PaperCluster};
+use super::{
+    Config, Engine, Ports,
+    cache::store::Store,
+    ports::{Cloud, Cluster, System},
+    reconcile::Reconciler,
+};
+use crate::{
+    api::{FINALIZER, Key, Object, Status, account},
+    kinds::{self, Model},
+    plan::{Event, Memory},
+};
+
+pub use cloud::mask_unknown;
+pub use cluster::Secrets;
+pub use planned_change::{Action, Forecast};
+
+/// Far more than the longest chain of references. Only a fault keeps things moving for this long.
+const MAX_ROUNDS: usize = 200;
+
+pub struct Preview {
+    pub config: Config,
+    /// Only read from.
+    pub cloud: Arc<dyn Cloud>,
+    /// Only asked for the Secrets that `secrets` lacks.
+    pub cluster: Arc<dyn Cluster>,
+    pub secrets: Arc<Secrets>,
+    /// The AWS account of the controller's own credentials, where that is known.
+    pub own_account: Option<String>,
+}
+
+/// One object's part in a preview.
+struct Rehearsal {
+    engine: Engine,
+    cloud: Arc<PaperCloud>,
+    cluster: Arc<PaperCluster>,
+    model: &'static dyn Model,
+    memory: Memory,
+    /// As it was before anything happened on paper.
+    before: Arc<Object>,
+    /// As the last reconcile left it, even if it has gone since.
+    after: Arc<Object>,
+}
+
+impl Preview {
+    /// `live` is what the cluster holds; `changed` is what an apply or a delete would make of some of
+    /// it. Returns a forecast for each of those, and for each other object that would have to follow.
+    pub async fn run(&self, live: Vec<Object>, changed: Vec<Object>) -> Vec<Forecast> {
+        let asked: BTreeSet<Key> = changed.iter().map(|object| object.key.clone()).collect();
+        let store = Arc::new(Mutex::new(load(live.into_iter().chain(changed))));
+        let mut rehearsals: BTreeMap<Key, Rehearsal> = BTreeMap::new();
+        let mut joining = asked.clone();
+        for _ in 0..MAX_ROUNDS {
+            for key in std::mem::take(&mut joining) {
+                rehearsals.extend(self.rehearsal(&store, &key).map(|rehearsal| (key, rehearsal)));
+            }
+            let steps = stream::iter(rehearsals.values_mut()).map(Rehearsal::step);
+            let moved: Vec<bool> = steps.buffer_unordered(self.config.concurrency).collect().await;
+            for (key, _) in rehearsals.iter().filter(|(_, rehearsal)| rehearsal.moves_dependants()) {
+                joining.extend(store.lock().referrers(key).map(|entry| entry.object.key.clone()));
+            }
+            joining.retain(|key| !rehearsals.contains_key(key));
+            if joining.is_empty() && !moved.contains(&true) {
+                break;
+            }
+        }
+        let mut forecasts = Vec::new();
+        for (key, rehearsal) in rehearsals {
+            let forecast = rehearsal.forecast(!asked.contains(&key)).await;
+            if !forecast.follows || forecast.is_change() {
+                forecasts.push(forecast);
+            }
+        }
+        forecasts
+    }
+
+    fn rehearsal(&self, store: &Arc<Mutex<Store>>, key: &Key) -> Option<Rehearsal> {
+        let kind = kinds::by_name(key.kind)?;
+        let before = Arc::clone(&store.lock().entry(key)?.object);
+        let cloud = Arc::new(PaperCloud::new(self, kind, Arc::clone(&before)));
+        let cluster = Arc::new(PaperCluster::new(self));
+        let ports = Ports {
+            cluster: cluster.clone(),
+            cloud: cloud.clone(),
+            host: Arc::new(System),
+            metrics: Arc::default(),
+            queue: None,
+        };
+        let engine = Engine::new(self.config.clone(), ports, Arc::clone(store), Default::default());
+        let (memory, after) = (Memory::default(), Arc::clone(&before));
+        Some(Rehearsal { engine, cloud, cluster, model: kind, memory, before, after })
+    }
+}
+
+/// Of two objects with one key, the later counts.
+fn load(objects: impl Iterator<Item = Object>) -> Store {
+    let models: Vec<&dyn Model> = kinds::ALL.iter().map(|&kind| kind as &dyn Model).collect();
+    let mut store = Store::new(&models);
+    let objects: BTreeMap<Key, Object> = objects.map(|object| (object.key.clone(), object)).collect();
+    for mut object in objects.into_values() {
+        object.resource_version = "0".to_owned();
+        object.request = None;
+        if object.key.kind == account::KIND && !object.has_finalizer() {
+            object.finalizers.push(FINALIZER.to_owned());
+        }
+        store.apply(object);
+    }
+    store
+}
+
+impl Rehearsal {
+    /// Reconciles once, and returns whether anything came of it.
+    async fn step(&mut self) -> bool {
+        let last = Arc::clone(&self.after);
+        let mut reconciler = Reconciler::new(&self.engine, self.model, Arc::clone(&last), &mut self.memory);
+        Box::pin(reconciler.reconcile()).await;
+        self.after = reconciler.into_object();
+        if self.is_gone() {
+            self.engine.store.lock().remove(&last.key, &last.uid);
+        }
+        // A refused write is announced and withdrawn every time, so not every new status is progress.
+        let progress = |object: &Object| {
+            let Status { id, arn, outputs, previous, uses, .. } = object.status.clone();
+            (id, arn, outputs, previous, uses, object.is_ready(), object.has_finalizer())
+        };
+        progress(&self.after) != progress(&last)
+    }
+
+    fn is_gone(&self) -> bool {
+        self.after.deleting && !self.after.has_finalizer()
+    }
+
+    fn moves_dependants(&self) -> bool {
+        let shown = |status: &Status| (status.id.clone(), status.arn.clone(), status.outputs.clone());
+        shown(&self.before.status) != shown(&self.after.status)
+    }
+
+    fn event(&self, reason: &str) -> Option<Event> {
+        self.cluster.events.lock().iter().find(|event| event.reason == reason).cloned()
+    }
+}

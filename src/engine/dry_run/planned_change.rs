@@ -1,0 +1,168 @@
+//! What became of one object on paper, summed up.
+
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use super::Rehearsal;
+use crate::{
+    api::{Condition, ConditionType, Difference, Key, ownership},
+    engine::reconcile::resolve::resolve,
+    plan::{
+        Cause, Change, Fields,
+        diff::{Actual, Applied, diff},
+    },
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Action {
+    Create,
+    /// The resource was deleted behind Stayput's back.
+    Recreate,
+    Adopt,
+    /// An existing resource is bound, but only to be looked at.
+    Observe,
+    Update,
+    Replace,
+    Delete,
+    /// The object goes, and its resource stays.
+    Retain,
+    Nothing,
+}
+
+#[derive(Clone, Debug)]
+pub struct Forecast {
+    pub key: Key,
+    pub action: Action,
+    /// The resource that exists now or, for a create, its name if it has one.
+    pub id: Option<String>,
+    pub changes: Vec<Change>,
+    /// The drift that would be shown, but not corrected.
+    pub left_alone: Vec<Difference>,
+    pub remarks: Vec<String>,
+    /// Where the object would get stuck.
+    pub obstacle: Option<Condition>,
+    /// Why there is no telling.
+    pub error: Option<String>,
+    /// Whether it is only here because something that it refers to changes.
+    pub follows: bool,
+}
+
+impl Forecast {
+    pub fn is_change(&self) -> bool {
+        !matches!(self.action, Action::Nothing | Action::Observe)
+            || self.obstacle.is_some()
+            || self.error.is_some()
+    }
+}
+
+impl Rehearsal {
+    pub async fn forecast(&self, follows: bool) -> Forecast {
+        let (action, status) = (self.action(), &self.after.status);
+        let made = self.cloud.notes.lock().made.as_ref().map(|made| made.found.name.clone());
+        let id = match action {
+            Action::Create => made.flatten(),
+            _ => self.before.status.id.clone().or(status.id.clone()),
+        };
+        let ready = status.condition(ConditionType::Ready);
+        let is_held_up = !self.is_gone() && !status.is_ready();
+        let mut obstacle = status.condition(ConditionType::Stalled).or(ready).filter(|_| is_held_up).cloned();
+        let failure = self.cloud.notes.lock().failure.as_ref().map(ToString::to_string);
+        let invalid = obstacle.take_if(|obstacle| obstacle.reason == "InvalidSpec" || failure.is_some());
+        let error =
+            failure.or(invalid.map(|invalid| invalid.message)).or(self.before.unreadable_status.clone());
+        let is_unchangeable =
+            obstacle.as_ref().is_some_and(|obstacle| obstacle.reason.starts_with("Replacement"));
+        let changes = match action {
+            Action::Create | Action::Recreate => self.edits_from(&Actual::default(), &Applied::new()).await,
+            Action::Delete | Action::Retain => Vec::new(),
+            _ if action == Action::Replace || is_unchangeable => {
+                let old = id.as_ref().and_then(|id| self.cloud.notes.lock().settings.get(id).cloned());
+                self.edits_from(&old.unwrap_or_default(), &self.before.status.applied).await
+            }
+            _ => self.writes(),
+        };
+        let is_shown = |drift: &&Difference| changes.iter().all(|change| change.path != drift.path);
+        let left_alone =
+            status.drift.iter().filter(is_shown).filter(|_| !self.after.deleting).cloned().collect();
+        let remarks = self.remarks(action);
+        Forecast {
+            key: self.before.key.clone(),
+            action,
+            id,
+            changes,
+            left_alone,
+            remarks,
+            obstacle,
+            error,
+            follows,
+        }
+    }
+
+    fn action(&self) -> Action {
+        let (before, after) = (&self.before.status, &self.after.status);
+        let is_updated = !self.writes().is_empty();
+        let notes = self.cloud.notes.lock();
+        let is_made = notes.made.is_some();
+        match () {
+            () if self.after.deleting && !notes.deleted.is_empty() => Action::Delete,
+            () if self.after.deleting && self.event("Retained").is_some() => Action::Retain,
+            () if self.after.deleting => Action::Nothing,
+            () if self.event("Replacing").is_some() || (is_made && before.previous.is_some()) => {
+                Action::Replace
+            }
+            () if is_made && before.id.is_some() => Action::Recreate,
+            () if is_made => Action::Create,
+            () if self.event("Adopted").or(self.event("Bound")).is_some() => Action::Adopt,
+            () if before.id.is_none() && after.unclaimed => Action::Observe,
+            () if is_updated || !notes.deleted.is_empty() => Action::Update,
+            () => Action::Nothing,
+        }
+    }
+
+    /// Ownership tags are shown only where someone has tampered with them.
+    fn writes(&self) -> Vec<Change> {
+        let notes = self.cloud.notes.lock();
+        let changes = notes.changes.values().flat_map(|changes| changes.values());
+        changes
+            .filter(|change| !ownership::is_own_path(&change.path) || change.cause == Cause::Drift)
+            .cloned()
+            .collect()
+    }
+
+    async fn edits_from(&self, actual: &Actual, applied: &Applied) -> Vec<Change> {
+        let mut changes = diff(&self.desired().await.unwrap_or_default(), actual, applied).changes;
+        changes.retain(|change| !ownership::is_own_path(&change.path));
+        changes
+    }
+
+    async fn desired(&self) -> Option<Fields> {
+        let resolved = resolve(&self.engine, self.model, &mut Arc::clone(&self.after)).await?;
+        let mut fields = resolved.wanted.ok()?.fields;
+        fields.add_tags(&resolved.common.ok()?.tags);
+        Some(fields)
+    }
+
+    fn remarks(&self, action: Action) -> Vec<String> {
+        let mut remarks: Vec<String> = ["FieldReleased", "LateCreate", "DuplicateFound", "NotDeleted"]
+            .into_iter()
+            .filter_map(|reason| Some(self.event(reason)?.note))
+            .collect();
+        if action == Action::Recreate && self.model.info().holds_data {
+            remarks.extend(self.event("ResourceMissing").map(|event| event.note));
+        }
+        let notes = self.cloud.notes.lock();
+        for old in self.before.status.ids().filter(|_| matches!(action, Action::Replace | Action::Update)) {
+            if notes.deleted.contains(old) {
+                remarks.push(format!("{old} is deleted"));
+            } else if notes.has_released(old) {
+                remarks.push(format!("{old} stays in AWS, as deletionPolicy is Retain"));
+            }
+        }
+        let drifted = self.after.status.condition(ConditionType::Drifted);
+        let paused = drifted.filter(|drifted| ["Held", "Suspended"].contains(&drifted.reason.as_str()));
+        remarks.extend(paused.map(|paused| paused.message.clone()));
+        remarks
+    }
+}

@@ -1,0 +1,4 @@
+//! When an object gets to work: permits and backoff.
+
+pub mod backoff;
+pub mod permits;

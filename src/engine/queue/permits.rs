@@ -1,0 +1,66 @@
+//! Where objects queue for their turn. What is slow in one lane delays no other.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use parking_lot::Mutex;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+
+use crate::{
+    api::{Object, account},
+    engine::{Engine, ports::Errand},
+};
+
+const ROUTINE_WIDTH: usize = 4;
+
+#[derive(Default)]
+pub struct Lanes(Mutex<BTreeMap<Lane, Arc<Semaphore>>>);
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Lane {
+    account: String,
+    region: String,
+    kind: &'static str,
+    errand: Errand,
+}
+
+impl Engine {
+    pub async fn turn(&self, object: &Object, errand: Errand) -> Option<OwnedSemaphorePermit> {
+        let account = object.named_account().unwrap_or(account::DEFAULT);
+        let lane = Lane {
+            account: account.to_owned(),
+            region: self.region_of(object, account),
+            kind: object.key.kind,
+            errand,
+        };
+        let width = if errand == Errand::Routine { ROUTINE_WIDTH } else { self.config.concurrency };
+        let places =
+            Arc::clone(self.lanes.0.lock().entry(lane).or_insert_with(|| Arc::new(Semaphore::new(width))));
+        self.ports.metrics.queued(places.acquire_owned()).await.ok()
+    }
+
+    /// Returns once the reconciles that are now under way through this Account have ended.
+    pub async fn drain(&self, account: &str) {
+        let may_write = |lane: &Lane| lane.account == account && lane.errand != Errand::Routine;
+        let lanes: Vec<Arc<Semaphore>> = self
+            .lanes
+            .0
+            .lock()
+            .iter()
+            .filter(|(lane, _)| may_write(lane))
+            .map(|(_, it)| Arc::clone(it))
+            .collect();
+        for places in lanes {
+            drop(places.acquire_many(self.config.concurrency.try_into().unwrap_or(u32::MAX)).await);
+        }
+    }
+
+    fn region_of(&self, object: &Object, account: &str) -> String {
+        let own = object
+            .status
+            .region
+            .clone()
+            .or_else(|| Some(object.spec.unpack()["region"].as_str()?.to_owned()));
+        own.or_else(|| self.store.lock().accounts().get(account)?.spec.as_ref().ok()?.region.clone())
+            .unwrap_or_else(|| self.config.settings.default_region.clone())
+    }
+}

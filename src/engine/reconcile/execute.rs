@@ -1,0 +1,132 @@
+//! The writes to AWS that the planner orders.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    time::Duration,
+};
+
+use tokio::time::{Instant, sleep_until};
+
+use super::{Reconciler, Turn};
+use crate::{
+    engine::ports::Place,
+    kinds::{Create, Update},
+    plan::{
+        Answer, Change, Failure, FailureClass, Scope, Write,
+        diff::fields::{TAGS, top_level},
+    },
+};
+
+const LONGEST_DEADLINE: Duration = Duration::from_secs(60);
+
+impl Reconciler<'_> {
+    /// Sends the write once, and remembers the answer for the planner.
+    pub async fn send(
+        &mut self,
+        turn: &Turn,
+        scope: &Scope,
+        write: Write,
+        intent_at: Instant,
+    ) -> Option<Failure> {
+        let token = self.object.status.pending_operation.as_ref()?.token.clone();
+        // Whoever finds the intent waits a window for it to land, so it must not be sent much later.
+        let allowed = (self.engine.config.settings.window / 2).min(LONGEST_DEADLINE);
+        let deadline = intent_at + allowed;
+        // Cut off in the queue for a rate limit, a call would count as one that may have landed.
+        let at = Place { send_by: Some(intent_at + allowed / 2), ..self.place(scope) };
+        let cloud = &self.engine.ports.cloud;
+        let mut failed_batches = Vec::new();
+        let mut result = match write {
+            Write::Create { spec, name, tags } => {
+                let create = Create { spec: &spec, name: &name, token: &token, tags: &tags };
+                before(deadline, cloud.create(at, create)).await.map(Answer::Created)
+            }
+            Write::Update { id, changes } => {
+                failed_batches = self.update(turn, at, &id, changes, deadline).await;
+                Ok(Answer::Done)
+            }
+            Write::Delete { id, token } => {
+                let deleted = before(deadline, cloud.delete(at, &id, &self.object.spec.unpack())).await;
+                deleted.map(|()| {
+                    self.memory.note_deleted(id, token, self.engine.now().uptime);
+                    Answer::Done
+                })
+            }
+        };
+        let failures = failed_batches.iter_mut().map(|(_, failure)| failure).chain(result.as_mut().err());
+        self.memory.escalate(failures, self.engine.now().uptime, self.engine.config.settings.window);
+        let result = failed_batches.first().map_or(result, |(_, failure)| Err(failure.clone()));
+        let failure = result.as_ref().err().cloned();
+        if let Some(failure) = &failure {
+            tracing::warn!(%failure, "a write to AWS failed");
+        }
+        let failed_groups = failed_batches.into_iter().flat_map(|(changes, failure)| {
+            let groups = BTreeSet::from_iter(changes.iter().filter_map(|it| it.handling.rollback_group));
+            groups.into_iter().map(move |group| (group, failure.clone()))
+        });
+        self.memory.note_answer(&token, result.unwrap_or_else(Answer::Failed), failed_groups.collect());
+        // By the next turn, another controller may have cleared the intent from status.
+        let (pending, window) =
+            (self.object.status.pending_operation.as_ref(), self.engine.config.settings.window);
+        self.memory.advance(pending, self.engine.now().uptime, window);
+        failure
+    }
+
+    /// Returns the batches that failed. One failing, say by an organisation's policy, stops no other.
+    async fn update(
+        &mut self,
+        turn: &Turn,
+        at: Place<'_>,
+        id: &str,
+        changes: Vec<Change>,
+        deadline: Instant,
+    ) -> Vec<(Vec<Change>, Failure)> {
+        let mut batches: BTreeMap<(bool, String), Vec<Change>> = BTreeMap::new();
+        for change in changes {
+            batches.entry(self.batch_of(&change)).or_default().push(change);
+        }
+        let mut failed = Vec::new();
+        for (batch, changes) in batches {
+            let carried = self.memory.unseen_changes(id).filter(|unseen| {
+                self.model.is_carried_along(&unseen.path)
+                    && self.batch_of(unseen) == batch
+                    && changes.iter().all(|change| change.path != unseen.path)
+            });
+            let sent: Vec<Change> = changes.iter().cloned().chain(carried).collect();
+            let token = self.engine.ports.host.token();
+            let write = async {
+                let present = turn.listed(id)?;
+                // An object with a broken spec can still be released, and put back together.
+                let wanted = turn.wanted().map_or(&present.spec, |wanted| &wanted.spec);
+                self.engine
+                    .ports
+                    .cloud
+                    .update(at, Update { wanted, present, changes: &sent, token: &token })
+                    .await
+            };
+            match before(deadline, write).await {
+                Ok(()) => self.memory.note_written(id, &changes, self.engine.now().uptime),
+                Err(failure) => failed.push((changes, failure)),
+            }
+        }
+        failed
+    }
+
+    /// Tags sort first: they hold the proof of ownership.
+    fn batch_of(&self, change: &Change) -> (bool, String) {
+        let is_setting = top_level(&change.path) != TAGS;
+        (is_setting, if is_setting { self.model.batch(&change.path) } else { TAGS }.to_owned())
+    }
+}
+
+async fn before<T>(deadline: Instant, call: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
+    if Instant::now() >= deadline {
+        return Err(Failure::new(FailureClass::Busy, "the deadline passed before the call could be sent"));
+    }
+    tokio::select! {
+        // The deadline is looked at first, so that a process that was frozen sends nothing more.
+        biased;
+        () = sleep_until(deadline) => Err(Failure::new(FailureClass::Unknown, "AWS did not answer in time")),
+        result = call => result,
+    }
+}

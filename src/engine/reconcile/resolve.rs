@@ -1,0 +1,123 @@
+//! An object's spec, parsed and with its Account, references and Secrets looked up.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+use crate::{
+    api::{CommonSpec, Key, MAX_TAGS, Object, SecretKey},
+    engine::Engine,
+    kinds::{self, Known, Model},
+    plan::{self, Dependant, Grant, Identity, Reference, Refusal, Wanted},
+};
+
+pub struct Resolved {
+    pub common: Result<CommonSpec, String>,
+    pub wanted: Result<Wanted, String>,
+    pub access: Option<Result<Grant, Refusal>>,
+    pub references: Vec<Reference>,
+    pub missing_secrets: Vec<String>,
+    pub cycle: Vec<Key>,
+    pub dependants: Vec<Dependant>,
+}
+
+/// Everything is read from the cache at one moment, the object included. `None` if it is gone,
+/// or another controller's.
+pub async fn resolve(
+    engine: &Engine,
+    model: &dyn Model,
+    object: &mut std::sync::Arc<Object>,
+) -> Option<Resolved> {
+    let mut resolved = {
+        let (store, key) = (engine.store.lock(), object.key.clone());
+        *object = store.get(&key, &object.uid).filter(|object| engine.config.shard.holds(object))?;
+        let common = store.entry(&key)?.common.as_deref().cloned().map_err(Clone::clone);
+        let replaces = object.status.previous.is_some()
+            || common.as_ref().is_ok_and(|common| common.replace_policy.is_some());
+        Resolved {
+            common,
+            wanted: Err(String::new()),
+            access: store.access(&engine.config.settings, &key),
+            references: store.references(&key),
+            missing_secrets: Vec::new(),
+            cycle: store.cycle(&key),
+            dependants: if object.deleting || replaces { store.dependants(object) } else { Vec::new() },
+        }
+    };
+    let written = object.spec.unpack();
+    let grant = resolved.access.as_ref().and_then(|access| access.as_ref().ok());
+    let mut known = Known { references: &resolved.references, ..Known::default() };
+    if let (Ok(common), Some(grant)) = (&mut resolved.common, grant) {
+        common.tags =
+            grant.terms.default_tags.clone().into_iter().chain(std::mem::take(&mut common.tags)).collect();
+        known.permissions_boundary = grant.terms.permissions_boundary.as_deref();
+        if !object.deleting && !common.suspend {
+            (known.secrets, resolved.missing_secrets) =
+                read_secrets(engine, &object.key.namespace, model.secrets(&written)).await;
+        }
+    }
+    resolved.wanted = resolved.common.clone().and_then(|common| {
+        let wanted = |spec: &Value| wanted(engine, model, &object.key, spec, &common, &known);
+        // An edit since the replacement began may rule out what it was to take over.
+        let carried = plan::with_carried_over(&model.info(), &written, &common.ignore_fields, &object.status);
+        carried.and_then(|spec| wanted(&spec).ok()).map_or_else(|| wanted(&written), Ok)
+    });
+    Some(resolved)
+}
+
+async fn read_secrets(
+    engine: &Engine,
+    namespace: &str,
+    sources: Vec<SecretKey>,
+) -> (BTreeMap<SecretKey, String>, Vec<String>) {
+    let (mut values, mut missing) = (BTreeMap::new(), Vec::new());
+    for source in sources {
+        match engine.ports.cluster.read_secret(namespace, &source).await {
+            Ok(value) => drop(values.insert(source, value)),
+            Err(why) => missing.push(format!("Secret/{} {why}", source.name)),
+        }
+    }
+    (values, missing)
+}
+
+fn wanted(
+    engine: &Engine,
+    model: &dyn Model,
+    key: &Key,
+    written: &Value,
+    common: &CommonSpec,
+    known: &Known<'_>,
+) -> Result<Wanted, String> {
+    let (spec, fields) = model.resolve(written, known)?;
+    if !common.ignore_fields.is_empty() {
+        plan::check_ignored(&common.ignore_fields, &model.schema(), &fields)?;
+    }
+    let is_unknown = |kind: &str| engine.store.lock().model(kind).is_none();
+    let named = known.references.iter().map(|reference| reference.mention.kind);
+    let mut named = named.chain(common.depends_on.iter().map(|other| other.kind.as_str()));
+    if let Some(kind) = named.find(|&kind| is_unknown(kind) && kinds::by_name(kind).is_some()) {
+        return Err(format!(
+            "spec refers to an object of kind {kind}, which the controller's --kinds leaves out"
+        ));
+    }
+    if let Some((index, other)) =
+        common.depends_on.iter().enumerate().find(|(_, other)| is_unknown(&other.kind))
+    {
+        return Err(format!("spec.dependsOn[{index}].kind: there is no kind {:?}", other.kind));
+    }
+    if common.tags.len() > MAX_TAGS {
+        return Err(format!("spec.tags: with the Account's defaultTags there are more than {MAX_TAGS}"));
+    }
+    let given = fields.value("name").and_then(|name| name.as_str());
+    let name = match given {
+        _ if model.info().identity == Identity::Id => None,
+        Some(name) => Some(name.to_owned()),
+        None => {
+            let (_, unresolved) = model.resolve(written, &Known::default())?;
+            let cluster = &engine.config.settings.cluster;
+            let name = plan::default_name(cluster, key, common.region.as_deref(), &unresolved);
+            Some(plan::without_reserved_prefix(name, model.info().reserved_prefixes))
+        }
+    };
+    Ok(Wanted { name_is_default: given.is_none(), spec, fields, name })
+}

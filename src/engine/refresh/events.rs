@@ -1,0 +1,76 @@
+//! Change events from AWS, handed to the objects that they name. They are hints: the sweep stays.
+
+use std::{sync::Arc, time::Duration};
+
+use tokio::time::sleep;
+
+use crate::{
+    api::Object,
+    aws::{Change, Message, Queue},
+    engine::{Engine, cache::mailbox::Notice, queue::backoff::Backoff},
+    kinds,
+    plan::{Failure, Suspect, Wake},
+};
+
+const LONGEST_PAUSE: Duration = Duration::from_secs(15);
+
+/// What became of a message, as the metric calls it.
+pub const OUTCOMES: [&str; 4] = ["refreshed", "unrelated", "own", "malformed"];
+
+pub async fn run(engine: Arc<Engine>, queue: Arc<Queue>) {
+    let listen = async {
+        let mut backoff = Backoff::default();
+        loop {
+            let outcome = receive(&engine, &queue).await;
+            engine.ports.metrics.note_queue(outcome.is_ok());
+            match &outcome {
+                Err(failure) => {
+                    tracing::warn!(%failure, "cannot use the events queue; drift waits for the sweep")
+                }
+                Ok(()) if backoff.is_failing() => tracing::info!("the events queue is back"),
+                Ok(()) => {}
+            }
+            let wake = if outcome.is_ok() { Wake::Idle } else { Wake::Retry };
+            if let Some(pause) = backoff.next(wake, LONGEST_PAUSE, engine.ports.host.jitter()) {
+                sleep(pause).await;
+            }
+        }
+    };
+    engine.stopping.run_until_cancelled(listen).await;
+}
+
+async fn receive(engine: &Engine, queue: &Queue) -> Result<(), Failure> {
+    let [refreshed, unrelated, own, malformed] = OUTCOMES;
+    let delivery = queue.receive().await?;
+    for message in &delivery.messages {
+        engine.ports.metrics.note_event(match message {
+            Message::Change(change) if deliver(engine, change) > 0 => refreshed,
+            Message::Change(_) | Message::Irrelevant => unrelated,
+            Message::Own => own,
+            Message::Malformed => malformed,
+        });
+    }
+    queue.acknowledge(delivery).await
+}
+
+/// Returns how many objects were told.
+fn deliver(engine: &Engine, change: &Change) -> usize {
+    let suspect = change.actor.clone().map(|actor| Suspect { actor, acted_at: change.time });
+    let mut told = 0;
+    for kind in kinds::ALL {
+        let Some(named) = kind.events().named_in(change) else { continue };
+        let is_named = |object: &Object| {
+            let status = &object.status;
+            status.account_id.as_ref() == Some(&change.account)
+                && (kind.info().global || status.region.as_ref() == Some(&change.region))
+                && named.includes(status)
+                && engine.config.shard.holds(object)
+        };
+        for entry in engine.store.lock().entries_of(kind.info().name).filter(|entry| is_named(&entry.object))
+        {
+            entry.mailbox.notice(Notice { event: change.id.clone(), suspect: suspect.clone() });
+            told += 1;
+        }
+    }
+    told
+}

@@ -1,0 +1,102 @@
+//! Resources with this cluster's tag that no object accounts for. They are reported, never touched.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use tokio::time::Instant;
+
+use crate::{
+    api::{
+        Object,
+        ownership::{self, Binding},
+    },
+    engine::{
+        Engine,
+        ports::{Errand, Place},
+    },
+    plan::{Event, Found},
+};
+
+/// Names are read one by one, so a large account is worked through over several sweeps.
+const NAMES_PER_SWEEP: usize = 10;
+/// A name can change hands between two sweeps, so it is read again after this many consistency windows.
+const WINDOWS_CLEARED: u32 = 12;
+
+#[derive(Default)]
+pub struct Orphans {
+    /// Seen without an object in the last sweep. One sighting may be a deletion that reads lag behind.
+    suspected: BTreeSet<String>,
+    reported: BTreeSet<String>,
+    /// For kinds without a tag filter: names that need no further look, and when they had their last.
+    cleared: BTreeMap<String, Instant>,
+}
+
+impl Orphans {
+    pub fn has_suspects(&self) -> bool {
+        !self.suspected.is_subset(&self.reported)
+    }
+
+    /// `tagged` is all that carries the cluster's tag.
+    pub async fn report(&mut self, engine: &Engine, at: Place<'_>, tagged: impl Iterator<Item = &Found>) {
+        self.examine(engine, at, tagged).await;
+        engine.ports.metrics.note_orphans(at, self.suspected.intersection(&self.reported).count());
+    }
+
+    async fn examine(&mut self, engine: &Engine, at: Place<'_>, tagged: impl Iterator<Item = &Found>) {
+        let objects = engine.store.lock().of_kind(at.kind);
+        let owners: BTreeSet<String> = objects.iter().map(|object| ownership::owner(&object.key)).collect();
+        let bound: BTreeSet<&String> = objects.iter().flat_map(|object| object.status.ids()).collect();
+        let mut orphans = Vec::new();
+        for found in tagged.filter(|found| found.is_alive() && found.binding() != Binding::Released) {
+            let owner = found.tag(ownership::OWNER).unwrap_or_default();
+            if !owners.contains(owner) && !bound.contains(&found.id) {
+                orphans.extend(engine.watched_owner(at.kind, owner).map(|key| (found.id.clone(), key)));
+            }
+        }
+        for (id, key) in &orphans {
+            if self.suspected.contains(id) && self.reported.insert(id.clone()) {
+                let note =
+                    format!("{id} in {} carries this object's tags, but the object is gone", at.scope.region);
+                tracing::warn!(object = %key, reason = "OrphanFound", "{note}");
+                engine.ports.cluster.publish(key, None, &Event::warning("OrphanFound", note)).await;
+            }
+        }
+        self.suspected = orphans.into_iter().map(|(id, _)| id).collect();
+    }
+
+    /// Reads the tags of each name that no object holds, new names first.
+    pub async fn search_names(&mut self, engine: &Engine, at: Place<'_>, names: Vec<String>) {
+        let objects = engine.store.lock().of_kind(at.kind);
+        let held: BTreeSet<&String> = objects.iter().flat_map(|object| names_of(object)).collect();
+        let names: BTreeSet<String> = names.into_iter().filter(|name| !held.contains(name)).collect();
+        self.cleared.retain(|name, _| names.contains(name));
+        self.reported.retain(|name| names.contains(name));
+
+        let mut tagged = Vec::new();
+        let lasts = engine.config.settings.window.saturating_mul(WINDOWS_CLEARED);
+        let by_age = names.into_iter().map(|name| (self.cleared.get(&name).copied(), name));
+        let due: BTreeSet<_> = by_age.filter(|(at, _)| at.is_none_or(|at| at.elapsed() >= lasts)).collect();
+        for (_, name) in due.into_iter().take(NAMES_PER_SWEEP) {
+            // Other people's resources may well refuse us; that makes them no orphans of ours.
+            match engine
+                .ports
+                .cloud
+                .read(Place { errand: Errand::Routine, ..at }, std::slice::from_ref(&name))
+                .await
+            {
+                Err(failure) if failure.is_passing() => continue,
+                Err(_) => {}
+                Ok(listed) if listed.is_empty() => continue,
+                Ok(listed) => tagged.extend(listed.into_iter().map(|listed| listed.found)),
+            }
+            self.cleared.insert(name, Instant::now());
+        }
+        tagged.retain(|found| found.tag(ownership::CLUSTER) == Some(&engine.config.settings.cluster));
+        self.examine(engine, at, tagged.iter()).await;
+        engine.ports.metrics.note_orphans(at, self.reported.len());
+        self.cleared.retain(|name, _| !self.suspected.contains(name) || self.reported.contains(name));
+    }
+}
+
+fn names_of(object: &Object) -> impl Iterator<Item = &String> {
+    object.status.ids().chain(&object.status.attempted_names)
+}

@@ -1,0 +1,202 @@
+//! A fleet of instances that AWS keeps at a size.
+
+mod launch;
+mod mixed;
+mod read;
+mod refresh;
+mod refresh_spec;
+mod spec;
+mod tags;
+mod template;
+mod update;
+
+use self::{
+    mixed::MIXED,
+    spec::{AutoScalingGroupSpec, PROPAGATED_TAGS, TARGET_GROUPS, TEMPLATE, VERSION},
+};
+use super::kind::{Create, Kind, Link, Permissions, Query, Resource, TagEdit, Trimmed, Update};
+use crate::{
+    api::IfMissing,
+    aws::Aws,
+    kinds::events::Events,
+    plan::{
+        Failure, Fields, Identity, KindInfo,
+        diff::fields::{TAGS, top_level},
+    },
+};
+
+pub(super) use read::users_of_template;
+
+/// Batches go in the order of their names, so a group grows with its new template and subnets.
+const LAUNCH: &str = "launch";
+const SETTINGS: &str = "settings";
+const SIZES: &str = "sizes";
+
+pub struct AutoScalingGroup;
+
+impl Kind for AutoScalingGroup {
+    type Spec = AutoScalingGroupSpec;
+
+    const INFO: KindInfo = KindInfo {
+        name: "AutoScalingGroup",
+        plural: "autoscalinggroups",
+        description: "A fleet of instances that AWS keeps at a size. It is Ready while its desired capacity is in service.",
+        identity: Identity::Name,
+        global: false,
+        takes_token: false,
+        holds_data: false,
+        if_missing: IfMissing::Recreate,
+        dismantles: &["minSize", "maxSize", "desiredCapacity"],
+        ..KindInfo::USUAL
+    };
+
+    const EVENTS: Events = Events::of("autoscaling", &["*"], &["autoScalingGroupName"]);
+
+    const PERMISSIONS: Permissions = Permissions {
+        read: &[
+            "autoscaling:DescribeAutoScalingGroups",
+            "autoscaling:DescribeInstanceRefreshes",
+            "autoscaling:DescribeScalingActivities",
+        ],
+        write: &[
+            "autoscaling:CreateAutoScalingGroup",
+            "autoscaling:UpdateAutoScalingGroup",
+            "autoscaling:StartInstanceRefresh",
+            "autoscaling:AttachLoadBalancerTargetGroups",
+            "autoscaling:DetachLoadBalancerTargetGroups",
+            "autoscaling:DeleteAutoScalingGroup",
+            "autoscaling:CreateOrUpdateTags",
+            "autoscaling:DeleteTags",
+            // AWS checks that whoever gives a group a template could launch from it.
+            "ec2:RunInstances",
+            "ec2:CreateTags",
+            "iam:PassRole",
+            "ssm:GetParameters",
+            // The first group in an account makes Auto Scaling's own role.
+            "iam:CreateServiceLinkedRole",
+        ],
+    };
+
+    fn fields(spec: &AutoScalingGroupSpec, fields: &mut Fields) {
+        spec.lay_out(fields);
+    }
+
+    fn links(spec: &mut AutoScalingGroupSpec) -> Vec<Link<'_>> {
+        let mut template = Link::at_create("LaunchTemplate", &mut spec.launch_template);
+        if spec.launch_template_version.is_none() {
+            template = template.with_output("defaultVersion", &mut spec.followed_version);
+        }
+        let subnets = spec.subnets.iter_mut().map(|subnet| Link::at_create("Subnet", subnet));
+        std::iter::once(template).chain(subnets).collect()
+    }
+
+    fn check(spec: &AutoScalingGroupSpec) -> Result<(), String> {
+        spec.check()
+    }
+
+    fn portable(
+        group: &mut Resource<AutoScalingGroupSpec>,
+        wanted: &AutoScalingGroupSpec,
+    ) -> Vec<&'static str> {
+        let (least, most) = (wanted.min_size.unwrap_or(0), wanted.max_size.unwrap_or(i32::MAX));
+        group.spec.desired_capacity = group.spec.desired_capacity.map(|size| size.min(most).max(least));
+        group.spec.default_instance_warmup.take_if(|seconds| *seconds < 0);
+        vec![
+            "minSize",
+            "maxSize",
+            "desiredCapacity",
+            "mixedInstancesPolicy",
+            TARGET_GROUPS,
+            "healthCheckType",
+            "healthCheckGracePeriod",
+            "terminationPolicies",
+            "defaultCooldown",
+            "defaultInstanceWarmup",
+            "maxInstanceLifetime",
+            "capacityRebalance",
+            "newInstancesProtectedFromScaleIn",
+        ]
+    }
+
+    fn trim(group: &mut Resource<AutoScalingGroupSpec>) -> Trimmed {
+        if group.spec.launch_template.as_str().is_empty() || group.spec.subnets.is_empty() {
+            return Err("it has no launch template, or no subnets");
+        }
+        group.spec.desired_capacity = None;
+        group.spec.has_other_versions = false;
+        Ok(vec!["desiredCapacity, which scaling moves"])
+    }
+
+    async fn list(aws: &Aws, query: Query<'_>) -> Result<Vec<Resource<AutoScalingGroupSpec>>, Failure> {
+        read::describe(aws, query).await?.iter().map(read::resource).collect()
+    }
+
+    async fn inspect(
+        aws: &Aws,
+        group: &mut Resource<AutoScalingGroupSpec>,
+        wanted: Option<&AutoScalingGroupSpec>,
+    ) -> Result<(), Failure> {
+        if let Some(wanted) = wanted.filter(|wanted| wanted.instance_refresh.is_some()) {
+            refresh::show_unfinished(aws, &mut group.spec, wanted).await?;
+        }
+        read::explain_shortfall(aws, &mut group.found).await
+    }
+
+    async fn create(aws: &Aws, create: Create<'_, AutoScalingGroupSpec>) -> Result<String, Failure> {
+        let Create { spec, name, tags, .. } = create;
+        let launch = launch::for_new_group(spec);
+        let mut all_tags = tags::to_sdk(name, tags, false);
+        all_tags.extend(tags::to_sdk(name, &spec.propagated_tags, true));
+        let target_groups = spec.target_group_arns.iter().flatten().filter_map(|arn| arn.text());
+        let target_groups: Vec<String> = target_groups.map(str::to_owned).collect();
+        let call = update::with_settings!(aws.autoscaling.create_auto_scaling_group(), spec)
+            .auto_scaling_group_name(name)
+            .set_launch_template(launch.launch_template)
+            .set_mixed_instances_policy(launch.mixed_instances_policy)
+            .set_target_group_arns(Some(target_groups).filter(|arns| !arns.is_empty()))
+            .set_tags(Some(all_tags));
+        aws.write("autoscaling:CreateAutoScalingGroup", call.send()).await?;
+        Ok(name.to_owned())
+    }
+
+    fn batch(path: &str) -> &str {
+        match top_level(path) {
+            TEMPLATE | VERSION | MIXED => LAUNCH,
+            "minSize" | "maxSize" | "desiredCapacity" => SIZES,
+            own @ (TAGS | PROPAGATED_TAGS | TARGET_GROUPS) => own,
+            _ => SETTINGS,
+        }
+    }
+
+    fn is_carried_along(path: &str) -> bool {
+        Self::batch(path) == LAUNCH
+    }
+
+    async fn update(aws: &Aws, update: Update<'_, AutoScalingGroupSpec>) -> Result<(), Failure> {
+        match update.changes.first().map(|change| Self::batch(&change.path)) {
+            None => Ok(()),
+            Some(LAUNCH) => launch::apply(aws, &update).await,
+            Some(PROPAGATED_TAGS) => tags::propagate(aws, update.id(), update.changes).await,
+            Some(TARGET_GROUPS) => update::target_groups(aws, &update).await,
+            Some(_) => update::settings(aws, &update).await,
+        }
+    }
+
+    async fn tag(aws: &Aws, name: &str, edit: &TagEdit) -> Result<(), Failure> {
+        tags::edit(aws, name, edit, false).await
+    }
+
+    /// Never forced: a group is scaled to zero instead, so that lifecycle hooks run and connections drain.
+    async fn delete(aws: &Aws, name: &str, _: Option<&AutoScalingGroupSpec>) -> Result<(), Failure> {
+        let call = aws.autoscaling.delete_auto_scaling_group().auto_scaling_group_name(name);
+        match aws.write("autoscaling:DeleteAutoScalingGroup", call.send()).await {
+            Err(failure)
+                if failure.has_code("ResourceInUse") || failure.has_code("ScalingActivityInProgress") =>
+            {
+                let message = update::drain(aws, name).await?.unwrap_or(failure.message);
+                Err(Failure { message, ..failure }.after_disruption(true))
+            }
+            answer => answer.map(drop),
+        }
+    }
+}

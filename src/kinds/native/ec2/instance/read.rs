@@ -1,0 +1,171 @@
+//! Turning an instance back into a spec.
+
+use aws_sdk_ec2::types::{
+    self as sdk, InstanceAttributeName as Attribute, InstanceStateName, MonitoringState, ResourceType,
+};
+
+use super::{
+    STATE, disks,
+    spec::{InstanceSpec, State},
+};
+use crate::{
+    api::Ref,
+    aws::Aws,
+    kinds::native::{
+        ec2::{
+            common, describe,
+            image::{self, Image},
+            launch::{self, Launch, MetadataOptions, read_metadata_options},
+        },
+        kind::{Query, Resource},
+    },
+    plan::{Failure, Life},
+};
+
+pub const ARCHITECTURE: &str = "architecture";
+const IMAGE_ID: &str = "imageId";
+
+/// The reasons for which AWS stops or terminates an instance that it could not start.
+const FAILED_LAUNCH: [&str; 5] = [
+    "Client.InternalError",
+    "Client.Invalid",
+    "Client.VolumeLimitExceeded",
+    "Server.InsufficientInstanceCapacity",
+    "Server.InternalError",
+];
+
+pub async fn list(aws: &Aws, query: Query<'_>) -> Result<Vec<Resource<InstanceSpec>>, Failure> {
+    describe::instances(aws, query).await?.iter().map(|instance| resource(aws, instance)).collect()
+}
+
+pub async fn inspect(
+    aws: &Aws,
+    instance: &mut Resource<InstanceSpec>,
+    wanted: Option<&InstanceSpec>,
+) -> Result<(), Failure> {
+    if !instance.found.is_alive() {
+        instance.unverifiable.extend([image::PATH, "subnet", "privateIpAddress", "securityGroups"]);
+        return Ok(());
+    }
+    if let Some(id) = instance.found.outputs.get(IMAGE_ID) {
+        let wanted = wanted.map(|wanted| &wanted.image);
+        instance.spec.image = Image::describe(aws, id, wanted, &mut instance.unverifiable).await?;
+    }
+    if let Some(wanted) = wanted {
+        word_as(&mut instance.spec, wanted);
+    }
+    let wanted = wanted.map(|wanted| &wanted.launch);
+    let (found, launch) = (&instance.found, &mut instance.spec.launch);
+    launch.block_device_mappings = disks::read(aws, found, wanted).await?;
+
+    let read = |attribute| {
+        let call = aws.ec2.describe_instance_attribute().instance_id(&found.id).attribute(attribute);
+        aws.read("ec2:DescribeInstanceAttribute", call.send())
+    };
+    let is_on = |flag: Option<sdk::AttributeBooleanValue>| Some(flag.and_then(|it| it.value) == Some(true));
+    if wanted.is_none_or(|wanted| wanted.user_data().is_some()) {
+        let encoded = read(Attribute::UserData).await?.user_data.and_then(|data| data.value);
+        launch.user_data = launch::decode_user_data(encoded.as_deref());
+    }
+    if wanted.is_none_or(|wanted| wanted.disable_api_termination.is_some()) {
+        launch.disable_api_termination =
+            is_on(read(Attribute::DisableApiTermination).await?.disable_api_termination);
+    }
+    if wanted.is_none_or(|wanted| wanted.disable_api_stop.is_some()) {
+        launch.disable_api_stop = is_on(read(Attribute::DisableApiStop).await?.disable_api_stop);
+    }
+    if wanted.is_none_or(|wanted| wanted.instance_initiated_shutdown_behavior.is_some()) {
+        let answer = read(Attribute::InstanceInitiatedShutdownBehavior).await?;
+        launch.instance_initiated_shutdown_behavior =
+            answer.instance_initiated_shutdown_behavior.and_then(|behavior| behavior.value);
+    }
+    Ok(())
+}
+
+fn word_as(present: &mut InstanceSpec, wanted: &InstanceSpec) {
+    // An instance holds its profile by ID, so a new one of the same name gives it no credentials.
+    if let (Some(held), Some(current)) = (&present.profile_id, &wanted.profile_id)
+        && held != current
+        && let Some(profile) = &mut present.launch.instance_profile
+        && wanted.launch.instance_profile.as_ref() == Some(profile)
+    {
+        *profile = Ref::to_id(format!("{} (deleted, {held})", profile.as_str()));
+    }
+    // While the metadata service is off, its other options cannot be set, and do nothing.
+    if let (Some(options), Some(wanted)) =
+        (&mut present.launch.metadata_options, &wanted.launch.metadata_options)
+        && options.is_disabled()
+        && wanted.http_endpoint.as_deref() != Some("enabled")
+    {
+        *options = MetadataOptions { http_endpoint: options.http_endpoint.clone(), ..wanted.clone() };
+    }
+}
+
+/// The primary network interface, if there are others. AWS then keeps some settings only there.
+pub fn primary_of_several(instance: &sdk::Instance) -> Option<&sdk::InstanceNetworkInterface> {
+    let interfaces = Some(instance.network_interfaces()).filter(|interfaces| interfaces.len() > 1)?;
+    interfaces.iter().find(|it| it.attachment().and_then(|attachment| attachment.device_index()) == Some(0))
+}
+
+fn resource(aws: &Aws, instance: &sdk::Instance) -> Result<Resource<InstanceSpec>, Failure> {
+    let mut found = common::found(aws, &ResourceType::Instance, instance.instance_id(), instance.tags())?;
+    let state = instance.state().and_then(sdk::InstanceState::name);
+    let failure = launch_failure(instance);
+    (found.life, found.unusable) = match state {
+        Some(InstanceStateName::Pending) => (Life::Starting, None),
+        Some(InstanceStateName::Stopping) => (Life::Live, Some(format!("{} is stopping", found.id))),
+        Some(InstanceStateName::ShuttingDown) => (Life::Ending, None),
+        Some(InstanceStateName::Terminated) => {
+            (Life::Ended, failure.map(|why| format!("AWS terminated {}: {why}", found.id)))
+        }
+        _ => (Life::Live, None),
+    };
+    if state == Some(&InstanceStateName::Stopped) {
+        found.setback =
+            failure.map(|why| (STATE, format!("{} stopped again as it started: {why}", found.id)));
+        found.output("stateReason", instance.state_reason().and_then(sdk::StateReason::message));
+    }
+    found.output(STATE, state);
+    found.output("privateIpAddress", instance.private_ip_address());
+    found.output("publicIpAddress", instance.public_ip_address());
+    found.output("availabilityZone", instance.placement().and_then(sdk::Placement::availability_zone));
+    found.output(IMAGE_ID, instance.image_id());
+    found.output(ARCHITECTURE, instance.architecture());
+    let is_down = matches!(state, Some(InstanceStateName::Stopping | InstanceStateName::Stopped));
+    let primary = primary_of_several(instance);
+    let groups = primary.map_or(instance.security_groups(), |interface| interface.groups());
+    let groups: Vec<Ref> = groups.iter().filter_map(|it| it.group_id().map(Ref::to_id)).collect();
+    let monitoring = instance.monitoring().and_then(sdk::Monitoring::state);
+    let spec = InstanceSpec {
+        image: Image::with_id(instance.image_id().unwrap_or_default()),
+        instance_type: instance.instance_type().map_or("", sdk::InstanceType::as_str).to_owned(),
+        // A terminated instance has none.
+        subnet: Ref::to_id(instance.subnet_id().unwrap_or_default()),
+        private_ip_address: instance.private_ip_address().and_then(|address| address.parse().ok()),
+        source_dest_check: primary
+            .map_or(instance.source_dest_check, |interface| interface.source_dest_check),
+        state: Some(if is_down { State::Stopped } else { State::Running }),
+        allow_restart: None,
+        // IAM's unique IDs are letters and digits. Anything else cannot be compared with one.
+        profile_id: instance
+            .iam_instance_profile()
+            .and_then(|it| it.id.clone())
+            .filter(|id| !id.contains('-')),
+        launch: Launch {
+            security_groups: Some(groups).filter(|groups| !groups.is_empty()),
+            instance_profile: launch::named(None, instance.iam_instance_profile().and_then(|it| it.arn())),
+            key_pair: launch::named(instance.key_name(), None),
+            metadata_options: instance.metadata_options().map(|options| read_metadata_options!(options)),
+            monitoring: Some(matches!(monitoring, Some(MonitoringState::Enabled | MonitoringState::Pending))),
+            ebs_optimized: instance.ebs_optimized,
+            ..Launch::default()
+        },
+    };
+    Ok(Resource::new(found, spec))
+}
+
+fn launch_failure(instance: &sdk::Instance) -> Option<&str> {
+    let reason = instance.state_reason()?;
+    let code = reason.code().filter(|code| FAILED_LAUNCH.iter().any(|failure| code.starts_with(failure)))?;
+    Some(reason.message().unwrap_or(code))
+}

@@ -1,0 +1,194 @@
+//! Everything that the planner may go by.
+
+pub mod memory;
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    time::Duration,
+};
+
+use jiff::Timestamp;
+use serde_json::Value;
+
+use self::memory::Memory;
+use super::{
+    access::{Grant, Refusal},
+    diff::{Actual, fields::Fields},
+    model::{
+        failure::Failure,
+        resource::{Found, KindInfo, Mention},
+    },
+};
+use crate::api::{CommonSpec, DeletionPolicy, Key, Object, Stage};
+
+pub struct Facts<'a> {
+    pub settings: &'a Settings,
+    pub kind: KindInfo,
+    pub object: &'a Object,
+    /// An error says why that part of the spec cannot be used. Tags include the Account's.
+    pub common: Result<&'a CommonSpec, &'a String>,
+    pub wanted: Result<&'a Wanted, &'a String>,
+    /// `None` when `common` is an error.
+    pub access: Option<&'a Result<Grant, Refusal>>,
+    pub references: &'a [Reference],
+    /// For each Secret that cannot be read, why.
+    pub missing_secrets: &'a [String],
+    /// The objects that wait for each other in a ring, starting with this one.
+    pub cycle: &'a [Key],
+    pub dependants: &'a [Dependant],
+    /// Whether a sweep suggests that `status.duplicates` is out of date.
+    pub others_expected: bool,
+    pub seen: &'a Seen,
+    pub memory: &'a Memory,
+    /// Taken before anything in `seen` was read.
+    pub now: Now,
+    /// Random, and never offered before.
+    pub fresh_token: &'a str,
+}
+
+#[derive(Clone, Debug)]
+pub struct Settings {
+    pub cluster: String,
+    pub default_region: String,
+    pub default_deletion_policy: DeletionPolicy,
+    /// How long a write may take to show in reads.
+    pub window: Duration,
+    pub max_hold: Duration,
+    pub read_only: bool,
+    pub require_account: bool,
+    /// How long an exclusive entry that has left a spec is kept, in case the same apply gives it to
+    /// another object. `None` waits for no other object at all.
+    pub handover_wait: Option<Duration>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Now {
+    pub wall: Timestamp,
+    /// This process's monotonic clock.
+    pub uptime: Duration,
+}
+
+impl Now {
+    pub fn is_within(self, window: Duration, of: Option<Timestamp>) -> bool {
+        of.is_some_and(|then| self.wall.duration_since(then).as_secs_f64() < window.as_secs_f64())
+    }
+}
+
+/// The kind's own part of the spec, with references resolved as far as they can be.
+pub struct Wanted {
+    pub spec: Value,
+    pub fields: Fields,
+    /// The name to create it under; `None` for a kind without names.
+    pub name: Option<String>,
+    pub name_is_default: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Reference {
+    pub mention: Mention,
+    /// `None` when there is no such object, or it is not shared with the referrer.
+    pub target: Option<Target>,
+}
+
+/// What one object's plan may know of another.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Target {
+    pub id: Option<String>,
+    pub arn: Option<String>,
+    pub outputs: BTreeMap<String, String>,
+    pub account: Option<String>,
+    /// `None` for a global kind.
+    pub region: Option<String>,
+    pub bound_at: Option<Timestamp>,
+    /// The resource that is being replaced.
+    pub previous_id: Option<String>,
+    pub ready: bool,
+    pub stalled: bool,
+    pub deleting: bool,
+}
+
+impl Target {
+    /// Shows the old resource until its replacement is usable, unless the `newest` is asked for.
+    pub fn of(object: &Object, kind: KindInfo, newest: bool) -> Self {
+        let status = &object.status;
+        let (id, arn, outputs, region, bound_at) = match &status.previous {
+            Some(old) if old.stage == Stage::InUse && !newest => {
+                (&old.id, &old.arn, &old.outputs, &old.region, old.bound_at)
+            }
+            _ => (&status.id, &status.arn, &status.outputs, &status.region, status.bound_at),
+        };
+        let has_taken_over = status.id.is_some() && status.stage().is_some_and(|stage| stage != Stage::InUse);
+        Self {
+            id: id.clone(),
+            arn: arn.clone(),
+            outputs: outputs.clone(),
+            account: status.account_id.clone(),
+            region: region.clone().filter(|_| !kind.global),
+            bound_at,
+            previous_id: status.previous_id().cloned(),
+            ready: object.is_ready() || has_taken_over,
+            stalled: status.is_stalled(),
+            deleting: object.deleting,
+        }
+    }
+}
+
+/// An object that refers to the one being planned.
+#[derive(Clone, Debug)]
+pub struct Dependant {
+    pub key: Key,
+    /// Whether it has to be deleted first.
+    pub goes_first: bool,
+    /// The IDs that its resources refer to.
+    pub uses: Vec<String>,
+}
+
+/// Another object of the same kind, which holds or wants an exclusive entry.
+#[derive(Clone, Debug)]
+pub struct Peer {
+    pub key: Key,
+    pub id: Option<String>,
+    /// The paths that it is going to take.
+    pub wants: BTreeSet<String>,
+    /// The paths that it has held, and no longer asks for.
+    pub releases: BTreeSet<String>,
+}
+
+/// What has been read since the last write. What is absent has not been asked yet.
+#[derive(Clone, Debug, Default)]
+pub struct Seen {
+    pub account: Option<String>,
+    /// Reads by ID.
+    pub reads: BTreeMap<String, Read>,
+    pub owned: Option<Vec<Found>>,
+    pub request: Option<Value>,
+    /// The other object that has, or may have, a claim on the resource to be adopted.
+    pub rival: Option<Option<String>>,
+    pub peers: Option<Vec<Peer>>,
+    /// Whether the kind's CRD is being deleted.
+    pub kind_is_leaving: Option<bool>,
+    pub config_maps: BTreeMap<String, ConfigMap>,
+    /// The read or write that has just failed.
+    pub failure: Option<Failure>,
+    /// Whether that was a read, after which the turn asks for no other.
+    pub read_failed: bool,
+    /// Whether it was the lookup of the account.
+    pub sign_in_failed: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Read {
+    pub found: Option<Found>,
+    /// How many reads did not find it.
+    pub misses: u8,
+    pub settings: Option<Actual>,
+    /// The settings with those that the spec does not manage.
+    pub all_settings: Option<Actual>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum ConfigMap {
+    Absent,
+    Ours { version: String, data: BTreeMap<String, String> },
+    Foreign,
+}

@@ -1,0 +1,249 @@
+//! What becomes of a resource when its object is deleted, or another has replaced it.
+
+use std::ops::ControlFlow::{Break, Continue};
+
+use serde_json::json;
+
+use crate::{
+    api::{
+        DeletionPolicy, Operation,
+        ownership::{self, Binding},
+    },
+    plan::{
+        diff::{
+            Cause, Change,
+            fields::{TAGS, entry_path, split_entry},
+        },
+        input::memory::Answer,
+        model::resource::{Found, Identity, Scope},
+        outcome::{
+            step::{Event, Lookup, Step, Wake, Write},
+            verdict::{Reason, some_of},
+        },
+        ownership::claim::Claim,
+        planner::{Flow, Planner, need},
+    },
+};
+
+impl Planner<'_> {
+    /// Lets a deleted object go if nothing in AWS is its to see to.
+    pub fn let_go_if_free(&mut self) -> Flow {
+        let is_free = self.status.unclaimed || self.is_observing() || !self.status.is_pinned();
+        if !self.facts.object.deleting || !is_free || self.status.pending(Operation::Create).is_some() {
+            return Continue(());
+        }
+        self.await_unanswered_delete()?;
+        if let Some(id) = &self.status.id {
+            self.events.push(Event::normal("Retained", format!("{id} was only observed, and stays in AWS")));
+        }
+        Break(Step::RemoveFinalizer)
+    }
+
+    /// Learns whether the object is only going because its CRD is, which must not cost its resource.
+    pub fn check_definition(&mut self) -> Flow {
+        if self.facts.object.deleting && self.deletion_policy()? == DeletionPolicy::Delete {
+            need(self.facts.seen.kind_is_leaving, || Lookup::Definition)?;
+        }
+        Continue(())
+    }
+
+    pub fn kind_is_leaving(&self) -> bool {
+        self.facts.seen.kind_is_leaving == Some(true)
+    }
+
+    /// The way out of a deletion that cannot reach AWS: `Retain` asks for nothing but a tag.
+    pub fn let_go_if_retained(&mut self, why: &str) -> Flow {
+        if !self.facts.object.deleting || self.deletion_policy()? != DeletionPolicy::Retain {
+            return Continue(());
+        }
+        self.await_unanswered_delete()?;
+        let note = format!("the resource stays in AWS, but could not be tagged as released: {why}");
+        self.events.push(Event::warning("Retained", note));
+        Break(Step::RemoveFinalizer)
+    }
+
+    pub fn finalize(&mut self, scope: &Scope) -> Flow<Step> {
+        if self.facts.settings.read_only {
+            let why = "the controller runs with --read-only";
+            self.let_go_if_retained(why)?;
+            return Break(self.stall(Reason::ReadOnly, why.to_owned()));
+        }
+        self.remove_strays(scope)?;
+        let first = self.facts.dependants.iter().filter(|dependant| dependant.goes_first);
+        let first: Vec<String> =
+            first.map(|dependant| dependant.key.seen_from(&self.facts.object.key)).collect();
+        if !first.is_empty()
+            && self.status.holds_resource()
+            && self.deletion_policy()? == DeletionPolicy::Delete
+        {
+            let message = format!("still used by {}; delete that first{}", some_of(first), self.way_out());
+            self.progress(Reason::WaitingForDependants, message);
+            return Break(Step::Wait(Wake::Idle));
+        }
+        self.retire_previous(scope)?;
+        if let Some(id) = self.status.id.clone() {
+            let farewell = self.dispose(scope, &id)?;
+            self.events.push(farewell);
+        }
+        Continue(Step::RemoveFinalizer)
+    }
+
+    /// Deletes or releases the bound resource. Continues, with an Event, once that is done.
+    pub fn dispose(&mut self, scope: &Scope, id: &str) -> Flow<Event> {
+        let Some(found) = self.bound_resource(scope, id)? else {
+            // A delete that arrives late cannot hit another resource, unless it goes by name.
+            if self.facts.kind.identity == Identity::Name {
+                self.await_unanswered_delete()?;
+            }
+            return Continue(Event::normal("Deleted", format!("{id} is gone")));
+        };
+        match (self.claim(found), self.deletion_policy()?) {
+            (Claim::Ours, DeletionPolicy::Delete) => return Break(self.delete(scope, found)?),
+            (Claim::Ours, DeletionPolicy::Retain) => {
+                self.reassemble(scope, id)?;
+                self.release(scope, found)?;
+            }
+            (Claim::Elsewhere, DeletionPolicy::Retain) if found.binding() == Binding::Released => {
+                // Setting and removing tags are two calls, and only one may have landed.
+                if self.has_successor() && self.has_our_owner_tag(found) {
+                    self.release(scope, found)?;
+                }
+            }
+            _ if self.is_young() && !self.delete_was_accepted(id) => {
+                let message =
+                    format!("{id} does not read as this object's; waiting in case that is read lag");
+                return Break(self.poll(Reason::Deleting, message));
+            }
+            _ => {
+                self.await_unanswered_delete()?;
+                return Continue(Event::warning(
+                    "NotDeleted",
+                    format!("{id} is no longer this object's, and is left alone"),
+                ));
+            }
+        }
+        let why = if self.kind_is_leaving() {
+            "its kind's CRD is being deleted"
+        } else {
+            "deletionPolicy is Retain"
+        };
+        Continue(Event::normal("Retained", format!("{id} stays in AWS, as {why}")))
+    }
+
+    fn delete(&mut self, scope: &Scope, found: &Found) -> Flow<Step> {
+        if self.facts.memory.has_deleted(found) {
+            return Break(self.poll(Reason::Deleting, format!("AWS is deleting {}", found.id)));
+        }
+        // The delete is tried first: if AWS forbids it, the entries are still needed.
+        if self.facts.memory.was_busy() {
+            self.strip_entries_that_block_others(scope, found)?;
+        }
+        self.prepare_to_dismantle(scope, &found.id)?;
+        self.announce(Reason::Deleting, format!("deleting {}", found.id));
+        Continue(self.send_delete(scope, found))
+    }
+
+    /// Two groups whose rules name each other could otherwise never be deleted.
+    fn strip_entries_that_block_others(&mut self, scope: &Scope, found: &Found) -> Flow {
+        let optional = self.facts.references.iter().filter(|reference| !reference.mention.at_create);
+        let targets = optional.filter_map(|reference| reference.target.as_ref());
+        let dying = targets
+            .flat_map(|target| target.id.iter().filter(|_| target.deleting).chain(&target.previous_id));
+        let dying: Vec<&String> = dying.filter(|&id| *id != found.id).collect();
+        if dying.is_empty() {
+            return Continue(());
+        }
+        let blocking = self.settings_of(scope, &found.id)?.fields.values.iter().filter(|(path, field)| {
+            let names_dying =
+                field.refs.iter().any(|named| named.id.as_ref().is_some_and(|id| dying.contains(&id)));
+            names_dying && split_entry(path).is_some() && !self.facts.memory.is_lagging(&found.id, path)
+        });
+        let changes: Vec<Change> =
+            blocking.map(|(path, field)| Change::new(path, None, Some(field), Cause::Edit)).collect();
+        if changes.is_empty() {
+            return Continue(());
+        }
+        self.await_unanswered_delete()?;
+        self.announce(Reason::Deleting, "removing references to others that are being deleted".to_owned());
+        Break(self.send_update(scope, &found.id, changes))
+    }
+
+    pub fn send_delete(&mut self, scope: &Scope, found: &Found) -> Step {
+        let replayed = self.delete_is_unanswered();
+        let pending = self.intend(Operation::Delete, &json!(found.id));
+        pending.id = Some(found.id.clone());
+        pending.replayed = replayed;
+        let token = found.token().map(str::to_owned);
+        Step::Send(scope.clone(), Write::Delete { id: found.id.clone(), token })
+    }
+
+    /// The ownership tags go along, since a stripped resource could not be found again.
+    fn release(&mut self, scope: &Scope, found: &Found) -> Flow {
+        self.await_unanswered_delete()?;
+        let binding = entry_path(TAGS, ownership::BINDING);
+        if self.facts.memory.written(&found.id, &binding) == Some(&json!(ownership::RELEASED)) {
+            return Continue(());
+        }
+        let mut tags = self.ownership_tags(&found.id);
+        tags.insert(ownership::BINDING.to_owned(), ownership::RELEASED.to_owned());
+        let change = |(key, value): (&String, &String)| Change {
+            desired: (key != ownership::OWNER || !self.has_successor()).then(|| json!(value)),
+            actual: found.tag(key).map(|value| json!(value)),
+            ..Change::new(&entry_path(TAGS, key), None, None, Cause::Edit)
+        };
+        let changes = tags.iter().map(change).collect();
+        self.announce(Reason::Deleting, format!("letting go of {}", found.id));
+        Break(self.send_update(scope, &found.id, changes))
+    }
+
+    /// A resource that another follows loses its owner tag, or a rebuilt cluster would find two.
+    fn has_successor(&self) -> bool {
+        !self.facts.object.deleting || self.status.previous_id().is_some()
+    }
+
+    /// While a delete may yet land, nothing is bound, created or let go.
+    pub fn await_unanswered_delete(&mut self) -> Flow {
+        if self.delete_is_unanswered() && !self.pending_has_expired() {
+            let message = "a delete went unanswered; waiting until it can no longer land".to_owned();
+            if !self.is_still_ready() {
+                self.announce(Reason::Deleting, message);
+            }
+            return Break(Step::Wait(Wake::Poll));
+        }
+        Continue(())
+    }
+
+    fn delete_is_unanswered(&self) -> bool {
+        let pending = self.status.pending(Operation::Delete);
+        pending.is_some_and(|pending| {
+            pending.replayed || self.facts.memory.answer_to(&pending.token) != Some(&Answer::Done)
+        })
+    }
+
+    pub fn delete_was_accepted(&self, id: &str) -> bool {
+        let pending =
+            self.status.pending(Operation::Delete).filter(|pending| pending.id.as_deref() == Some(id));
+        pending.is_some_and(|pending| self.facts.memory.answer_to(&pending.token) == Some(&Answer::Done))
+    }
+
+    /// What to add to the message of a deletion that is held up.
+    pub fn way_out(&self) -> String {
+        if !self.facts.object.deleting {
+            return String::new();
+        }
+        if self.facts.common.is_ok_and(|common| self.deletion_policy_under(common) == DeletionPolicy::Retain)
+        {
+            return "; to let the object go without tagging the resource as released, set management: Observe"
+                .to_owned();
+        }
+        let waited_for = self.facts.dependants.iter().any(|dependant| dependant.goes_first);
+        let users =
+            self.status.id.as_ref().filter(|_| !waited_for).map(|id| self.users_of(id)).unwrap_or_default();
+        let users = if users.is_empty() {
+            String::new()
+        } else {
+            format!("; it is referred to by {}", some_of(users))
+        };
+        format!("{users}; to let the object go and leave the resource in AWS, set deletionPolicy: Retain")
+    }
+}

@@ -1,0 +1,103 @@
+//! What the planner decides.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+use crate::{
+    api::{Status, Tags, account::Role},
+    plan::{diff::Change, model::resource::Scope},
+};
+
+/// Unless the step is a `Look`, the engine stores `status`, publishes `events`, and then takes `step`.
+#[derive(Debug, PartialEq)]
+pub struct Plan {
+    pub status: Status,
+    pub events: Vec<Event>,
+    pub step: Step,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Step {
+    /// Read something and plan again.
+    Look(Lookup),
+    /// Send what `status.pendingOperation` announces.
+    Send(Scope, Write),
+    /// Nothing beyond storing the status; then start over.
+    Save,
+    /// Create, replace or (without `data`) delete the ConfigMap of outputs, if it is still at `version`.
+    WriteOutputs {
+        name: String,
+        version: Option<String>,
+        data: Option<BTreeMap<String, String>>,
+    },
+    AddFinalizer,
+    RemoveFinalizer,
+    Wait(Wake),
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Lookup {
+    /// The account that the credentials belong to.
+    Account(Option<Role>),
+    /// One resource, by its ID.
+    Resource(Scope, String),
+    /// The settings of a resource that has been read.
+    Settings(Scope, String),
+    /// The same, with those that the spec does not manage.
+    AllSettings(Scope, String),
+    /// The other objects that release these exclusive entries or, if any is `leaving` this one, want them.
+    Peers {
+        paths: Vec<String>,
+        leaving: bool,
+    },
+    /// Whether the kind's CRD is being deleted.
+    Definition,
+    /// Any other object that has claimed this ID, or that this owner tag names.
+    Rival {
+        id: String,
+        owner: Option<String>,
+    },
+    ConfigMap(String),
+    /// Whatever carries the object's owner tag or holds one of these names.
+    Owned(Scope, Vec<String>),
+    /// The spec as a create call would send it.
+    Request(Scope),
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Write {
+    Create { spec: Value, name: String, tags: Tags },
+    Update { id: String, changes: Vec<Change> },
+    Delete { id: String, token: Option<String> },
+}
+
+/// When to look again, if nothing wakes the object sooner.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Wake {
+    /// Never: a watch or the next refresh will say when.
+    Idle,
+    /// Soon, as AWS is in the middle of something.
+    Poll,
+    /// After a backoff, as the failure should pass.
+    Retry,
+    /// After a longer one, as it takes a person.
+    Stalled,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Event {
+    pub warning: bool,
+    pub reason: String,
+    pub note: String,
+}
+
+impl Event {
+    pub fn normal(reason: &str, note: String) -> Self {
+        Self { warning: false, reason: reason.to_owned(), note }
+    }
+
+    pub fn warning(reason: &str, note: String) -> Self {
+        Self { warning: true, reason: reason.to_owned(), note }
+    }
+}

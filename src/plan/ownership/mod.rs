@@ -1,0 +1,4 @@
+//! Whether a resource is ours, and the tags and names that say so.
+
+pub mod claim;
+pub mod name;

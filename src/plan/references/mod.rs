@@ -1,0 +1,3 @@
+//! The order among objects.
+
+pub mod wait;
