@@ -23,7 +23,7 @@ pub use object::{Key, Object, State};
 pub use packed::Packed;
 pub use previous::{Previous, Stage};
 pub use reference::{ARN_OF, Arn, ObjectRef, Ref, SecretKey, ValueFrom};
-pub use refresh_request::{LastRequest, REFRESH_ANNOTATION, Request, Settlement};
+pub use refresh_request::{LastRequest, REFRESH_ANNOTATION, RefreshRequest, Settlement};
 pub use rollback::{Refused, Rollback};
 pub use shard::Shard;
 pub use spec::{Adopt, CommonSpec, DeletionPolicy, IfMissing, Management, ReplacePolicy, parse_spec};

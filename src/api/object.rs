@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{FINALIZER, packed::Packed, refresh_request::Request, status::Status};
+use super::{FINALIZER, packed::Packed, refresh_request::RefreshRequest, status::Status};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
 pub struct Key {
@@ -36,7 +36,7 @@ pub struct Object {
     pub generation: i64,
     pub deleting: bool,
     pub finalizers: Vec<String>,
-    pub request: Option<Request>,
+    pub refresh_request: Option<RefreshRequest>,
     /// Left unparsed, so that one bad spec cannot stop a watch.
     pub spec: Packed,
     /// `spec.account`, which decides whose object this is even when the rest of the spec is bad.
@@ -77,9 +77,9 @@ impl Object {
     }
 
     /// The request that has not been answered yet.
-    pub fn open_request(&self) -> Option<&Request> {
+    pub fn open_refresh(&self) -> Option<&RefreshRequest> {
         let answered = self.status.last_request.as_ref().map(|last| &last.id);
-        self.request.as_ref().filter(|request| Some(&request.id) != answered)
+        self.refresh_request.as_ref().filter(|request| Some(&request.id) != answered)
     }
 
     /// Whether a resource is still this object's to see to. Others' finalizers may keep it for longer.

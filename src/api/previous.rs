@@ -22,7 +22,8 @@ pub struct Previous {
     /// Its region.
     pub region: Option<String>,
     /// What tells it from a later resource of the same name.
-    pub birthmark: Option<String>,
+    #[serde(rename = "birthmark")]
+    pub fingerprint: Option<String>,
     /// Whether it was adopted.
     pub adopted: bool,
     /// The token of the create that made it.
@@ -51,7 +52,7 @@ impl Status {
         swap(&mut self.arn, &mut previous.arn);
         swap(&mut self.bound_at, &mut previous.bound_at);
         swap(&mut self.region, &mut previous.region);
-        swap(&mut self.birthmark, &mut previous.birthmark);
+        swap(&mut self.fingerprint, &mut previous.fingerprint);
         swap(&mut self.adopted, &mut previous.adopted);
         swap(&mut self.client_token, &mut previous.client_token);
         swap(&mut self.applied, &mut previous.applied);

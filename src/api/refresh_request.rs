@@ -8,7 +8,7 @@ pub const REFRESH_ANNOTATION: &str = "aws.stayput.dev/refresh";
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
-pub struct Request {
+pub struct RefreshRequest {
     /// Status echoes it once the request has been answered.
     pub id: String,
     /// The object that was meant. One restored from a backup has the annotation, but another UID.
@@ -29,7 +29,7 @@ pub struct Settlement {
     pub import: Option<String>,
 }
 
-impl Request {
+impl RefreshRequest {
     /// Any other text than ours, such as a date, asks for a read and nothing more.
     pub fn parse(annotation: &str, uid: &str) -> Self {
         match serde_json::from_str::<Self>(annotation) {
@@ -54,7 +54,10 @@ mod tests {
     #[test]
     fn a_request_for_another_uid_is_only_a_read() {
         let text = r#"{"id":"1","uid":"old","fix":true,"settle":{"import":"vpc-1"}}"#;
-        assert!(Request::parse(text, "old").fix);
-        assert_eq!(Request::parse(text, "new"), Request { id: text.into(), ..Request::default() });
+        assert!(RefreshRequest::parse(text, "old").fix);
+        assert_eq!(
+            RefreshRequest::parse(text, "new"),
+            RefreshRequest { id: text.into(), ..RefreshRequest::default() }
+        );
     }
 }

@@ -35,7 +35,8 @@ pub struct Status {
     /// The AWS region, pinned before the first write.
     pub region: Option<String>,
     /// What tells this resource from a later one of the same name, such as a bucket's creation date.
-    pub birthmark: Option<String>,
+    #[serde(rename = "birthmark")]
+    pub fingerprint: Option<String>,
     /// True when this object did not create the resource.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub adopted: bool,

@@ -9,7 +9,7 @@ const STATE_CHANGE: &str = "EC2 Instance State-change Notification";
 const MAX_ACTOR: usize = 512;
 
 #[derive(Debug)]
-pub struct Change {
+pub struct ChangeEvent {
     /// The same in each delivery of one event.
     pub id: String,
     pub account: String,
@@ -38,7 +38,7 @@ struct Envelope {
     detail: serde_json::Map<String, Value>,
 }
 
-impl Change {
+impl ChangeEvent {
     /// The action of an instance's change of state, which no call need have caused.
     pub const INSTANCE_STATE: &str = "InstanceStateChange";
 
@@ -121,11 +121,11 @@ mod tests {
 
     use super::*;
 
-    fn call(detail: Value) -> Option<Change> {
+    fn call(detail: Value) -> Option<ChangeEvent> {
         let event = json!({
             "source": "aws.ec2", "detail-type": API_CALL, "account": "1", "region": "here", "detail": detail,
         });
-        Change::parse(&event.to_string()).unwrap()
+        ChangeEvent::parse(&event.to_string()).unwrap()
     }
 
     #[test]

@@ -20,7 +20,7 @@ use super::{error, limits::Limits, memo::Memo, metrics::CallMetrics};
 use crate::plan::{Failure, FailureClass};
 
 /// What outlives a change of credentials.
-pub(super) struct Regional {
+pub(super) struct RegionState {
     pub account: String,
     pub region: String,
     pub read_only: bool,
@@ -49,14 +49,18 @@ pub struct Aws {
     pub s3: aws_sdk_s3::Client,
     pub s3_control: aws_sdk_s3control::Client,
     pub(super) sqs: aws_sdk_sqs::Client,
-    regional: Arc<Regional>,
+    regional: Arc<RegionState>,
     /// Set once AWS has refused the session's keys.
     keys_are_dead: Arc<AtomicBool>,
     pace: Pace,
 }
 
 impl Aws {
-    pub(super) fn new(config: &SdkConfig, regional: Arc<Regional>, keys_are_dead: Arc<AtomicBool>) -> Self {
+    pub(super) fn new(
+        config: &SdkConfig,
+        regional: Arc<RegionState>,
+        keys_are_dead: Arc<AtomicBool>,
+    ) -> Self {
         // Another endpoint is unlikely to have a host name for every bucket.
         let path_style = config.endpoint_url().is_some();
         let s3 = aws_sdk_s3::config::Builder::from(config).force_path_style(path_style);
@@ -121,7 +125,7 @@ impl Aws {
             if self.pace.routine {
                 self.regional.budget.until_ready().await;
             }
-            self.await_turn(action).await?;
+            self.await_rate_limit(action).await?;
             self.account_for(action, call.await)
         })
     }
@@ -139,7 +143,7 @@ impl Aws {
             if self.regional.read_only {
                 return Err(not_sent(FailureClass::Denied, action, "the controller runs with --read-only"));
             }
-            self.await_turn(action).await?;
+            self.await_rate_limit(action).await?;
             tracing::info!(action, region = self.region(), "writing to AWS");
             self.account_for(action, call.await)
         })
@@ -187,7 +191,7 @@ impl Aws {
         }
     }
 
-    async fn await_turn(&self, action: &'static str) -> Result<(), Failure> {
+    async fn await_rate_limit(&self, action: &'static str) -> Result<(), Failure> {
         let bucket = self.regional.limits.bucket(self.region(), action);
         let turn = bucket.take(self.pace.urgent);
         let Some(send_by) = self.pace.send_by else {

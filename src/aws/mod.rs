@@ -12,13 +12,13 @@ mod session;
 mod sign_in;
 mod token_bucket;
 
-pub use change_event::Change;
+pub use change_event::ChangeEvent;
 pub use client::{Aws, Pace};
 pub use error::{OrMissing, required};
 pub use limits::DEFAULT_RATE_PERCENT;
 pub use memo::Memo;
 pub use metrics::CallMetrics;
 pub use policy::Policy;
-pub use queue::{Delivery, Message, Queue};
+pub use queue::{Delivery, EventQueue, Message};
 pub use session::Sessions;
 pub use sign_in::Caller;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use aws_sdk_sqs::types::DeleteMessageBatchRequestEntry;
 
-use super::{change_event::Change, client::Aws, session::Sessions};
+use super::{change_event::ChangeEvent, client::Aws, session::Sessions};
 use crate::plan::{Failure, FailureClass, Scope};
 
 /// The most that SQS allows of each.
@@ -12,14 +12,14 @@ const MESSAGES_PER_CALL: i32 = 10;
 const WAIT_SECONDS: i32 = 20;
 const OWN_USER_AGENT: &str = "aws-sdk-rust";
 
-pub struct Queue {
+pub struct EventQueue {
     sessions: Arc<Sessions>,
     url: String,
     region: String,
 }
 
 pub enum Message {
-    Change(Box<Change>),
+    Change(Box<ChangeEvent>),
     /// A call that this process made.
     Own,
     /// An event that changed nothing, or is of another type.
@@ -32,7 +32,7 @@ pub struct Delivery {
     receipts: Vec<String>,
 }
 
-impl Queue {
+impl EventQueue {
     pub fn new(sessions: Arc<Sessions>, url: String, default_region: &str) -> Self {
         Self { sessions, region: region_in(&url).unwrap_or(default_region).to_owned(), url }
     }
@@ -74,7 +74,7 @@ impl Queue {
     }
 
     fn sort(&self, body: &str) -> Message {
-        match Change::parse(body) {
+        match ChangeEvent::parse(body) {
             Ok(Some(change)) if self.is_own(&change) => Message::Own,
             Ok(Some(change)) => Message::Change(Box::new(change)),
             Ok(None) => Message::Irrelevant,
@@ -86,7 +86,7 @@ impl Queue {
     }
 
     /// On a laptop, the controller and its user's other tools are the same caller.
-    fn is_own(&self, change: &Change) -> bool {
+    fn is_own(&self, change: &ChangeEvent) -> bool {
         change.actor.as_ref().is_some_and(|arn| self.sessions.has_signed_in_as(arn))
             && change.user_agent.as_ref().is_none_or(|agent| agent.contains(OWN_USER_AGENT))
     }

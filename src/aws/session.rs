@@ -20,7 +20,7 @@ use governor::{Quota, RateLimiter};
 use parking_lot::Mutex;
 
 use super::{
-    client::{Aws, Regional},
+    client::{Aws, RegionState},
     error,
     limits::{DEFAULT_RATE_PERCENT, Limits},
     memo::Memo,
@@ -68,7 +68,7 @@ pub struct Sessions {
     /// A lock for each role, so that one that is slow to assume holds up no other.
     slots: Mutex<BTreeMap<Option<Role>, Arc<Slot>>>,
     /// By account and region.
-    regional: Mutex<BTreeMap<(String, String), Arc<Regional>>>,
+    regional: Mutex<BTreeMap<(String, String), Arc<RegionState>>>,
     /// By account.
     limits: Mutex<BTreeMap<String, Arc<Limits>>>,
     /// Every ARN that this process has signed in as.
@@ -192,13 +192,13 @@ impl Sessions {
         })
     }
 
-    fn regional(&self, Scope { account, region, .. }: &Scope) -> Arc<Regional> {
+    fn regional(&self, Scope { account, region, .. }: &Scope) -> Arc<RegionState> {
         let mut all = self.regional.lock();
         let regional = all.entry((account.clone(), region.clone())).or_insert_with(|| {
             let mut limits = self.limits.lock();
             let limits =
                 limits.entry(account.clone()).or_insert_with(|| Arc::new(Limits::new(self.rate_percent)));
-            Arc::new(Regional {
+            Arc::new(RegionState {
                 account: account.clone(),
                 region: region.clone(),
                 read_only: self.read_only,

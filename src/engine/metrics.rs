@@ -11,7 +11,7 @@ use prometheus_client::{
     registry::Registry,
 };
 
-use super::{Engine, ports::Place, refresh::events};
+use super::{Engine, ports::CallContext, refresh::events};
 use crate::{
     api::{Object, Operation, State},
     plan::Plan,
@@ -204,7 +204,7 @@ impl Metrics {
         self.queue_failing.set((!works).into());
     }
 
-    pub(crate) fn note_orphans(&self, at: Place<'_>, count: usize) {
+    pub(crate) fn note_orphans(&self, at: CallContext<'_>, count: usize) {
         self.orphans_by_place
             .lock()
             .insert((at.kind, at.scope.account.clone(), at.scope.region.clone()), count);
@@ -212,14 +212,14 @@ impl Metrics {
 
     /// Counts the wait as a place in the queue, however it ends.
     pub(crate) async fn queued<T>(&self, wait: impl Future<Output = T>) -> T {
-        struct Place<'a>(&'a Gauge);
-        impl Drop for Place<'_> {
+        struct Waiting<'a>(&'a Gauge);
+        impl Drop for Waiting<'_> {
             fn drop(&mut self) {
                 self.0.dec();
             }
         }
         self.queue_depth.inc();
-        let _place = Place(&self.queue_depth);
+        let _place = Waiting(&self.queue_depth);
         wait.await
     }
 }

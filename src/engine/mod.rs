@@ -20,15 +20,15 @@ use tokio_util::sync::CancellationToken;
 use self::{
     cache::store::Store,
     ports::{Cloud, Cluster, ClusterError, Host, Watched},
-    queue::permits::Lanes,
+    queue::permits::Queues,
     refresh::{events, sweep},
     worker::account,
 };
 use crate::{
     api::{self, FINALIZER, Key, Object, Shard},
-    aws::Queue,
+    aws::EventQueue,
     kinds::Model,
-    plan::{Now, Settings},
+    plan::{Now, Options},
 };
 
 pub use adapters::{
@@ -40,7 +40,7 @@ pub use metrics::Metrics;
 
 #[derive(Clone, Debug)]
 pub struct Config {
-    pub settings: Settings,
+    pub options: Options,
     pub refresh_interval: Duration,
     /// How many objects of one lane may be reconciled at once.
     pub concurrency: usize,
@@ -56,14 +56,14 @@ pub struct Ports {
     pub cloud: Arc<dyn Cloud>,
     pub host: Arc<dyn Host>,
     pub metrics: Arc<Metrics>,
-    pub queue: Option<Arc<Queue>>,
+    pub queue: Option<Arc<EventQueue>>,
 }
 
 struct Engine {
     config: Config,
     ports: Ports,
     store: Arc<Mutex<Store>>,
-    lanes: Lanes,
+    queues: Queues,
     started: Instant,
     stopping: CancellationToken,
 }
@@ -95,8 +95,8 @@ pub async fn run(
                 engine.ports.metrics.follow(&engine);
                 tracing::info!("watching");
                 for (position, model) in kinds.iter().enumerate() {
-                    let rota = sweep::Rota::new(position, kinds.len());
-                    tasks.spawn(sweep::run(Arc::clone(&engine), model.info().name, rota));
+                    let schedule = sweep::Schedule::new(position, kinds.len());
+                    tasks.spawn(sweep::run(Arc::clone(&engine), model.info().name, schedule));
                 }
                 if let Some(queue) = &engine.ports.queue {
                     tasks.spawn(events::run(Arc::clone(&engine), Arc::clone(queue)));
@@ -130,7 +130,7 @@ fn escalate(ended: Result<(), tokio::task::JoinError>) {
 
 impl Engine {
     fn new(config: Config, ports: Ports, store: Arc<Mutex<Store>>, stopping: CancellationToken) -> Self {
-        Self { config, ports, store, lanes: Lanes::default(), started: Instant::now(), stopping }
+        Self { config, ports, store, queues: Queues::default(), started: Instant::now(), stopping }
     }
 
     fn now(&self) -> Now {

@@ -10,7 +10,7 @@ use tokio::time::Instant;
 
 use crate::{
     api::{Key, Object, SecretKey, Status, account::Role},
-    kinds::{Create, Listed, Survey, Update},
+    kinds::{Create, Observed, Scan, Update},
     plan::{ConfigMap, Event, Failure, Scope, diff::Actual},
 };
 
@@ -65,7 +65,7 @@ pub trait Cluster: Send + Sync {
 
 /// Why AWS is being called, which decides what the call may have to wait for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Errand {
+pub enum Priority {
     /// Someone is waiting: an edit, a request to refresh, or a change event.
     Urgent,
     /// Other work on a resource that is in use, and the listings of a sweep.
@@ -78,10 +78,10 @@ pub enum Errand {
 
 /// One kind in one account and region.
 #[derive(Clone, Copy)]
-pub struct Place<'a> {
+pub struct CallContext<'a> {
     pub kind: &'static str,
     pub scope: &'a Scope,
-    pub errand: Errand,
+    pub priority: Priority,
     /// A call that a rate limit would hold back past this is refused instead.
     pub send_by: Option<Instant>,
 }
@@ -90,20 +90,30 @@ pub struct Place<'a> {
 #[async_trait]
 pub trait Cloud: Send + Sync {
     async fn account(&self, role: Option<&Role>) -> Result<String, Failure>;
-    async fn survey(&self, at: Place<'_>, cluster: &str) -> Result<Survey, Failure>;
-    async fn read(&self, at: Place<'_>, ids: &[String]) -> Result<Vec<Listed>, Failure>;
-    async fn find(&self, at: Place<'_>, owner: &str, names: &[String]) -> Result<Vec<Listed>, Failure>;
+    async fn scan(&self, at: CallContext<'_>, cluster: &str) -> Result<Scan, Failure>;
+    async fn read(&self, at: CallContext<'_>, ids: &[String]) -> Result<Vec<Observed>, Failure>;
+    async fn find(
+        &self,
+        at: CallContext<'_>,
+        owner: &str,
+        names: &[String],
+    ) -> Result<Vec<Observed>, Failure>;
     async fn inspect(
         &self,
-        at: Place<'_>,
-        listed: &Listed,
-        wanted: &Value,
-    ) -> Result<(Listed, Actual), Failure>;
-    async fn inspect_all(&self, at: Place<'_>, listed: &Listed, wanted: &Value) -> Result<Actual, Failure>;
-    async fn prepare(&self, at: Place<'_>, spec: &Value) -> Result<Value, Failure>;
-    async fn create(&self, at: Place<'_>, create: Create<'_, Value>) -> Result<String, Failure>;
-    async fn update(&self, at: Place<'_>, update: Update<'_, Value>) -> Result<(), Failure>;
-    async fn delete(&self, at: Place<'_>, id: &str, spec: &Value) -> Result<(), Failure>;
+        at: CallContext<'_>,
+        listed: &Observed,
+        desired: &Value,
+    ) -> Result<(Observed, Actual), Failure>;
+    async fn inspect_all(
+        &self,
+        at: CallContext<'_>,
+        listed: &Observed,
+        desired: &Value,
+    ) -> Result<Actual, Failure>;
+    async fn prepare(&self, at: CallContext<'_>, spec: &Value) -> Result<Value, Failure>;
+    async fn create(&self, at: CallContext<'_>, create: Create<'_, Value>) -> Result<String, Failure>;
+    async fn update(&self, at: CallContext<'_>, update: Update<'_, Value>) -> Result<(), Failure>;
+    async fn delete(&self, at: CallContext<'_>, id: &str, spec: &Value) -> Result<(), Failure>;
 }
 
 /// The calendar and randomness.

@@ -5,14 +5,14 @@ use serde_json::Value;
 
 use crate::{
     api::{ARN_OF, Arn},
-    plan::{Mention, Need},
+    plan::{RefKind, Reference},
 };
 
 /// Calls `arn_of` for each, and puts the ARN in its place if that gives one.
 pub fn resolve(
     spec: &mut Value,
     at_create: &[&str],
-    arn_of: &mut dyn FnMut(Mention) -> Option<String>,
+    arn_of: &mut dyn FnMut(Reference) -> Option<String>,
 ) -> Result<(), String> {
     for (field, value) in spec.as_object_mut().into_iter().flatten() {
         let at_create = at_create.contains(&field.as_str());
@@ -24,7 +24,7 @@ pub fn resolve(
 fn walk(
     value: &mut Value,
     at_create: bool,
-    arn_of: &mut dyn FnMut(Mention) -> Option<String>,
+    arn_of: &mut dyn FnMut(Reference) -> Option<String>,
 ) -> Result<(), String> {
     if value.get(ARN_OF).is_some() {
         if let Arn::Of { object, suffix } =
@@ -34,7 +34,7 @@ fn walk(
                 .ok_or_else(|| format!("arnOf: there is no kind {:?}", object.kind))?;
             let (name, namespace) = (object.name, object.namespace);
             if let Some(arn) =
-                arn_of(Mention { kind: kind.info().name, name, namespace, need: Need::Arn, at_create })
+                arn_of(Reference { kind: kind.info().name, name, namespace, need: RefKind::Arn, at_create })
             {
                 *value = Value::String(arn + suffix.as_deref().unwrap_or_default());
             }

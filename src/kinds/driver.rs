@@ -27,29 +27,29 @@ use crate::{
 /// EC2 allows 200 filter values in a call.
 const IDS_PER_CALL: usize = 200;
 
-pub type Listed = Resource<Value>;
+pub type Observed = Resource<Value>;
 
 /// A survey holds thousands at once.
-pub type Surveyed = Resource<Packed>;
+pub type PackedObserved = Resource<Packed>;
 
-impl Listed {
-    pub fn pack(self) -> Surveyed {
-        Resource { spec: Packed::new(&self.spec), found: self.found, unverifiable: self.unverifiable }
+impl Observed {
+    pub fn pack(self) -> PackedObserved {
+        Resource { spec: Packed::new(&self.spec), meta: self.meta, unverifiable: self.unverifiable }
     }
 }
 
-impl Surveyed {
-    pub fn unpack(self) -> Listed {
-        Resource { spec: self.spec.unpack(), found: self.found, unverifiable: self.unverifiable }
+impl PackedObserved {
+    pub fn unpack(self) -> Observed {
+        Resource { spec: self.spec.unpack(), meta: self.meta, unverifiable: self.unverifiable }
     }
 }
 
 pub type NameOf<'a> = dyn FnMut(&'static str, &str) -> Option<String> + 'a;
 
 /// What one look at a whole region gives.
-pub enum Survey {
+pub enum Scan {
     /// Everything with the tags asked for.
-    Resources(Vec<Surveyed>),
+    Resources(Vec<PackedObserved>),
     /// Every name, whoever's it is.
     Names(Vec<String>),
 }
@@ -62,25 +62,25 @@ pub trait Driver: Model {
     fn followed_outputs(&self) -> &'static [&'static str];
     /// The fields of a spec that has been resolved already.
     fn fields(&self, spec: &Value) -> Result<Fields, Failure>;
-    fn vet(&self, update: &Update<'_, Value>) -> Result<(), Failure>;
-    fn trim(&self, listed: &mut Listed) -> Result<Vec<&'static str>, String>;
+    fn validate_update(&self, update: &Update<'_, Value>) -> Result<(), Failure>;
+    fn for_import(&self, listed: &mut Observed) -> Result<Vec<&'static str>, String>;
     /// Offers the kind and ID of each reference, and puts in the name that `name_of` gives for it.
     fn relink(&self, spec: &Value, name_of: &mut NameOf<'_>) -> Result<Value, Failure>;
     /// Everything with these tags or, where tags cannot be searched, every name.
-    async fn survey(&self, aws: &Aws, tags: &[(&str, &str)]) -> Result<Survey, Failure>;
-    async fn read(&self, aws: &Aws, ids: &[String]) -> Result<Vec<Listed>, Failure>;
+    async fn scan(&self, aws: &Aws, tags: &[(&str, &str)]) -> Result<Scan, Failure>;
+    async fn read(&self, aws: &Aws, ids: &[String]) -> Result<Vec<Observed>, Failure>;
     /// What carries this owner tag or, where a name is the ID, holds one of these names.
-    async fn find(&self, aws: &Aws, owner: &str, names: &[String]) -> Result<Vec<Listed>, Failure>;
+    async fn find(&self, aws: &Aws, owner: &str, names: &[String]) -> Result<Vec<Observed>, Failure>;
     /// For a kind whose IDs AWS generates: what carries any of these owner tags.
-    async fn find_for_all(&self, aws: &Aws, owners: &[String]) -> Result<Vec<Listed>, Failure>;
+    async fn find_for_all(&self, aws: &Aws, owners: &[String]) -> Result<Vec<Observed>, Failure>;
     async fn inspect(
         &self,
         aws: &Aws,
-        listed: &Listed,
+        listed: &Observed,
         wanted: Option<&Value>,
-    ) -> Result<(Listed, Actual), Failure>;
+    ) -> Result<(Observed, Actual), Failure>;
     /// Every setting, managed or not. `wanted` is null when the spec cannot be used.
-    async fn inspect_all(&self, aws: &Aws, listed: &Listed, wanted: &Value) -> Result<Actual, Failure>;
+    async fn inspect_all(&self, aws: &Aws, listed: &Observed, wanted: &Value) -> Result<Actual, Failure>;
     async fn prepare(&self, aws: &Aws, spec: &Value) -> Result<Value, Failure>;
     async fn create(&self, aws: &Aws, create: Create<'_, Value>) -> Result<String, Failure>;
     async fn update(&self, aws: &Aws, update: Update<'_, Value>) -> Result<(), Failure>;
@@ -109,24 +109,24 @@ impl<K: Kind> Driver for Typed<K> {
         Ok(fields_of::<K>(&typed(spec)?))
     }
 
-    fn vet(&self, update: &Update<'_, Value>) -> Result<(), Failure> {
+    fn validate_update(&self, update: &Update<'_, Value>) -> Result<(), Failure> {
         if tag_edit(update).is_some() {
             return Ok(());
         }
         let Update { wanted, present, changes, token } = *update;
-        K::vet(&Update { wanted: &typed(wanted)?, present: &restore(present)?, changes, token })
+        K::validate_update(&Update { wanted: &typed(wanted)?, present: &restore(present)?, changes, token })
     }
 
-    fn trim(&self, listed: &mut Listed) -> Result<Vec<&'static str>, String> {
+    fn for_import(&self, listed: &mut Observed) -> Result<Vec<&'static str>, String> {
         let mut resource = restore(listed).map_err(|failure| failure.message)?;
-        let left_out = K::trim(&mut resource)?;
+        let left_out = K::for_import(&mut resource)?;
         *listed = erase(resource).map_err(|failure| failure.message)?;
         Ok(left_out)
     }
 
     fn relink(&self, spec: &Value, name_of: &mut NameOf<'_>) -> Result<Value, Failure> {
         let mut spec: K::Spec = typed(spec)?;
-        for link in K::links(&mut spec) {
+        for link in K::ref_slots(&mut spec) {
             if let Some(name) = link.target.id.as_deref().and_then(|id| name_of(link.kind, id)) {
                 *link.target = Ref::to_name(name);
             }
@@ -134,47 +134,48 @@ impl<K: Kind> Driver for Typed<K> {
         untyped(&spec)
     }
 
-    async fn survey(&self, aws: &Aws, tags: &[(&str, &str)]) -> Result<Survey, Failure> {
+    async fn scan(&self, aws: &Aws, tags: &[(&str, &str)]) -> Result<Scan, Failure> {
         match K::LISTING {
             Listing::ByTag => {
-                let packed = tagged::<K>(aws, tags).await?.into_iter().map(|it| erase(it).map(Listed::pack));
-                packed.collect::<Result<_, _>>().map(Survey::Resources)
+                let packed =
+                    tagged::<K>(aws, tags).await?.into_iter().map(|it| erase(it).map(Observed::pack));
+                packed.collect::<Result<_, _>>().map(Scan::Resources)
             }
-            Listing::ByName => K::names(aws).await.map(Survey::Names),
+            Listing::ByName => K::names(aws).await.map(Scan::Names),
         }
     }
 
-    async fn read(&self, aws: &Aws, ids: &[String]) -> Result<Vec<Listed>, Failure> {
+    async fn read(&self, aws: &Aws, ids: &[String]) -> Result<Vec<Observed>, Failure> {
         let mut all = Vec::new();
         for batch in ids.chunks(IDS_PER_CALL) {
             let resources = K::list(aws, Query::Ids(batch)).await?;
-            for resource in resources.into_iter().filter(|resource| batch.contains(&resource.found.id)) {
+            for resource in resources.into_iter().filter(|resource| batch.contains(&resource.meta.id)) {
                 all.push(erase(resource)?);
             }
         }
         Ok(all)
     }
 
-    async fn find(&self, aws: &Aws, owner: &str, names: &[String]) -> Result<Vec<Listed>, Failure> {
+    async fn find(&self, aws: &Aws, owner: &str, names: &[String]) -> Result<Vec<Observed>, Failure> {
         let owned = match K::LISTING {
             Listing::ByTag => tagged::<K>(aws, &[(ownership::OWNER, owner)]).await?,
             Listing::ByName => Vec::new(),
         };
-        let mut found: Vec<Listed> = owned.into_iter().map(erase).collect::<Result<_, _>>()?;
+        let mut found: Vec<Observed> = owned.into_iter().map(erase).collect::<Result<_, _>>()?;
         if K::LISTING == Listing::ByName || K::INFO.identity == Identity::Name {
             let mut others = names.to_vec();
-            others.retain(|name| found.iter().all(|listed| listed.found.id != *name));
+            others.retain(|name| found.iter().all(|listed| listed.meta.id != *name));
             found.extend(self.read(aws, &others).await?);
         }
         Ok(found)
     }
 
-    async fn find_for_all(&self, aws: &Aws, owners: &[String]) -> Result<Vec<Listed>, Failure> {
+    async fn find_for_all(&self, aws: &Aws, owners: &[String]) -> Result<Vec<Observed>, Failure> {
         let mut all = Vec::new();
         for batch in owners.chunks(IDS_PER_CALL) {
             let tags: Vec<_> = batch.iter().map(|owner| (ownership::OWNER, owner.as_str())).collect();
             for resource in K::list(aws, Query::Tags(&tags)).await? {
-                if tags.iter().any(|&tag| resource.found.has_tags(&[tag])) {
+                if tags.iter().any(|&tag| resource.meta.has_tags(&[tag])) {
                     all.push(erase(resource)?);
                 }
             }
@@ -185,20 +186,20 @@ impl<K: Kind> Driver for Typed<K> {
     async fn inspect(
         &self,
         aws: &Aws,
-        listed: &Listed,
+        listed: &Observed,
         wanted: Option<&Value>,
-    ) -> Result<(Listed, Actual), Failure> {
+    ) -> Result<(Observed, Actual), Failure> {
         let wanted: Option<K::Spec> = wanted.map(typed).transpose()?;
         let mut resource = restore(listed)?;
         K::inspect(aws, &mut resource, wanted.as_ref()).await?;
         let mut fields = fields_of::<K>(&resource.spec);
-        fields.add_tags(&resource.found.tags);
+        fields.add_tags(&resource.meta.tags);
         let unverifiable = resource.unverifiable.iter().map(|&path| path.to_owned()).collect();
-        let clash = wanted.and_then(|wanted| K::clash(&resource.spec, &wanted));
-        Ok((erase(resource)?, Actual { fields, unverifiable, clash, ..Actual::default() }))
+        let conflict = wanted.and_then(|wanted| K::conflict(&resource.spec, &wanted));
+        Ok((erase(resource)?, Actual { fields, unverifiable, conflict, ..Actual::default() }))
     }
 
-    async fn inspect_all(&self, aws: &Aws, listed: &Listed, wanted: &Value) -> Result<Actual, Failure> {
+    async fn inspect_all(&self, aws: &Aws, listed: &Observed, wanted: &Value) -> Result<Actual, Failure> {
         let (listed, mut actual) = self.inspect(aws, listed, None).await?;
         if let Ok(wanted) = typed(wanted) {
             let mut resource = restore(&listed)?;
@@ -223,7 +224,7 @@ impl<K: Kind> Driver for Typed<K> {
         if let Some(edit) = tag_edit(&update) {
             return K::tag(aws, update.id(), &edit).await;
         }
-        self.vet(&update)?;
+        self.validate_update(&update)?;
         let Update { wanted, present, changes, token } = update;
         K::update(aws, Update { wanted: &typed(wanted)?, present: &restore(present)?, changes, token }).await
     }
@@ -236,7 +237,7 @@ impl<K: Kind> Driver for Typed<K> {
 /// AWS's filters take wildcards, so the tag is checked again on every result.
 async fn tagged<K: Kind>(aws: &Aws, tags: &[(&str, &str)]) -> Result<Vec<Resource<K::Spec>>, Failure> {
     let mut resources = K::list(aws, Query::Tags(tags)).await?;
-    resources.retain(|resource| resource.found.has_tags(tags));
+    resources.retain(|resource| resource.meta.has_tags(tags));
     Ok(resources)
 }
 
@@ -253,16 +254,12 @@ fn tag_edit(update: &Update<'_, Value>) -> Option<TagEdit> {
     Some(edit)
 }
 
-fn erase<Spec: Serialize>(resource: Resource<Spec>) -> Result<Listed, Failure> {
-    Ok(Resource {
-        spec: untyped(&resource.spec)?,
-        found: resource.found,
-        unverifiable: resource.unverifiable,
-    })
+fn erase<Spec: Serialize>(resource: Resource<Spec>) -> Result<Observed, Failure> {
+    Ok(Resource { spec: untyped(&resource.spec)?, meta: resource.meta, unverifiable: resource.unverifiable })
 }
 
-fn restore<Spec: DeserializeOwned>(listed: &Listed) -> Result<Resource<Spec>, Failure> {
-    Ok(Resource::new(listed.found.clone(), typed(&listed.spec)?))
+fn restore<Spec: DeserializeOwned>(listed: &Observed) -> Result<Resource<Spec>, Failure> {
+    Ok(Resource::new(listed.meta.clone(), typed(&listed.spec)?))
 }
 
 fn typed<Spec: DeserializeOwned>(spec: &Value) -> Result<Spec, Failure> {

@@ -2,7 +2,7 @@
 
 use wildmatch::WildMatch;
 
-use crate::{api::Status, aws::Change};
+use crate::{api::Status, aws::ChangeEvent};
 
 /// EC2 and Auto Scaling tag all their kinds with the same calls.
 const TAGGING: &[&str] = &["CreateTags", "DeleteTags", "CreateOrUpdateTags"];
@@ -38,7 +38,7 @@ impl Events {
         Self { nameless, ..self }
     }
 
-    pub fn named_in<'a>(&self, change: &'a Change) -> Option<Named<'a>> {
+    pub fn named_in<'a>(&self, change: &'a ChangeEvent) -> Option<Named<'a>> {
         let is_one_of =
             |actions: &[&str]| actions.iter().any(|it| WildMatch::new(it).matches(&change.action));
         match () {
@@ -53,8 +53,8 @@ impl Events {
 
 impl Named<'_> {
     /// A key pair's ID is its birthmark, and IAM ignores the case of names.
-    pub fn includes(&self, Status { id, arn, birthmark, .. }: &Status) -> bool {
-        let mut handles = [id, arn, birthmark].into_iter().flatten();
+    pub fn includes(&self, Status { id, arn, fingerprint, .. }: &Status) -> bool {
+        let mut handles = [id, arn, fingerprint].into_iter().flatten();
         match self {
             Self::These(names) => {
                 handles.any(|handle| names.iter().any(|name| handle.eq_ignore_ascii_case(name)))

@@ -6,10 +6,12 @@ mod events;
 mod model;
 mod native;
 
-pub use driver::{Driver, Listed, Survey, Surveyed};
+pub use driver::{Driver, Observed, PackedObserved, Scan};
 pub use events::{Events, Named};
-pub use model::{Known, Model, Typed};
-pub use native::kind::{Create, Kind, Link, Listing, Permissions, Query, Resource, TagEdit, Trimmed, Update};
+pub use model::{Model, Resolved, Typed};
+pub use native::kind::{
+    Create, Kind, LeftOut, Listing, Permissions, Query, RefSlot, Resource, TagEdit, Update,
+};
 
 /// The registry. Everything that works on "all kinds" starts here.
 pub const ALL: &[&dyn Driver] = &[

@@ -6,11 +6,11 @@ use serde_json::Value;
 
 use super::{
     arn_of,
-    native::kind::{Kind, Link},
+    native::kind::{Kind, RefSlot},
 };
 use crate::{
     api::{self, Ref, SecretKey},
-    plan::{Fields, KindInfo, Mention, Need, Reference, Target, diff::fields::top_level},
+    plan::{Fields, KindInfo, RefKind, Reference, ResolvedRef, Target, diff::fields::top_level},
 };
 
 /// A kind with its types erased, so that one engine serves them all.
@@ -18,15 +18,15 @@ pub struct Typed<K>(pub K);
 
 /// What a spec is resolved against. The default leaves it as written.
 #[derive(Default)]
-pub struct Known<'a> {
-    pub references: &'a [Reference],
+pub struct Resolved<'a> {
+    pub references: &'a [ResolvedRef],
     pub secrets: BTreeMap<SecretKey, String>,
     pub permissions_boundary: Option<&'a str>,
 }
 
-impl Known<'_> {
-    pub fn target(&self, mention: &Mention) -> Option<&Target> {
-        self.references.iter().find(|reference| reference.mention == *mention)?.target.as_ref()
+impl Resolved<'_> {
+    pub fn target(&self, mention: &Reference) -> Option<&Target> {
+        self.references.iter().find(|reference| reference.reference == *mention)?.target.as_ref()
     }
 }
 
@@ -38,14 +38,14 @@ pub trait Model: Send + Sync {
     fn schema(&self) -> Value;
 
     /// The objects that the spec refers to.
-    fn mentions(&self, spec: &Value) -> Result<Vec<Mention>, String>;
+    fn references(&self, spec: &Value) -> Result<Vec<Reference>, String>;
 
     fn secrets(&self, _spec: &Value) -> Vec<SecretKey> {
         Vec::new()
     }
 
     /// The spec with all that is known filled in, and its fields.
-    fn resolve(&self, spec: &Value, known: &Known<'_>) -> Result<(Value, Fields), String>;
+    fn resolve(&self, spec: &Value, known: &Resolved<'_>) -> Result<(Value, Fields), String>;
 
     /// Paths with the same batch are changed by one call.
     fn batch<'a>(&self, path: &'a str) -> &'a str {
@@ -67,14 +67,14 @@ impl<K: Kind> Model for Typed<K> {
         api::crd::resource_schema::<K::Spec>()
     }
 
-    fn mentions(&self, spec: &Value) -> Result<Vec<Mention>, String> {
+    fn references(&self, spec: &Value) -> Result<Vec<Reference>, String> {
         let mut spec: K::Spec = api::parse_spec(spec)?;
-        let mut mentions: Vec<Mention> = K::links(&mut spec).iter().filter_map(mention).collect();
+        let mut references: Vec<Reference> = K::ref_slots(&mut spec).iter().filter_map(mention).collect();
         arn_of::resolve(&mut to_value(&spec)?, K::ARNS_AT_CREATE, &mut |mention| {
-            mentions.push(mention);
+            references.push(mention);
             None
         })?;
-        Ok(mentions)
+        Ok(references)
     }
 
     fn secrets(&self, spec: &Value) -> Vec<SecretKey> {
@@ -82,12 +82,12 @@ impl<K: Kind> Model for Typed<K> {
         K::secrets(&mut spec).into_iter().map(|source| source.secret_key_ref.clone()).collect()
     }
 
-    fn resolve(&self, spec: &Value, known: &Known<'_>) -> Result<(Value, Fields), String> {
+    fn resolve(&self, spec: &Value, known: &Resolved<'_>) -> Result<(Value, Fields), String> {
         // Parsed first, so that an `arnOf` inside a policy given as a string is found too.
         let mut value = to_value(&api::parse_spec::<K::Spec>(spec)?)?;
         arn_of::resolve(&mut value, K::ARNS_AT_CREATE, &mut |mention| known.target(&mention)?.arn.clone())?;
         let mut spec: K::Spec = api::parse_spec(&value)?;
-        for link in K::links(&mut spec) {
+        for link in K::ref_slots(&mut spec) {
             let target = mention(&link).and_then(|mention| known.target(&mention));
             let Some(Target { id: Some(id), outputs, .. }) = target else { continue };
             if let Some((name, slot)) = link.output {
@@ -99,7 +99,7 @@ impl<K: Kind> Model for Typed<K> {
             source.value = known.secrets.get(&source.secret_key_ref).cloned();
         }
         if let Some(boundary) = known.permissions_boundary {
-            K::confine(&mut spec, boundary);
+            K::apply_boundary(&mut spec, boundary);
         }
         K::check(&spec)?;
         Ok((to_value(&spec)?, fields_of::<K>(&spec)))
@@ -124,7 +124,7 @@ fn to_value(spec: &impl serde::Serialize) -> Result<Value, String> {
     serde_json::to_value(spec).map_err(|error| error.to_string())
 }
 
-fn mention(link: &Link<'_>) -> Option<Mention> {
+fn mention(link: &RefSlot<'_>) -> Option<Reference> {
     let Ref { name, namespace, .. } = link.target.clone();
-    Some(Mention { kind: link.kind, name: name?, namespace, need: Need::Id, at_create: link.at_create })
+    Some(Reference { kind: link.kind, name: name?, namespace, need: RefKind::Id, at_create: link.at_create })
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{input::Settings, outcome::verdict::Reason};
+use super::{input::Options, outcome::verdict::Reason};
 use crate::api::{
     Object,
     account::{self, AccountSpec},
@@ -32,7 +32,7 @@ pub struct Refusal {
 }
 
 pub fn access<'a>(
-    settings: &Settings,
+    options: &Options,
     object: &Object,
     find: impl Fn(&str) -> Option<&'a Account>,
 ) -> Result<Grant, Refusal> {
@@ -51,7 +51,7 @@ pub fn access<'a>(
         None if named.is_some() => {
             refuse(Reason::WaitingForAccount, format!("Account/{name} does not exist"))
         }
-        None if settings.require_account && made_in.is_none() => {
+        None if options.require_account && made_in.is_none() => {
             refuse(Reason::AccountRequired, "set spec.account, or create an Account named default".to_owned())
         }
         None => own_credentials(),

@@ -14,7 +14,7 @@ use crate::api::{
     Key, Object, Status,
 };
 
-pub struct AccountFacts<'a> {
+pub struct AccountInput<'a> {
     pub object: &'a Object,
     pub users: &'a [Key],
     /// The AWS account that its credentials lead to. The outer error is a spec that cannot be parsed.
@@ -22,24 +22,24 @@ pub struct AccountFacts<'a> {
     pub now: Timestamp,
 }
 
-pub fn account_status(facts: &AccountFacts<'_>) -> Status {
-    let mut status = facts.object.status.clone();
-    if let Ok(Ok(account)) = &facts.sign_in {
+pub fn account_status(input: &AccountInput<'_>) -> Status {
+    let mut status = input.object.status.clone();
+    if let Ok(Ok(account)) = &input.sign_in {
         status.account_id = Some(account.clone());
     }
-    let (unready, reason, message) = match &facts.sign_in {
-        _ if facts.object.deleting => {
-            let message = format!("still used by {}; delete those objects first", some_of(facts.users));
+    let (unready, reason, message) = match &input.sign_in {
+        _ if input.object.deleting => {
+            let message = format!("still used by {}; delete those objects first", some_of(input.users));
             (Some(Reconciling), Reason::WaitingForDependants, message)
         }
         Ok(Ok(_)) => (None, Reason::Available, "the credentials work".to_owned()),
-        Ok(Err(failure)) if failure.is_passing() => {
+        Ok(Err(failure)) if failure.is_transient() => {
             (Some(Reconciling), Reason::Retrying, failure.to_string())
         }
         Ok(Err(failure)) => (Some(Stalled), Reason::AccessDenied, failure.to_string()),
         Err(why) => (Some(Stalled), Reason::InvalidSpec, why.clone()),
     };
-    Conditions { status: &mut status, generation: facts.object.generation, now: facts.now }
-        .judge(unready, reason, &message);
+    Conditions { status: &mut status, generation: input.object.generation, now: input.now }
+        .set_ready(unready, reason, &message);
     status
 }

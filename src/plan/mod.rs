@@ -15,23 +15,24 @@ mod refresh_request;
 mod rollback;
 
 pub use access::{Account, Grant, Refusal, access};
-pub use account::{AccountFacts, account_status};
+pub use account::{AccountInput, account_status};
 pub use diff::{
     Cause, Change,
     fields::{self, Fields},
     ignore::check_ignored,
 };
 pub use input::{
-    ConfigMap, Dependant, Facts, Now, Peer, Read, Reference, Seen, Settings, Target, Wanted,
-    memory::{Answer, Memory, Suspect},
+    ConfigMap, Dependant, Desired, Input, Now, Observations, Options, Peer, ResolvedRef, ResourceRead,
+    Target,
+    memory::{Actor, Answer, Memory},
 };
 pub use lifecycle::carry_over::with_carried_over;
 pub use model::{
     failure::{Failure, FailureClass},
-    resource::{Found, Identity, KindInfo, Life, Mention, Need, Scope},
+    resource::{Identity, KindInfo, Life, RefKind, Reference, ResourceMeta, Scope},
 };
 pub use outcome::{
-    step::{Event, Lookup, Plan, Step, Wake, Write},
+    step::{Event, Lookup, Plan, Requeue, Step, Write},
     verdict::shorten,
 };
 pub use ownership::name::{default_name, without_reserved_prefix};

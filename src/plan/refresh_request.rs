@@ -3,53 +3,55 @@
 use std::ops::ControlFlow::{Break, Continue};
 
 use super::{
-    model::resource::{Found, Scope},
+    model::resource::{ResourceMeta, Scope},
     outcome::{
-        step::{Event, Lookup, Step, Wake},
+        step::{Event, Lookup, Requeue, Step},
         verdict::{shorten, some_of},
     },
     planner::{Flow, Planner, need},
 };
-use crate::api::{Adopt, ConditionType, LastRequest, Operation, Request};
+use crate::api::{Adopt, ConditionType, LastRequest, Operation, RefreshRequest};
 
 const MAX_PROBLEM: usize = 1024;
 
 impl<'a> Planner<'a> {
-    pub fn open_request(&self) -> Option<&'a Request> {
-        self.facts.object.open_request()
+    pub fn open_refresh(&self) -> Option<&'a RefreshRequest> {
+        self.input.object.open_refresh()
     }
 
     pub fn is_asked_to_fix(&self) -> bool {
-        self.open_request().is_some_and(|request| request.fix)
+        self.open_refresh().is_some_and(|request| request.fix)
     }
 
     /// Answers once the reconcile has come to rest, so that status shows what the request led to.
-    pub fn answer_request(&mut self, wake: Wake) {
-        let Some(request) = self.open_request() else { return };
-        let is_lagging = self.status.ids().any(|id| self.facts.memory.lagging_paths(id).next().is_some());
+    pub fn answer_request(&mut self, requeue: Requeue) {
+        let Some(request) = self.open_refresh() else { return };
+        let is_lagging = self.status.ids().any(|id| self.input.memory.lagging_paths(id).next().is_some());
         // A fix may take several steps, such as a stop and a start.
         let is_fixing =
-            request.fix && !self.status.drift.is_empty() && matches!(wake, Wake::Poll | Wake::Retry);
+            request.fix && !self.status.drift.is_empty() && matches!(requeue, Requeue::Poll | Requeue::Retry);
         if is_lagging || is_fixing {
             return;
         }
         let import = request.settle.as_ref().and_then(|settle| settle.import.as_ref());
-        let problem = match (&self.facts.seen.failure, import, &self.status.id) {
+        let problem = match (&self.input.observations.failure, import, &self.status.id) {
             (Some(failure), ..) => Some(failure.to_string()),
-            _ if self.facts.seen.account.is_none() => Some(self.verdict()),
-            (None, Some(wanted), Some(bound)) if wanted != bound => {
-                Some(format!("{wanted} was not imported, as the object has been bound to {bound}"))
+            _ if self.input.observations.account.is_none() => Some(self.verdict()),
+            (None, Some(desired), Some(bound)) if desired != bound => {
+                Some(format!("{desired} was not imported, as the object has been bound to {bound}"))
             }
-            (None, Some(wanted), None) => Some(format!("{wanted} was not imported, as that create is over")),
+            (None, Some(desired), None) => {
+                Some(format!("{desired} was not imported, as that create is over"))
+            }
             _ => None,
         };
         self.answer(problem);
     }
 
     /// Carries out an import or a clear, if one was asked for. `candidates` all have an equal claim.
-    pub fn settle_as_asked(&mut self, scope: &Scope, candidates: &[&Found]) -> Flow {
+    pub fn settle_as_asked(&mut self, scope: &Scope, candidates: &[&ResourceMeta]) -> Flow {
         let token = self.status.pending(Operation::Create).map(|pending| pending.token.clone());
-        let settle = self.open_request().and_then(|request| request.settle.as_ref());
+        let settle = self.open_refresh().and_then(|request| request.settle.as_ref());
         let Some(settle) = settle.filter(|settle| settle.token == token) else { return Continue(()) };
         let Some(id) = &settle.import else { return self.clear(token, candidates) };
 
@@ -65,7 +67,7 @@ impl<'a> Planner<'a> {
         Break(self.refuse(why))
     }
 
-    fn clear(&mut self, token: Option<String>, candidates: &[&Found]) -> Flow {
+    fn clear(&mut self, token: Option<String>, candidates: &[&ResourceMeta]) -> Flow {
         let note = match token {
             Some(token) if candidates.is_empty() => {
                 self.abandon(token.clone());
@@ -76,7 +78,7 @@ impl<'a> Planner<'a> {
             // in status, the owner tag no longer binds.
             token => {
                 self.status.pending_operation = None;
-                self.status.client_token = Some(token.unwrap_or_else(|| self.facts.fresh_token.to_owned()));
+                self.status.client_token = Some(token.unwrap_or_else(|| self.input.fresh_token.to_owned()));
                 let ids = some_of(candidates.iter().map(|found| &found.id));
                 format!("by request, none of {ids} is bound; they are left alone")
             }
@@ -90,11 +92,11 @@ impl<'a> Planner<'a> {
         scope: &Scope,
         id: &str,
         token: Option<String>,
-        candidates: &[&Found],
+        candidates: &[&ResourceMeta],
     ) -> Flow<Step> {
         match (candidates.iter().find(|found| found.id == id), &token) {
             (Some(_), Some(token)) => return Continue(self.bind_created(id, token.clone())),
-            (Some(found), None) => return self.take(scope, found),
+            (Some(found), None) => return self.bind_existing(scope, found),
             (None, _) if !candidates.is_empty() => {
                 let ids = some_of(candidates.iter().map(|found| &found.id));
                 return Continue(
@@ -103,14 +105,15 @@ impl<'a> Planner<'a> {
             }
             (None, _) => {}
         }
-        if self.facts.object.deleting {
+        if self.input.object.deleting {
             return Continue(self.refuse("the object is being deleted; clear its create instead".to_owned()));
         }
         if self.status.previous_id().is_some_and(|previous| previous == id) {
             return Continue(self.refuse(format!("{id} is the resource that is being replaced")));
         }
-        let read = need(self.facts.seen.reads.get(id), || Lookup::Resource(scope.clone(), id.to_owned()))?;
-        let Some(found) = read.found.as_ref().filter(|found| found.is_alive() && !found.foreign) else {
+        let read =
+            need(self.input.observations.reads.get(id), || Lookup::Resource(scope.clone(), id.to_owned()))?;
+        let Some(found) = read.meta.as_ref().filter(|found| found.is_alive() && !found.foreign) else {
             return Continue(self.refuse(self.no_such_resource(scope, id)));
         };
         let step = match &token {
@@ -118,7 +121,7 @@ impl<'a> Planner<'a> {
             Some(token) if self.was_made_with(token, found) => {
                 return Continue(self.bind_created(id, token.clone()));
             }
-            _ => self.take_as(scope, found, Some(&Adopt { id: id.to_owned(), take_over: false }))?,
+            _ => self.bind_existing_as(scope, found, Some(&Adopt { id: id.to_owned(), take_over: false }))?,
         };
         if let Some(token) = token.filter(|token| self.status.client_token.as_ref() != Some(token)) {
             self.abandon(token);
@@ -134,7 +137,7 @@ impl<'a> Planner<'a> {
 
     fn answer(&mut self, problem: Option<String>) {
         let problem = problem.map(|problem| shorten(&problem, MAX_PROBLEM));
-        if let Some(request) = self.open_request() {
+        if let Some(request) = self.open_refresh() {
             self.status.last_request = Some(LastRequest { id: request.id.clone(), problem });
         }
     }

@@ -16,10 +16,10 @@ use super::{
     lifecycle::dismantle::{DELETE, delete_group},
     model::{
         failure::{Failure, FailureClass},
-        resource::{Found, Life},
+        resource::{Life, ResourceMeta},
     },
     outcome::{
-        step::{Event, Step, Wake},
+        step::{Event, Requeue, Step},
         verdict::{Reason, shorten, some_of},
     },
     planner::{Flow, Planner},
@@ -32,7 +32,7 @@ impl Planner<'_> {
     /// Takes in the failures of the pending write. Returns whether they have started a rollback that
     /// can go ahead at once.
     pub fn record_refusals(&mut self) -> bool {
-        let memory = self.facts.memory;
+        let memory = self.input.memory;
         let Some(pending) = self.status.pending_operation.clone() else { return false };
         let Some(Answer::Failed(answer)) = memory.answer_to(&pending.token) else { return false };
         let mut has_started = false;
@@ -42,7 +42,7 @@ impl Planner<'_> {
         for (group, failure) in memory.failed_groups(&pending.token) {
             has_started |= self.record_failure(group, failure);
         }
-        has_started && !self.facts.seen.read_failed
+        has_started && !self.input.observations.read_failed
     }
 
     /// Returns whether it starts a rollback.
@@ -56,7 +56,7 @@ impl Planner<'_> {
             let message = shorten(&failure.to_string(), MAX_MESSAGE);
             let denied = failure.class == FailureClass::Denied;
             record.refusal =
-                Some(Refused { denied, message: message.clone(), at: self.facts.now.wall, undone: false });
+                Some(Refused { denied, message: message.clone(), at: self.input.now.wall, undone: false });
             if !record.before.is_empty() {
                 let note = format!("undoing the change of {}", some_of(record.before.keys()));
                 self.events.push(Event::warning("RollingBack", note));
@@ -113,7 +113,7 @@ impl Planner<'_> {
         request_hash: String,
         is_needed: bool,
     ) -> Option<&mut Rollback> {
-        let refresh = self.open_request().map(|request| request.id.clone());
+        let refresh = self.open_refresh().map(|request| request.id.clone());
         if is_needed {
             self.status.rollbacks.entry(group.to_owned()).or_default();
         }
@@ -125,22 +125,22 @@ impl Planner<'_> {
 
     /// A hash of what the spec asks of a group.
     fn wish(&self, group: &str) -> String {
-        let Ok(wanted) = self.facts.wanted else { return String::new() };
-        let fields = wanted.fields.values.iter();
+        let Ok(desired) = self.input.desired else { return String::new() };
+        let fields = desired.fields.values.iter();
         let fields = fields.filter(|(_, field)| field.handling.rollback_group == Some(group));
         let values: Vec<Value> = fields.map(|(path, field)| json!([path, field.value])).collect();
-        hash(&json!([values, wanted.fields.lists]))
+        hash(&json!([values, desired.fields.lists]))
     }
 
     /// Brings the records of edits and corrections up to date with a read.
-    pub fn review_rollbacks(&mut self, found: &Found, changes: &[Change], actual: &Fields) {
+    pub fn review_rollbacks(&mut self, found: &ResourceMeta, changes: &[Change], actual: &Fields) {
         let deleted = self.status.previous_id().map(|id| delete_group(id));
         let groups = self.status.rollbacks.keys().filter(|&group| Some(group) != deleted.as_ref());
         for group in groups.cloned().collect::<Vec<_>>() {
             let Some(record) = self.status.rollbacks.get_mut(&group) else { continue };
             // What an Account has come to impose is never taken back.
             for (path, _) in
-                self.facts.wanted.iter().flat_map(|it| &it.fields.values).filter(|(_, it)| it.imposed)
+                self.input.desired.iter().flat_map(|it| &it.fields.values).filter(|(_, it)| it.imposed)
             {
                 record.paths.remove(path);
                 record.before.remove(path);
@@ -164,7 +164,7 @@ impl Planner<'_> {
 
     /// Lifts a refusal when the spec moves or a person asks, and ends a rollback that reads have confirmed.
     pub fn review_record(&mut self, group: &str, request_hash: String, actual: &Fields) {
-        let request = self.open_request().map(|request| &request.id);
+        let request = self.open_refresh().map(|request| &request.id);
         let Some(record) = self.status.rollbacks.get_mut(group) else { return };
         let is_back = differences(record, actual).next().is_none();
         let is_asked = record.refusal.is_some() && request.is_some() && request != record.refresh.as_ref();
@@ -176,7 +176,7 @@ impl Planner<'_> {
             }
         } else if let Some(refusal) = record.refusal.as_mut().filter(|refusal| !refusal.undone) {
             // Within the window, a read that shows nothing missing may be from before the write.
-            if is_back && !self.facts.now.is_within(self.facts.settings.window, Some(refusal.at)) {
+            if is_back && !self.input.now.is_within(self.input.options.window, Some(refusal.at)) {
                 refusal.undone = true;
                 record.before.retain(|path, _| {
                     let is_edited = self.status.applied.get(path).is_some_and(|mark| mark == APPLYING);
@@ -241,7 +241,7 @@ impl Planner<'_> {
             ..Change::new(path, None, actual.values.get(path), Cause::Edit)
         };
         let changes: Vec<Change> = differences(record, actual).map(put_back).collect();
-        if self.is_hands_off() || changes.iter().all(|change| self.facts.memory.is_lagging(id, &change.path))
+        if self.is_read_only() || changes.iter().all(|change| self.input.memory.is_lagging(id, &change.path))
         {
             return Vec::new();
         }
@@ -249,7 +249,7 @@ impl Planner<'_> {
     }
 
     /// Stalls while a refusal stands against one of these changes, or AWS has taken one of them back.
-    pub fn report_refusals(&mut self, found: &Found, changes: &[Change]) -> Flow {
+    pub fn report_refusals(&mut self, found: &ResourceMeta, changes: &[Change]) -> Flow {
         if let Some((_, why)) =
             found.setback.as_ref().filter(|(path, _)| changes.iter().any(|it| it.path == *path))
         {
@@ -265,12 +265,12 @@ impl Planner<'_> {
     pub fn report_refusal(&mut self, group: &str) -> Flow {
         let Some(record) = self.status.rollbacks.get(group) else { return Continue(()) };
         let Some(Refused { denied, message, undone, .. }) = &record.refusal else { return Continue(()) };
-        let wake = if *undone || record.before.is_empty() { Wake::Idle } else { Wake::Poll };
+        let requeue = if *undone || record.before.is_empty() { Requeue::Idle } else { Requeue::Poll };
         let reason = if *denied { Reason::AccessDenied } else { Reason::AwsRejected };
         let message =
             format!("{message}; this is not tried again until the spec changes or stayput refresh asks");
         self.stall(reason, message);
-        Break(Step::Wait(wake))
+        Break(Step::Wait(requeue))
     }
 }
 

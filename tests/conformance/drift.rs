@@ -27,7 +27,7 @@ fn every_kind_has_its_drift_reported_and_corrected() {
         stage.edit_subject();
         let wanted = stage.read_subject();
         let original = original.with_switches_of(&stage.subject_spec());
-        let id = &wanted.listed.found.id;
+        let id = &wanted.listed.meta.id;
 
         let mut tagged = wanted.clone();
         tagged.fields.entry(TAGS, FOREIGN_TAG, "kept");
@@ -45,7 +45,7 @@ fn every_kind_has_its_drift_reported_and_corrected() {
         stripped.fields.values.retain(|path, _| !proof.contains(path));
         assert_corrected(stage, &proof, &stripped, &wanted);
 
-        let tags = stage.read_subject().listed.found.tags;
+        let tags = stage.read_subject().listed.meta.tags;
         assert!(tags.contains_key(FOREIGN_TAG), "someone else's tag was removed");
     });
 }
@@ -73,7 +73,7 @@ pub(super) fn edited_batches(
 }
 
 fn assert_corrected(stage: &Stage, paths: &[String], drifted: &Reading, wanted: &Reading) {
-    let (id, before) = (&wanted.listed.found.id, stage.await_settled());
+    let (id, before) = (&wanted.listed.meta.id, stage.await_settled());
     stage.while_frozen(|| stage.hand.change(id, paths, drifted));
     stage.world.await_status(&stage.subject, &format!("to report and correct {paths:?}"), |status| {
         let last = status.last_drift.as_ref().filter(|_| status.last_drift != before.last_drift);

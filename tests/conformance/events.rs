@@ -57,7 +57,7 @@ fn every_kind_is_corrected_on_its_change_event() {
         let status = stage.await_settled();
         let path = entry_path(TAGS, "stayput:owner");
         drifted.fields.values.remove(&path);
-        stage.hand.change(&drifted.listed.found.id, &[path], &drifted);
+        stage.hand.change(&drifted.listed.meta.id, &[path], &drifted);
         let (call, request) = typical_call(stage.kind.info().name, &status);
         queue.send(queue.event(call, request));
         world.await_status(&stage.subject, "to be corrected, and to name the caller", |status| {

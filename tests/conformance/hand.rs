@@ -9,7 +9,7 @@ use serde_json::Value;
 use stayput::{
     api::Tags,
     aws::{Aws, CallMetrics, Sessions},
-    kinds::{Create, Driver, Known, Listed, Update},
+    kinds::{Create, Driver, Observed, Resolved, Update},
     plan::{Cause, Change, Fields, Scope, fields::top_level},
 };
 
@@ -24,7 +24,7 @@ pub struct Hand<'a> {
 /// All that AWS has of one resource.
 #[derive(Clone)]
 pub struct Reading {
-    pub listed: Listed,
+    pub listed: Observed,
     pub fields: Fields,
 }
 
@@ -45,19 +45,19 @@ impl<'a> Hand<'a> {
 
     /// Makes a resource with these tags, and gives it all of the spec. Returns its ID.
     pub fn create(&self, spec: &Value, name: &str, tags: &Tags) -> String {
-        let (spec, fields) = self.kind.resolve(spec, &Known::default()).unwrap();
+        let (spec, fields) = self.kind.resolve(spec, &Resolved::default()).unwrap();
         let create = Create { spec: &spec, name, token: &uuid::Uuid::new_v4().to_string(), tags };
         let id = block_on(self.kind.create(&self.aws, create)).unwrap();
-        let goal = Reading { listed: Listed { spec, ..self.read(&id).listed }, fields };
+        let goal = Reading { listed: Observed { spec, ..self.read(&id).listed }, fields };
         for (path, _) in goal.fields.values.iter().filter(|(_, field)| !field.fixed) {
             self.change(&id, std::slice::from_ref(path), &goal);
         }
         id
     }
 
-    fn find(&self, id: &str) -> Option<Listed> {
+    fn find(&self, id: &str) -> Option<Observed> {
         let mut listed = block_on(self.kind.read(&self.aws, &[id.to_owned()])).unwrap();
-        listed.pop().filter(|listed| listed.found.is_alive())
+        listed.pop().filter(|listed| listed.meta.is_alive())
     }
 
     pub fn read(&self, id: &str) -> Reading {
@@ -89,20 +89,20 @@ impl<'a> Hand<'a> {
                 token: &token,
             };
             if let Err(failure) = block_on(self.kind.update(&self.aws, update)) {
-                assert!(failure.is_passing(), "cannot change {paths:?} by hand: {failure}");
+                assert!(failure.is_transient(), "cannot change {paths:?} by hand: {failure}");
             }
             false
         });
     }
 
     pub fn delete(&self, resource: &Reading) {
-        let Listed { found, spec, .. } = &resource.listed;
+        let Observed { meta: found, spec, .. } = &resource.listed;
         self.world.eventually(&format!("the deletion of {} by hand", found.id), || {
             if self.find(&found.id).is_none() {
                 return true;
             }
             if let Err(failure) = block_on(self.kind.delete(&self.aws, &found.id, spec)) {
-                assert!(failure.is_passing(), "cannot delete {} by hand: {failure}", found.id);
+                assert!(failure.is_transient(), "cannot delete {} by hand: {failure}", found.id);
             }
             false
         });
@@ -128,7 +128,7 @@ impl Reading {
 
     /// What two resources made from one spec share: no ID, ownership tags or values that AWS chose.
     pub fn settings(&self, is_managed: impl Fn(&str) -> bool) -> Settings {
-        let found = &self.listed.found;
+        let found = &self.listed.meta;
         let is_assigned = |value: &Value| found.outputs.values().any(|output| value == output);
         let anonymous = |text: &str| text.replace(&found.id, "<id>");
         let values = self.fields.values.iter().map(|(path, field)| (path, &field.value));

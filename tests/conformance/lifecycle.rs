@@ -12,11 +12,11 @@ use super::{
 fn every_kind_is_created_once_stays_quiet_comes_back_and_is_deleted() {
     on_each_stage(Sweeps::Frequent, |stage| {
         let world = stage.world;
-        let tags = stage.read_subject().listed.found.tags;
+        let tags = stage.read_subject().listed.meta.tags;
         let create = stage.subject_create();
         for (key, value) in stage.subject_spec()["tags"].as_object().expect("the subject needs tags") {
             assert_eq!(tags.get(key).map(String::as_str), value.as_str(), "the tag {key}");
-            assert!(create.mentions(key) && create.mentions(&tags[key]), "{create} lacks the tag {key}");
+            assert!(create.references(key) && create.mentions(&tags[key]), "{create} lacks the tag {key}");
         }
         for object in stage.example.objects().map(name_of) {
             assert_eq!(world.status(&object).id, Some(world.resource_of(&object).id));
@@ -58,7 +58,7 @@ fn comes_back_after_a_deletion_by_hand(stage: &Stage) {
     let (original, settings) = (stage.read_subject(), stage.subject_settings());
     stage.while_frozen(|| stage.hand.delete(&original));
     stage.world.await_status(&stage.subject, "to get a new token", |status| {
-        status.client_token.as_deref() != original.listed.found.token()
+        status.client_token.as_deref() != original.listed.meta.token()
     });
     assert_alike(&stage.subject_settings(), &settings, "the new resource differs from the old");
     assert_eq!(stage.world.await_event(&stage.subject, "ResourceMissing").r#type, "Warning");

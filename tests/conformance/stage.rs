@@ -173,8 +173,8 @@ impl<'a> Stage<'a> {
         let reading = self.hand.read(&id);
         let object = self.world.get(&self.subject);
         let binding = ownership::binding(object["metadata"]["uid"].as_str().unwrap(), &id);
-        assert_eq!(reading.listed.found.tag(ownership::BINDING), Some(binding.as_str()));
-        assert_eq!(reading.listed.found.token(), status.client_token.as_deref());
+        assert_eq!(reading.listed.meta.tag(ownership::BINDING), Some(binding.as_str()));
+        assert_eq!(reading.listed.meta.token(), status.client_token.as_deref());
         reading.with_switches_of(&object["spec"])
     }
 

@@ -6,9 +6,9 @@ use async_trait::async_trait;
 use serde_json::{Value, json};
 use stayput::{
     api::{Key, account::Role, ownership},
-    engine::ports::{Cloud, Place},
-    kinds::{Create, Listed, Survey, Update},
-    plan::{Change, Failure, FailureClass, Found, diff::Actual},
+    engine::ports::{CallContext, Cloud},
+    kinds::{Create, Observed, Scan, Update},
+    plan::{Change, Failure, FailureClass, ResourceMeta, diff::Actual},
 };
 use tokio::time::{Instant, sleep};
 
@@ -24,7 +24,11 @@ fn refuse<T>(class: FailureClass) -> Result<T, Failure> {
 
 impl Process {
     /// Each read draws its own lag, so a resource can be found, missing and found again.
-    async fn list(&self, kind: &str, matches: impl Fn(&str, &State) -> bool) -> Result<Vec<Listed>, Failure> {
+    async fn list(
+        &self,
+        kind: &str,
+        matches: impl Fn(&str, &State) -> bool,
+    ) -> Result<Vec<Observed>, Failure> {
         let (listing, pause) = {
             let mut world = self.world.lock();
             let lag = if world.strikes(3.0) { world.up_to(MAX_LAG) } else { Duration::ZERO };
@@ -58,25 +62,30 @@ impl Cloud for Process {
         Ok("1".to_owned())
     }
 
-    async fn survey(&self, at: Place<'_>, cluster: &str) -> Result<Survey, Failure> {
+    async fn scan(&self, at: CallContext<'_>, cluster: &str) -> Result<Scan, Failure> {
         if at.kind == STORE {
-            return Ok(Survey::Names(
-                self.list(STORE, |_, _| true).await?.into_iter().map(|listed| listed.found.id).collect(),
+            return Ok(Scan::Names(
+                self.list(STORE, |_, _| true).await?.into_iter().map(|listed| listed.meta.id).collect(),
             ));
         }
         let is_tagged =
             |_: &str, state: &State| state.tags.get(ownership::CLUSTER).is_some_and(|tag| tag == cluster);
-        Ok(Survey::Resources(self.list(at.kind, is_tagged).await?.into_iter().map(Listed::pack).collect()))
+        Ok(Scan::Resources(self.list(at.kind, is_tagged).await?.into_iter().map(Observed::pack).collect()))
     }
 
-    async fn read(&self, at: Place<'_>, ids: &[String]) -> Result<Vec<Listed>, Failure> {
+    async fn read(&self, at: CallContext<'_>, ids: &[String]) -> Result<Vec<Observed>, Failure> {
         if ids.is_empty() {
             return Ok(Vec::new());
         }
         self.list(at.kind, |id, _| ids.iter().any(|wanted| wanted == id)).await
     }
 
-    async fn find(&self, at: Place<'_>, owner: &str, names: &[String]) -> Result<Vec<Listed>, Failure> {
+    async fn find(
+        &self,
+        at: CallContext<'_>,
+        owner: &str,
+        names: &[String],
+    ) -> Result<Vec<Observed>, Failure> {
         if self.world.lock().without == Some(Safeguard::TagLookup) {
             Ok(Vec::new())
         } else if at.kind == STORE {
@@ -87,21 +96,31 @@ impl Cloud for Process {
         }
     }
 
-    async fn inspect(&self, _: Place<'_>, listed: &Listed, _: &Value) -> Result<(Listed, Actual), Failure> {
+    async fn inspect(
+        &self,
+        _: CallContext<'_>,
+        listed: &Observed,
+        _: &Value,
+    ) -> Result<(Observed, Actual), Failure> {
         let mut fields = kinds::fields(&listed.spec);
-        fields.add_tags(&listed.found.tags);
+        fields.add_tags(&listed.meta.tags);
         Ok((listed.clone(), Actual { fields, ..Actual::default() }))
     }
 
-    async fn inspect_all(&self, at: Place<'_>, listed: &Listed, wanted: &Value) -> Result<Actual, Failure> {
+    async fn inspect_all(
+        &self,
+        at: CallContext<'_>,
+        listed: &Observed,
+        wanted: &Value,
+    ) -> Result<Actual, Failure> {
         Ok(self.inspect(at, listed, wanted).await?.1)
     }
 
-    async fn prepare(&self, _: Place<'_>, spec: &Value) -> Result<Value, Failure> {
+    async fn prepare(&self, _: CallContext<'_>, spec: &Value) -> Result<Value, Failure> {
         Ok(spec.clone())
     }
 
-    async fn create(&self, at: Place<'_>, create: Create<'_, Value>) -> Result<String, Failure> {
+    async fn create(&self, at: CallContext<'_>, create: Create<'_, Value>) -> Result<String, Failure> {
         let (kind, name, token) = (at.kind, create.name.to_owned(), create.token.to_owned());
         let state = State { spec: create.spec.clone(), tags: create.tags.clone() };
         let longest = {
@@ -112,7 +131,7 @@ impl Cloud for Process {
         self.call(longest, move |world| world.create(kind, &name, token, state)).await
     }
 
-    async fn update(&self, _: Place<'_>, update: Update<'_, Value>) -> Result<(), Failure> {
+    async fn update(&self, _: CallContext<'_>, update: Update<'_, Value>) -> Result<(), Failure> {
         if self.world.lock().swallows_updates {
             std::future::pending::<()>().await;
         }
@@ -120,27 +139,27 @@ impl Cloud for Process {
         self.call(MAX_DELAY, move |world| world.update(&id, &changes)).await
     }
 
-    async fn delete(&self, _: Place<'_>, id: &str, _: &Value) -> Result<(), Failure> {
+    async fn delete(&self, _: CallContext<'_>, id: &str, _: &Value) -> Result<(), Failure> {
         let id = id.to_owned();
         self.call(MAX_DELAY, move |world| world.delete(&id)).await
     }
 }
 
 impl World {
-    fn list(&self, kind: &str, lag: Duration, matches: impl Fn(&str, &State) -> bool) -> Vec<Listed> {
+    fn list(&self, kind: &str, lag: Duration, matches: impl Fn(&str, &State) -> bool) -> Vec<Observed> {
         let now = self.reads_as_of.unwrap_or_else(Instant::now);
         let resources = self.resources.iter().enumerate().filter(|(_, resource)| resource.kind == kind);
         let listed = resources.filter_map(|(index, resource)| {
             let (_, state) = resource.history.iter().rfind(|(at, _)| *at + lag <= now)?;
             let state = state.as_ref().filter(|state| matches(&resource.id, state))?;
-            let found = Found {
+            let found = ResourceMeta {
                 id: resource.id.clone(),
                 name: resource.name.clone(),
-                birthmark: (kind == STORE).then(|| index.to_string()),
+                fingerprint: (kind == STORE).then(|| index.to_string()),
                 tags: state.tags.clone(),
-                ..Found::default()
+                ..ResourceMeta::default()
             };
-            Some(Listed::new(found, state.spec.clone()))
+            Some(Observed::new(found, state.spec.clone()))
         });
         listed.collect()
     }

@@ -48,7 +48,7 @@ impl World {
             generation: 1,
             deleting: false,
             finalizers: Vec::new(),
-            request: None,
+            refresh_request: None,
             spec: Packed::new(&spec),
             account: None,
             status: Status { observed_generation: -1, ..Status::default() },

@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 use stayput::{
     api::{IfMissing, Ref},
-    kinds::{Known, Model},
-    plan::{Fields, Identity, KindInfo, Mention, Need},
+    kinds::{Model, Resolved},
+    plan::{Fields, Identity, KindInfo, RefKind, Reference},
 };
 
 pub struct Toy(KindInfo);
@@ -53,9 +53,9 @@ pub fn fields(spec: &Value) -> Fields {
     fields
 }
 
-fn net_of(spec: &Value) -> Option<Mention> {
+fn net_of(spec: &Value) -> Option<Reference> {
     let name = spec["net"].as_str()?.to_owned();
-    Some(Mention { kind: NET, name, namespace: None, need: Need::Id, at_create: true })
+    Some(Reference { kind: NET, name, namespace: None, need: RefKind::Id, at_create: true })
 }
 
 impl Model for Toy {
@@ -67,11 +67,11 @@ impl Model for Toy {
         json!({"properties": {"shape": {}, "size": {}, "net": {}}})
     }
 
-    fn mentions(&self, spec: &Value) -> Result<Vec<Mention>, String> {
+    fn references(&self, spec: &Value) -> Result<Vec<Reference>, String> {
         Ok(Vec::from_iter(net_of(spec)))
     }
 
-    fn resolve(&self, spec: &Value, known: &Known<'_>) -> Result<(Value, Fields), String> {
+    fn resolve(&self, spec: &Value, known: &Resolved<'_>) -> Result<(Value, Fields), String> {
         let net_id = net_of(spec).and_then(|net| known.target(&net)?.id.clone());
         let resolved =
             json!({"shape": spec["shape"], "size": spec["size"], "net": spec["net"], "netId": net_id});

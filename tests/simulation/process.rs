@@ -10,7 +10,7 @@ use stayput::{
         self, Config, Ports,
         ports::{Host, Watched},
     },
-    plan::Settings,
+    plan::Options,
 };
 use tokio::{
     sync::{Notify, mpsc::unbounded_channel},
@@ -52,7 +52,7 @@ pub async fn keep_running(name: usize, world: Shared) {
 }
 
 fn config(world: &World) -> Config {
-    let settings = Settings {
+    let options = Options {
         cluster: CLUSTER.to_owned(),
         default_region: "here".to_owned(),
         default_deletion_policy: DeletionPolicy::Delete,
@@ -63,7 +63,7 @@ fn config(world: &World) -> Config {
         handover_wait: None,
     };
     Config {
-        settings,
+        options,
         refresh_interval: REFRESH_INTERVAL,
         concurrency: 4,
         namespaces: Vec::new(),

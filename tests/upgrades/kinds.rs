@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use stayput::{
     api::{Key, Tags},
-    kinds::{self, Known},
+    kinds::{self, Resolved},
     plan::default_name,
 };
 
@@ -24,8 +24,12 @@ fn restore(world: &World, case: &Value) -> String {
     world.try_apply(&stored).unwrap();
 
     let key = Key { kind: kind.info().name, namespace: world.namespace.clone(), name: name.to_owned() };
-    let name =
-        default_name(&world.cluster, &key, None, &kind.resolve(&case["spec"], &Known::default()).unwrap().1);
+    let name = default_name(
+        &world.cluster,
+        &key,
+        None,
+        &kind.resolve(&case["spec"], &Resolved::default()).unwrap().1,
+    );
     // Spelled out, since these are stored data too.
     let tags = Tags::from([
         ("stayput:cluster".to_owned(), world.cluster.clone()),

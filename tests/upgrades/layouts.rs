@@ -6,8 +6,8 @@ use serde::Deserialize;
 use serde_json::Value;
 use stayput::{
     api::Key,
-    kinds::{self, Driver, Known},
-    plan::{Identity, Reference, Target, default_name, fields::hash},
+    kinds::{self, Driver, Resolved},
+    plan::{Identity, ResolvedRef, Target, default_name, fields::hash},
 };
 
 use super::stored;
@@ -32,23 +32,23 @@ struct Layout {
 
 /// Each reference resolves to an ID and an ARN that are made from its name.
 fn lay_out(kind: &dyn Driver, spec: &Value) -> Layout {
-    let references = kind.mentions(spec).unwrap().into_iter().map(|mention| {
+    let references = kind.references(spec).unwrap().into_iter().map(|reference| {
         let target = Target {
-            id: Some(format!("id-{}", mention.name)),
-            arn: Some(format!("arn:aws:stored:::{}", mention.name)),
+            id: Some(format!("id-{}", reference.name)),
+            arn: Some(format!("arn:aws:stored:::{}", reference.name)),
             outputs: BTreeMap::from([("defaultVersion".to_owned(), "1".to_owned())]),
             ..Target::default()
         };
-        Reference { mention, target: Some(target) }
+        ResolvedRef { reference, target: Some(target) }
     });
     let references = Vec::from_iter(references);
     let secrets = kind.secrets(spec).into_iter().map(|source| (source.clone(), source.key)).collect();
     let (resolved, fields) =
-        kind.resolve(spec, &Known { references: &references, secrets, ..Known::default() }).unwrap();
+        kind.resolve(spec, &Resolved { references: &references, secrets, ..Resolved::default() }).unwrap();
 
     let mut nameless = spec.clone();
     nameless.as_object_mut().unwrap().remove("name");
-    let (_, unresolved) = kind.resolve(&nameless, &Known::default()).unwrap();
+    let (_, unresolved) = kind.resolve(&nameless, &Resolved::default()).unwrap();
     let key = Key { kind: kind.info().name, namespace: "shop".into(), name: "web.main".into() };
     Layout {
         hashes: fields.values.iter().map(|(path, field)| (path.clone(), hash(&field.value))).collect(),

@@ -20,7 +20,7 @@ use crate::{
         output::{Format, Page, Tone, count},
     },
     kinds,
-    plan::{Found, Scope},
+    plan::{ResourceMeta, Scope},
 };
 
 pub const EXAMPLES: &str = "\
@@ -110,7 +110,7 @@ async fn tagged(
     cluster_name: &str,
     objects: &[Object],
     args: &Args,
-) -> anyhow::Result<Vec<(&'static str, Option<String>, Found)>> {
+) -> anyhow::Result<Vec<(&'static str, Option<String>, ResourceMeta)>> {
     let here = objects.iter().filter(|object| object.status.account_id.as_ref() == Some(&scope.account));
     let in_use = here.filter_map(|object| object.status.region.clone()).filter(|_| args.aws.region.is_none());
     let mut all = Vec::new();
@@ -121,7 +121,7 @@ async fn tagged(
             let listed = inventory(kind, &aws, &[(ownership::CLUSTER, cluster_name)]).await;
             let listed = listed.with_context(|| format!("cannot list {} in {region}", info.plural))?;
             let region = Some(region.clone()).filter(|_| !info.global);
-            all.extend(listed.into_iter().map(|listed| (info.name, region.clone(), listed.found)));
+            all.extend(listed.into_iter().map(|listed| (info.name, region.clone(), listed.meta)));
         }
     }
     Ok(all)
@@ -139,7 +139,7 @@ impl<'a> Claims<'a> {
         }
     }
 
-    fn judge(&self, kind: &'static str, region: Option<String>, found: Found) -> Option<Orphan> {
+    fn judge(&self, kind: &'static str, region: Option<String>, found: ResourceMeta) -> Option<Orphan> {
         let owner = found.tag(ownership::OWNER);
         let namespace = owner.and_then(|owner| owner.split('/').nth(1));
         let is_seen = self.namespaces.is_empty()
@@ -157,7 +157,7 @@ impl<'a> Claims<'a> {
     }
 }
 
-fn is_being_created(object: &Object, found: &Found) -> bool {
+fn is_being_created(object: &Object, found: &ResourceMeta) -> bool {
     object.status.pending(Operation::Create).is_some_and(|pending| found.token() == Some(&pending.token))
 }
 

@@ -20,7 +20,7 @@ use crate::{
         DeletionPolicy, Shard, account,
         controller_info::{ControllerInfo, default_lease_name},
     },
-    aws::{CallMetrics, DEFAULT_RATE_PERCENT, Queue, Sessions},
+    aws::{CallMetrics, DEFAULT_RATE_PERCENT, EventQueue, Sessions},
     cli::support::{
         arguments::{cluster_name, duration, object_name, queue_url},
         connect, http, logging,
@@ -29,7 +29,7 @@ use crate::{
     },
     engine::{self, Amazon, Config, Election, Kubernetes, Metrics, Ports, ports::System},
     kinds::Model,
-    plan::{Settings, diff::fields::hash},
+    plan::{Options, diff::fields::hash},
 };
 
 /// How long calls in flight get to finish; inside Kubernetes' default grace period of 30 s.
@@ -173,7 +173,7 @@ impl Controller {
         connect::check_crds(&cluster).await?;
 
         let aws = aws_config::load_from_env().await;
-        let settings = Settings {
+        let options = Options {
             cluster: args.cluster_name.clone(),
             default_region: connect::region(&aws)?,
             default_deletion_policy: args.default_deletion_policy,
@@ -192,9 +192,9 @@ impl Controller {
         let lease_namespace = args.leader_elect.then(|| lease_namespace.to_owned());
         let queue = args.events_queue_url.clone();
         let queue =
-            queue.map(|url| Arc::new(Queue::new(Arc::clone(&sessions), url, &settings.default_region)));
+            queue.map(|url| Arc::new(EventQueue::new(Arc::clone(&sessions), url, &options.default_region)));
         let config = Config {
-            settings,
+            options,
             refresh_interval: args.refresh_interval,
             concurrency: args.concurrency.get().into(),
             namespaces,

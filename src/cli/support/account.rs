@@ -19,7 +19,7 @@ use crate::{
     },
     aws::{Aws, CallMetrics, Sessions},
     engine,
-    kinds::{Driver, Listed, Survey, Surveyed},
+    kinds::{Driver, Observed, PackedObserved, Scan},
     plan::{Failure, Scope},
 };
 
@@ -82,24 +82,28 @@ pub async fn account_named(cluster: &Cluster, name: &str) -> anyhow::Result<Acco
 }
 
 /// Every live resource of a kind that has these tags.
-pub async fn inventory(kind: &dyn Driver, aws: &Aws, tags: &[(&str, &str)]) -> Result<Vec<Listed>, Failure> {
-    let mut all = match kind.survey(aws, tags).await? {
-        Survey::Resources(resources) => resources.into_iter().map(Surveyed::unpack).collect(),
-        Survey::Names(names) => read_names(kind, aws, &names).await?,
+pub async fn inventory(
+    kind: &dyn Driver,
+    aws: &Aws,
+    tags: &[(&str, &str)],
+) -> Result<Vec<Observed>, Failure> {
+    let mut all = match kind.scan(aws, tags).await? {
+        Scan::Resources(resources) => resources.into_iter().map(PackedObserved::unpack).collect(),
+        Scan::Names(names) => read_names(kind, aws, &names).await?,
     };
-    all.retain(|Listed { found, .. }| found.is_alive() && !found.foreign && found.has_tags(tags));
-    all.sort_by(|one, other| one.found.id.cmp(&other.found.id));
+    all.retain(|Observed { meta: found, .. }| found.is_alive() && !found.foreign && found.has_tags(tags));
+    all.sort_by(|one, other| one.meta.id.cmp(&other.meta.id));
     Ok(all)
 }
 
 /// One resource whose own policy shuts us out must not hide all the others.
-async fn read_names(kind: &dyn Driver, aws: &Aws, names: &[String]) -> Result<Vec<Listed>, Failure> {
+async fn read_names(kind: &dyn Driver, aws: &Aws, names: &[String]) -> Result<Vec<Observed>, Failure> {
     let read = async |name| (name, kind.read(aws, std::slice::from_ref(name)).await);
     let (mut reads, mut all) = (stream::iter(names).map(read).buffered(READERS), Vec::new());
     while let Some((name, read)) = reads.next().await {
         match read {
             Ok(listed) => all.extend(listed),
-            Err(failure) if failure.is_passing() => return Err(failure),
+            Err(failure) if failure.is_transient() => return Err(failure),
             Err(failure) => {
                 output::note(&format!("warning: cannot read {} {name}: {failure}", kind.info().name))
             }

@@ -61,7 +61,7 @@ pub async fn check_credentials(sessions: &Sessions) -> anyhow::Result<Caller> {
                 tracing::info!(account = caller.account, arn = caller.arn, "signed in to AWS");
                 return Ok(caller);
             }
-            Err(failure) if failure.is_passing() => tracing::warn!(%failure, "cannot reach AWS yet"),
+            Err(failure) if failure.is_transient() => tracing::warn!(%failure, "cannot reach AWS yet"),
             Err(failure) => bail!("cannot sign in to AWS. {SIGN_IN}\n{failure}"),
         }
         tokio::time::sleep(OUTAGE_RETRY).await;

@@ -22,7 +22,7 @@ use crate::{
 const RETRY_AFTER: Duration = Duration::from_secs(10);
 
 pub fn describe(
-    Config { settings, namespaces, shard, .. }: &Config,
+    Config { options, namespaces, shard, .. }: &Config,
     kinds: &[&str],
     account_id: String,
     lease_name: String,
@@ -31,14 +31,14 @@ pub fn describe(
     ControllerInfo {
         version: env!("CARGO_PKG_VERSION").to_owned(),
         since: jiff::Timestamp::now(),
-        cluster_name: settings.cluster.clone(),
-        region: settings.default_region.clone(),
+        cluster_name: options.cluster.clone(),
+        region: options.default_region.clone(),
         account_id,
-        default_deletion_policy: settings.default_deletion_policy,
-        consistency_window_seconds: settings.window.as_secs(),
-        max_hold_seconds: settings.max_hold.as_secs(),
-        read_only: settings.read_only,
-        require_account: settings.require_account,
+        default_deletion_policy: options.default_deletion_policy,
+        consistency_window_seconds: options.window.as_secs(),
+        max_hold_seconds: options.max_hold.as_secs(),
+        read_only: options.read_only,
+        require_account: options.require_account,
         namespaces: namespaces.clone(),
         kinds: kinds.iter().map(|&kind| kind.to_owned()).collect(),
         shard: shard.clone(),

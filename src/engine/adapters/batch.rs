@@ -10,8 +10,8 @@ use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};
 use parking_lot::Mutex;
 
 use crate::{
-    engine::ports::Errand,
-    kinds::Listed,
+    engine::ports::Priority,
+    kinds::Observed,
     plan::{Failure, FailureClass},
 };
 
@@ -27,7 +27,7 @@ const BRIEF: Gate = Gate { burst: NonZeroU32::new(20).unwrap(), period: Duration
 /// With three reads to a create, the default `--concurrency` still keeps up with those limits.
 const PATIENT: Gate = Gate { burst: NonZeroU32::new(50).unwrap(), period: Duration::from_secs(3) };
 
-type Read = Result<Vec<Listed>, Failure>;
+type Read = Result<Vec<Observed>, Failure>;
 
 pub struct Batcher {
     gates: Vec<DefaultDirectRateLimiter>,
@@ -42,8 +42,8 @@ struct Batch {
 }
 
 impl Batcher {
-    pub fn new(errand: Errand) -> Self {
-        let gates: &[Gate] = if errand == Errand::Bulk { &[BRIEF, PATIENT] } else { &[BRIEF] };
+    pub fn new(priority: Priority) -> Self {
+        let gates: &[Gate] = if priority == Priority::Bulk { &[BRIEF, PATIENT] } else { &[BRIEF] };
         let quota = |gate: &Gate| Some(Quota::with_period(gate.period)?.allow_burst(gate.burst));
         Self {
             gates: gates.iter().filter_map(quota).map(RateLimiter::direct).collect(),
@@ -56,7 +56,7 @@ impl Batcher {
         self: Arc<Self>,
         key: &str,
         call: impl FnOnce(Vec<String>) -> Call + Clone + Send + 'static,
-        is_mine: impl Fn(&Listed) -> bool,
+        is_mine: impl Fn(&Observed) -> bool,
     ) -> Read
     where
         Call: Future<Output = Read> + Send,
@@ -80,7 +80,7 @@ impl Batcher {
         match &*answer.await {
             (_, Ok(all)) => Ok(all.iter().filter(|listed| is_mine(listed)).cloned().collect()),
             // One object's bad ID, or its disrupted zone, must not stall the others.
-            (2.., Err(failure)) if !failure.is_passing() || is_server_error(failure) => {
+            (2.., Err(failure)) if !failure.is_transient() || is_server_error(failure) => {
                 call(vec![key.to_owned()]).await
             }
             (_, Err(failure)) => Err(failure.clone()),
@@ -97,23 +97,26 @@ mod tests {
     use futures::future::join_all;
 
     use super::*;
-    use crate::plan::Found;
+    use crate::plan::ResourceMeta;
 
     /// Reads `0` to `29` at once from an AWS that refuses any call with `bad` in it.
     async fn read_all(bad: &'static str) -> (Vec<Option<String>>, Vec<usize>) {
-        let (batcher, sizes) = (Arc::new(Batcher::new(Errand::Bulk)), Arc::new(Mutex::new(Vec::new())));
+        let (batcher, sizes) = (Arc::new(Batcher::new(Priority::Bulk)), Arc::new(Mutex::new(Vec::new())));
         let noted = Arc::clone(&sizes);
         let call = move |ids: Vec<String>| async move {
             noted.lock().push(ids.len());
             if ids.iter().any(|id| id == bad) {
                 return Err(Failure::new(FailureClass::Rejected, "malformed"));
             }
-            Ok(ids.into_iter().map(|id| Listed::new(Found { id, ..Found::default() }, ().into())).collect())
+            Ok(ids
+                .into_iter()
+                .map(|id| Observed::new(ResourceMeta { id, ..ResourceMeta::default() }, ().into()))
+                .collect())
         };
         let read = async |number: u32| {
             let id = number.to_string();
-            let found = Arc::clone(&batcher).read(&id, call.clone(), |listed| listed.found.id == id).await;
-            Some(String::from_iter(found.ok()?.into_iter().map(|listed| listed.found.id)))
+            let found = Arc::clone(&batcher).read(&id, call.clone(), |listed| listed.meta.id == id).await;
+            Some(String::from_iter(found.ok()?.into_iter().map(|listed| listed.meta.id)))
         };
         let answers = join_all((0..30).map(read)).await;
         (answers, sizes.lock().clone())

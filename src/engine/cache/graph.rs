@@ -5,37 +5,37 @@ use std::collections::{BTreeMap, VecDeque};
 use super::store::{Entry, Store};
 use crate::{
     api::{Key, Management, Object, account, ownership},
-    kinds::Known,
+    kinds::Resolved,
     plan::{
-        self, Dependant, Grant, Mention, Need, Peer, Reference, Refusal, Settings, Target,
+        self, Dependant, Grant, Options, Peer, RefKind, Reference, Refusal, ResolvedRef, Target,
         diff::fields::top_level,
     },
 };
 
 impl Store {
     /// `None` when the spec is too broken to say which Account it means.
-    pub fn access(&self, settings: &Settings, key: &Key) -> Option<Result<Grant, Refusal>> {
+    pub fn access(&self, options: &Options, key: &Key) -> Option<Result<Grant, Refusal>> {
         let entry = self.entry(key).filter(|entry| entry.common.is_ok())?;
-        Some(plan::access(settings, &entry.object, |name| self.accounts().get(name)))
+        Some(plan::access(options, &entry.object, |name| self.accounts().get(name)))
     }
 
-    pub fn references(&self, key: &Key) -> Vec<Reference> {
+    pub fn references(&self, key: &Key) -> Vec<ResolvedRef> {
         let Some(entry) = self.entry(key) else { return Vec::new() };
-        let target = |mention: &Mention| {
+        let target = |reference: &Reference| {
             // Groups that name each other and are replaced together must name each other's new selves.
-            let newest = !mention.at_create && entry.object.status.previous.is_some();
-            Some(Target::of(&self.follow(key, mention)?.object, self.model(mention.kind)?.info(), newest))
+            let newest = !reference.at_create && entry.object.status.previous.is_some();
+            Some(Target::of(&self.follow(key, reference)?.object, self.model(reference.kind)?.info(), newest))
         };
         entry
-            .mentions
+            .references
             .iter()
-            .map(|mention| Reference { mention: mention.clone(), target: target(mention) })
+            .map(|reference| ResolvedRef { reference: reference.clone(), target: target(reference) })
             .collect()
     }
 
     /// The object that a mention names, if the referrer may see it.
-    fn follow(&self, from: &Key, mention: &Mention) -> Option<&Entry> {
-        self.entry(&mention.key(from)).filter(|target| {
+    fn follow(&self, from: &Key, reference: &Reference) -> Option<&Entry> {
+        self.entry(&reference.key(from)).filter(|target| {
             target.object.key.namespace == from.namespace
                 || target.common.as_ref().is_ok_and(|common| common.is_shared_with(&from.namespace))
         })
@@ -46,15 +46,17 @@ impl Store {
             let Object { key, status, deleting, .. } = &*entry.object;
             // Naming an object in another namespace must not be enough to hold up its deletion.
             let really_uses = status.all_uses().any(|used| object.status.ids().any(|id| id == used));
-            let orders = |mention: &Mention| match mention.need {
-                Need::Id => mention.at_create && (really_uses || key.namespace == object.key.namespace),
-                Need::Ready => *deleting && self.follow(key, mention).is_some() && self.cycle(key).is_empty(),
-                Need::Arn => false,
+            let orders = |reference: &Reference| match reference.need {
+                RefKind::Id => reference.at_create && (really_uses || key.namespace == object.key.namespace),
+                RefKind::Ready => {
+                    *deleting && self.follow(key, reference).is_some() && self.cycle(key).is_empty()
+                }
+                RefKind::Arn => false,
             };
-            let mut mentions = entry.mentions.iter().filter(|mention| mention.key(key) == object.key);
+            let mut references = entry.references.iter().filter(|reference| reference.key(key) == object.key);
             Dependant {
                 key: key.clone(),
-                goes_first: entry.object.holds_resource() && mentions.any(orders),
+                goes_first: entry.object.holds_resource() && references.any(orders),
                 uses: status.all_uses().filter(|_| entry.object.holds_resource()).cloned().collect(),
             }
         };
@@ -67,8 +69,8 @@ impl Store {
         let mut queue = VecDeque::from_iter(self.entry(start));
         while let Some(entry) = queue.pop_front() {
             let key = &entry.object.key;
-            let waits = entry.mentions.iter().filter(|mention| mention.at_create);
-            for next in waits.filter_map(|mention| self.follow(key, mention)) {
+            let waits = entry.references.iter().filter(|reference| reference.at_create);
+            for next in waits.filter_map(|reference| self.follow(key, reference)) {
                 if next.object.key == *start {
                     let back = std::iter::successors(Some(key), |key| reached_from.get(key).copied());
                     return back.cloned().collect::<Vec<_>>().into_iter().rev().collect();
@@ -83,7 +85,7 @@ impl Store {
     }
 
     /// Another object that has claimed this ID, or that this owner tag names.
-    pub fn rival(
+    pub fn other_owner(
         &self,
         adopter: &Key,
         account: Option<&String>,
@@ -120,7 +122,7 @@ impl Store {
         if common.suspend || common.management == Some(Management::Observe) {
             return None;
         }
-        let known = Known { references: &self.references(&object.key), ..Known::default() };
+        let known = Resolved { references: &self.references(&object.key), ..Resolved::default() };
         let (_, fields) = self.model(object.key.kind)?.resolve(&object.spec.unpack(), &known).ok()?;
         let wants = |path: &String| !object.deleting && fields.values.contains_key(path);
         // An entry that is not resolved yet may be this very one.

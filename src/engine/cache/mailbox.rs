@@ -8,7 +8,7 @@ use tokio::{
     time::{Instant, sleep_until},
 };
 
-use crate::{api::Key, engine::refresh::sweep::Hint, plan::Suspect};
+use crate::{api::Key, engine::refresh::sweep::Snapshot, plan::Actor};
 
 pub struct Mailbox {
     pub key: Key,
@@ -22,15 +22,15 @@ pub struct Mailbox {
 #[derive(Default)]
 pub struct Mail {
     pub neighbour_changed: bool,
-    pub hint: Option<Hint>,
-    pub notice: Option<Box<Notice>>,
+    pub snapshot: Option<Snapshot>,
+    pub notification: Option<Box<Notification>>,
 }
 
 /// A change event that named the object's resource.
-pub struct Notice {
+pub struct Notification {
     /// The event's ID.
     pub event: String,
-    pub suspect: Option<Suspect>,
+    pub actor: Option<Actor>,
 }
 
 impl Mailbox {
@@ -65,21 +65,21 @@ impl Mailbox {
         self.mail.lock().neighbour_changed = false;
     }
 
-    pub fn refresh(&self, hint: Hint) {
-        self.mail.lock().hint = Some(hint);
+    pub fn refresh(&self, snapshot: Snapshot) {
+        self.mail.lock().snapshot = Some(snapshot);
         self.bell.notify_one();
     }
 
     /// Notices that come together make one, which names the latest caller.
-    pub fn notice(&self, mut notice: Notice) {
+    pub fn notification(&self, mut notification: Notification) {
         let mut mail = self.mail.lock();
-        notice.suspect = notice.suspect.or_else(|| mail.notice.take()?.suspect);
-        mail.notice = Some(Box::new(notice));
+        notification.actor = notification.actor.or_else(|| mail.notification.take()?.actor);
+        mail.notification = Some(Box::new(notification));
         self.bell.notify_one();
     }
 
-    pub fn peek<T>(&self, look: impl FnOnce(&Mail) -> T) -> T {
-        look(&self.mail.lock())
+    pub fn peek<T>(&self, read: impl FnOnce(&Mail) -> T) -> T {
+        read(&self.mail.lock())
     }
 
     pub fn take(&self) -> Mail {

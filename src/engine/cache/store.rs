@@ -9,13 +9,13 @@ use super::mailbox::Mailbox;
 use crate::{
     api::{self, CommonSpec, Key, Object, account},
     kinds::Model,
-    plan::{Account, Mention, Need, Target},
+    plan::{Account, RefKind, Reference, Target},
 };
 
 pub struct Entry {
     pub object: Arc<Object>,
     pub common: Result<Arc<CommonSpec>, String>,
-    pub mentions: Vec<Mention>,
+    pub references: Vec<Reference>,
     /// The objects that it refers to, its Accounts among them.
     neighbours: Box<[Key]>,
     pub mailbox: Arc<Mailbox>,
@@ -164,16 +164,16 @@ impl Store {
     fn insert(&mut self, object: Object, mailbox: Arc<Mailbox>) {
         let written = object.spec.unpack();
         let common = api::parse_spec::<CommonSpec>(&written);
-        let (mut mentions, mut neighbours) = (Vec::new(), BTreeSet::new());
+        let (mut references, mut neighbours) = (Vec::new(), BTreeSet::new());
         if let Some(model) = self.model(object.key.kind) {
-            mentions = model.mentions(&written).unwrap_or_default();
-            mentions.extend(common.iter().flat_map(|common| self.dependencies(common)));
+            references = model.references(&written).unwrap_or_default();
+            references.extend(common.iter().flat_map(|common| self.dependencies(common)));
             let named = object.named_account();
             let accounts =
                 [named.unwrap_or(account::DEFAULT)].into_iter().chain(object.status.account.as_deref());
-            neighbours = mentions
+            neighbours = references
                 .iter()
-                .map(|mention| mention.key(&object.key))
+                .map(|reference| reference.key(&object.key))
                 .chain(accounts.map(account::key))
                 .collect();
         } else {
@@ -184,21 +184,21 @@ impl Store {
         for neighbour in &neighbours {
             self.referrers.entry(neighbour.clone()).or_default().insert(object.key.clone());
         }
-        mentions.shrink_to_fit();
+        references.shrink_to_fit();
         let (object, common, neighbours) =
             (Arc::new(object), common.map(Arc::new), neighbours.into_iter().collect());
-        let entry = Entry { object, common, mentions, neighbours, mailbox };
+        let entry = Entry { object, common, references, neighbours, mailbox };
         self.entries.insert(entry.object.key.clone(), entry);
     }
 
-    fn dependencies(&self, common: &CommonSpec) -> impl Iterator<Item = Mention> {
+    fn dependencies(&self, common: &CommonSpec) -> impl Iterator<Item = Reference> {
         common.depends_on.iter().filter_map(|other| {
             let (name, namespace) = (other.name.clone(), other.namespace.clone());
-            Some(Mention {
+            Some(Reference {
                 kind: self.model(&other.kind)?.info().name,
                 name,
                 namespace,
-                need: Need::Ready,
+                need: RefKind::Ready,
                 at_create: true,
             })
         })

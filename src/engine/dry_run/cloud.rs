@@ -9,13 +9,13 @@ use async_trait::async_trait;
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 
-use super::Preview;
+use super::DryRun;
 use crate::{
     api::{Object, account::Role, ownership},
-    engine::ports::{Cloud, Place},
-    kinds::{Create, Driver, Listed, Survey, Update},
+    engine::ports::{CallContext, Cloud},
+    kinds::{Create, Driver, Observed, Scan, Update},
     plan::{
-        Cause, Change, Failure, FailureClass, Found, Identity, Life,
+        Cause, Change, Failure, FailureClass, Identity, Life, ResourceMeta,
         diff::{
             Actual,
             fields::{TAGS, hash, split_entry},
@@ -40,14 +40,14 @@ pub fn mask_unknown(text: &str) -> String {
     mask(&mask(text, UNKNOWN_ARN), UNKNOWN)
 }
 
-pub struct PaperCloud {
+pub struct DryRunCloud {
     real: Arc<dyn Cloud>,
     own_account: Option<String>,
     kind: &'static dyn Driver,
     object: Arc<Object>,
     /// AWS is asked each question once, however many rounds there are.
-    listings: Answers<Vec<Listed>>,
-    inspections: Answers<(Listed, Actual)>,
+    listings: Answers<Vec<Observed>>,
+    inspections: Answers<(Observed, Actual)>,
     requests: Answers<Value>,
     pub notes: Mutex<Notes>,
 }
@@ -56,22 +56,22 @@ type Answers<T> = Mutex<BTreeMap<String, Result<T, Failure>>>;
 
 #[derive(Default)]
 pub struct Notes {
-    pub made: Option<Listed>,
+    pub made: Option<Observed>,
     /// What was changed on resources that really exist, by ID and path.
     pub changes: BTreeMap<String, BTreeMap<String, Change>>,
     /// The real resources that were deleted.
     pub deleted: BTreeSet<String>,
     /// The settings of real resources as AWS gave them.
-    pub settings: BTreeMap<String, Actual>,
+    pub attributes: BTreeMap<String, Actual>,
     /// The first read that AWS did not answer.
     pub failure: Option<Failure>,
 }
 
-impl PaperCloud {
-    pub fn new(preview: &Preview, kind: &'static dyn Driver, object: Arc<Object>) -> Self {
+impl DryRunCloud {
+    pub fn new(run: &DryRun, kind: &'static dyn Driver, object: Arc<Object>) -> Self {
         Self {
-            real: Arc::clone(&preview.cloud),
-            own_account: preview.own_account.clone(),
+            real: Arc::clone(&run.cloud),
+            own_account: run.own_account.clone(),
             kind,
             object,
             listings: Mutex::default(),
@@ -104,13 +104,13 @@ impl PaperCloud {
         format!("{lead}{}", hash(&json!(self.object.key.to_string())))
     }
 
-    fn made(&self, id: &str) -> Option<Listed> {
-        self.notes.lock().made.clone().filter(|made| made.found.id == id)
+    fn made(&self, id: &str) -> Option<Observed> {
+        self.notes.lock().made.clone().filter(|made| made.meta.id == id)
     }
 
     /// A real resource as it would be by now. Whatever AWS is still busy with is taken as done.
-    fn amended(&self, mut listed: Listed) -> Option<Listed> {
-        let (notes, found) = (self.notes.lock(), &mut listed.found);
+    fn amended(&self, mut listed: Observed) -> Option<Observed> {
+        let (notes, found) = (self.notes.lock(), &mut listed.meta);
         if notes.deleted.contains(&found.id) || found.life == Life::Ending {
             return None;
         }
@@ -131,13 +131,13 @@ impl PaperCloud {
         Some(listed)
     }
 
-    fn renew_outputs(&self, found: &mut Found) {
+    fn renew_outputs(&self, found: &mut ResourceMeta) {
         self.kind.followed_outputs().iter().for_each(|name| found.output(name, Some(self.stand_in(UNKNOWN))));
     }
 }
 
 /// Returns whether the change is to a tag.
-fn retag(found: &mut Found, change: &Change) -> bool {
+fn retag(found: &mut ResourceMeta, change: &Change) -> bool {
     let Some((TAGS, key)) = split_entry(&change.path) else { return false };
     match change.text() {
         Some(value) => found.tags.insert(key.to_owned(), value.to_owned()),
@@ -147,7 +147,7 @@ fn retag(found: &mut Found, change: &Change) -> bool {
 }
 
 #[async_trait]
-impl Cloud for PaperCloud {
+impl Cloud for DryRunCloud {
     async fn account(&self, role: Option<&Role>) -> Result<String, Failure> {
         let account = self.noted(self.real.account(role).await)?;
         match self.own_account.as_ref().filter(|&own| role.is_none() && *own != account) {
@@ -160,19 +160,24 @@ impl Cloud for PaperCloud {
         }
     }
 
-    async fn survey(&self, at: Place<'_>, cluster: &str) -> Result<Survey, Failure> {
-        self.real.survey(at, cluster).await
+    async fn scan(&self, at: CallContext<'_>, cluster: &str) -> Result<Scan, Failure> {
+        self.real.scan(at, cluster).await
     }
 
-    async fn read(&self, at: Place<'_>, ids: &[String]) -> Result<Vec<Listed>, Failure> {
-        let mut all: Vec<Listed> = ids.iter().filter_map(|id| self.made(id)).collect();
+    async fn read(&self, at: CallContext<'_>, ids: &[String]) -> Result<Vec<Observed>, Failure> {
+        let mut all: Vec<Observed> = ids.iter().filter_map(|id| self.made(id)).collect();
         let real: Vec<String> = ids.iter().filter(|id| self.made(id).is_none()).cloned().collect();
         let read = self.ask(&self.listings, json!([at.scope.region, real]), self.real.read(at, &real));
         all.extend(read.await?.into_iter().filter_map(|listed| self.amended(listed)));
         Ok(all)
     }
 
-    async fn find(&self, at: Place<'_>, owner: &str, names: &[String]) -> Result<Vec<Listed>, Failure> {
+    async fn find(
+        &self,
+        at: CallContext<'_>,
+        owner: &str,
+        names: &[String],
+    ) -> Result<Vec<Observed>, Failure> {
         let question = json!([at.scope.region, owner, names]);
         let real = self.ask(&self.listings, question, self.real.find(at, owner, names)).await?;
         let made = self.notes.lock().made.clone();
@@ -181,17 +186,17 @@ impl Cloud for PaperCloud {
 
     async fn inspect(
         &self,
-        at: Place<'_>,
-        listed: &Listed,
-        wanted: &Value,
-    ) -> Result<(Listed, Actual), Failure> {
-        let id = &listed.found.id;
+        at: CallContext<'_>,
+        listed: &Observed,
+        desired: &Value,
+    ) -> Result<(Observed, Actual), Failure> {
+        let id = &listed.meta.id;
         if let Some(made) = self.made(id) {
-            let mut fields = self.kind.fields(wanted)?;
-            fields.add_tags(&made.found.tags);
+            let mut fields = self.kind.fields(desired)?;
+            fields.add_tags(&made.meta.tags);
             return Ok((made, Actual { fields, ..Actual::default() }));
         }
-        let read = self.ask(&self.inspections, json!([id, wanted]), self.real.inspect(at, listed, wanted));
+        let read = self.ask(&self.inspections, json!([id, desired]), self.real.inspect(at, listed, desired));
         let (real, mut actual) = read.await?;
         let listed = self.amended(real).unwrap_or_else(|| listed.clone());
         let mut notes = self.notes.lock();
@@ -201,19 +206,24 @@ impl Cloud for PaperCloud {
                 None => _ = actual.fields.values.remove(&change.path),
             }
         }
-        notes.settings.entry(id.clone()).or_insert_with(|| actual.clone());
+        notes.attributes.entry(id.clone()).or_insert_with(|| actual.clone());
         Ok((listed, actual))
     }
 
-    async fn inspect_all(&self, at: Place<'_>, listed: &Listed, wanted: &Value) -> Result<Actual, Failure> {
-        if self.made(&listed.found.id).is_some() {
+    async fn inspect_all(
+        &self,
+        at: CallContext<'_>,
+        listed: &Observed,
+        desired: &Value,
+    ) -> Result<Actual, Failure> {
+        if self.made(&listed.meta.id).is_some() {
             return Ok(Actual::default());
         }
-        let read = async { Ok((listed.clone(), self.real.inspect_all(at, listed, wanted).await?)) };
-        Ok(self.ask(&self.inspections, json!([listed.found.id]), read).await?.1)
+        let read = async { Ok((listed.clone(), self.real.inspect_all(at, listed, desired).await?)) };
+        Ok(self.ask(&self.inspections, json!([listed.meta.id]), read).await?.1)
     }
 
-    async fn prepare(&self, at: Place<'_>, spec: &Value) -> Result<Value, Failure> {
+    async fn prepare(&self, at: CallContext<'_>, spec: &Value) -> Result<Value, Failure> {
         let prepare = async {
             match self.real.prepare(at, spec).await {
                 // The kind is waiting for another resource, which so far has only changed on paper.
@@ -226,7 +236,7 @@ impl Cloud for PaperCloud {
         self.ask(&self.requests, json!([at.scope.region, spec]), prepare).await
     }
 
-    async fn create(&self, _: Place<'_>, create: Create<'_, Value>) -> Result<String, Failure> {
+    async fn create(&self, _: CallContext<'_>, create: Create<'_, Value>) -> Result<String, Failure> {
         let (identity, status) = (self.kind.info().identity, &self.object.status);
         let name = Some(create.name.to_owned()).filter(|_| identity != Identity::Id);
         let id =
@@ -234,17 +244,18 @@ impl Cloud for PaperCloud {
         // Under its old name a resource gets its old ARN, so that nothing has to follow.
         let old_arn = status.arn.clone().filter(|_| status.id.as_ref() == Some(&id));
         let arn = old_arn.or_else(|| Some(self.stand_in(UNKNOWN_ARN)));
-        let mut found = Found { id: id.clone(), arn, name, tags: create.tags.clone(), ..Found::default() };
+        let mut found =
+            ResourceMeta { id: id.clone(), arn, name, tags: create.tags.clone(), ..ResourceMeta::default() };
         self.renew_outputs(&mut found);
-        self.notes.lock().made = Some(Listed::new(found, create.spec.clone()));
+        self.notes.lock().made = Some(Observed::new(found, create.spec.clone()));
         Ok(id)
     }
 
-    async fn update(&self, _: Place<'_>, update: Update<'_, Value>) -> Result<(), Failure> {
-        self.kind.vet(&update)?;
+    async fn update(&self, _: CallContext<'_>, update: Update<'_, Value>) -> Result<(), Failure> {
+        self.kind.validate_update(&update)?;
         let mut notes = self.notes.lock();
-        if let Some(made) = notes.made.as_mut().filter(|made| made.found.id == update.id()) {
-            update.changes.iter().for_each(|change| _ = retag(&mut made.found, change));
+        if let Some(made) = notes.made.as_mut().filter(|made| made.meta.id == update.id()) {
+            update.changes.iter().for_each(|change| _ = retag(&mut made.meta, change));
             return Ok(());
         }
         let changes = notes.changes.entry(update.id().to_owned()).or_default();
@@ -252,9 +263,9 @@ impl Cloud for PaperCloud {
         Ok(())
     }
 
-    async fn delete(&self, _: Place<'_>, id: &str, _: &Value) -> Result<(), Failure> {
+    async fn delete(&self, _: CallContext<'_>, id: &str, _: &Value) -> Result<(), Failure> {
         let mut notes = self.notes.lock();
-        if notes.made.take_if(|made| made.found.id == id).is_none() {
+        if notes.made.take_if(|made| made.meta.id == id).is_none() {
             notes.deleted.insert(id.to_owned());
         }
         Ok(())

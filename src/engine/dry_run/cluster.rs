@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, sync::Arc};
 use async_trait::async_trait;
 use parking_lot::Mutex;
 
-use super::Preview;
+use super::DryRun;
 use crate::{
     api::{Key, Object, SecretKey, Status},
     engine::ports::{Cluster, ClusterError},
@@ -15,7 +15,7 @@ use crate::{
 /// The values of the Secrets that are about to be applied, by namespace and key.
 pub type Secrets = BTreeMap<(String, SecretKey), String>;
 
-pub struct PaperCluster {
+pub struct DryRunCluster {
     real: Arc<dyn Cluster>,
     applied_secrets: Arc<Secrets>,
     read_secrets: Mutex<BTreeMap<SecretKey, Result<String, String>>>,
@@ -23,11 +23,11 @@ pub struct PaperCluster {
     pub events: Mutex<Vec<Event>>,
 }
 
-impl PaperCluster {
-    pub fn new(preview: &Preview) -> Self {
+impl DryRunCluster {
+    pub fn new(run: &DryRun) -> Self {
         Self {
-            real: Arc::clone(&preview.cluster),
-            applied_secrets: Arc::clone(&preview.secrets),
+            real: Arc::clone(&run.cluster),
+            applied_secrets: Arc::clone(&run.secrets),
             read_secrets: Mutex::default(),
             outputs: Mutex::default(),
             events: Mutex::default(),
@@ -41,7 +41,7 @@ fn next_version(object: &Object) -> Object {
 }
 
 #[async_trait]
-impl Cluster for PaperCluster {
+impl Cluster for DryRunCluster {
     async fn get(&self, _: &Key) -> Result<Option<Object>, ClusterError> {
         Err(ClusterError::Unavailable("a preview works from its own copy".to_owned()))
     }

@@ -13,7 +13,7 @@ use std::{
 use futures::{StreamExt, stream};
 use parking_lot::Mutex;
 
-use self::{cloud::PaperCloud, cluster::PaperCluster};
+use self::{cloud::DryRunCloud, cluster::DryRunCluster};
 use super::{
     Config, Engine, Ports,
     cache::store::Store,
@@ -28,12 +28,12 @@ use crate::{
 
 pub use cloud::mask_unknown;
 pub use cluster::Secrets;
-pub use planned_change::{Action, Forecast};
+pub use planned_change::{Action, PlannedChange};
 
 /// Far more than the longest chain of references. Only a fault keeps things moving for this long.
 const MAX_ROUNDS: usize = 200;
 
-pub struct Preview {
+pub struct DryRun {
     pub config: Config,
     /// Only read from.
     pub cloud: Arc<dyn Cloud>,
@@ -45,10 +45,10 @@ pub struct Preview {
 }
 
 /// One object's part in a preview.
-struct Rehearsal {
+struct ObjectRun {
     engine: Engine,
-    cloud: Arc<PaperCloud>,
-    cluster: Arc<PaperCluster>,
+    cloud: Arc<DryRunCloud>,
+    cluster: Arc<DryRunCluster>,
     model: &'static dyn Model,
     memory: Memory,
     /// As it was before anything happened on paper.
@@ -57,43 +57,43 @@ struct Rehearsal {
     after: Arc<Object>,
 }
 
-impl Preview {
+impl DryRun {
     /// `live` is what the cluster holds; `changed` is what an apply or a delete would make of some of
     /// it. Returns a forecast for each of those, and for each other object that would have to follow.
-    pub async fn run(&self, live: Vec<Object>, changed: Vec<Object>) -> Vec<Forecast> {
+    pub async fn run(&self, live: Vec<Object>, changed: Vec<Object>) -> Vec<PlannedChange> {
         let asked: BTreeSet<Key> = changed.iter().map(|object| object.key.clone()).collect();
         let store = Arc::new(Mutex::new(load(live.into_iter().chain(changed))));
-        let mut rehearsals: BTreeMap<Key, Rehearsal> = BTreeMap::new();
+        let mut object_runs: BTreeMap<Key, ObjectRun> = BTreeMap::new();
         let mut joining = asked.clone();
         for _ in 0..MAX_ROUNDS {
             for key in std::mem::take(&mut joining) {
-                rehearsals.extend(self.rehearsal(&store, &key).map(|rehearsal| (key, rehearsal)));
+                object_runs.extend(self.object_run(&store, &key).map(|object_run| (key, object_run)));
             }
-            let steps = stream::iter(rehearsals.values_mut()).map(Rehearsal::step);
+            let steps = stream::iter(object_runs.values_mut()).map(ObjectRun::step);
             let moved: Vec<bool> = steps.buffer_unordered(self.config.concurrency).collect().await;
-            for (key, _) in rehearsals.iter().filter(|(_, rehearsal)| rehearsal.moves_dependants()) {
+            for (key, _) in object_runs.iter().filter(|(_, object_run)| object_run.moves_dependants()) {
                 joining.extend(store.lock().referrers(key).map(|entry| entry.object.key.clone()));
             }
-            joining.retain(|key| !rehearsals.contains_key(key));
+            joining.retain(|key| !object_runs.contains_key(key));
             if joining.is_empty() && !moved.contains(&true) {
                 break;
             }
         }
-        let mut forecasts = Vec::new();
-        for (key, rehearsal) in rehearsals {
-            let forecast = rehearsal.forecast(!asked.contains(&key)).await;
-            if !forecast.follows || forecast.is_change() {
-                forecasts.push(forecast);
+        let mut planned_changes = Vec::new();
+        for (key, object_run) in object_runs {
+            let planned_change = object_run.planned_change(!asked.contains(&key)).await;
+            if !planned_change.follows || planned_change.is_change() {
+                planned_changes.push(planned_change);
             }
         }
-        forecasts
+        planned_changes
     }
 
-    fn rehearsal(&self, store: &Arc<Mutex<Store>>, key: &Key) -> Option<Rehearsal> {
+    fn object_run(&self, store: &Arc<Mutex<Store>>, key: &Key) -> Option<ObjectRun> {
         let kind = kinds::by_name(key.kind)?;
         let before = Arc::clone(&store.lock().entry(key)?.object);
-        let cloud = Arc::new(PaperCloud::new(self, kind, Arc::clone(&before)));
-        let cluster = Arc::new(PaperCluster::new(self));
+        let cloud = Arc::new(DryRunCloud::new(self, kind, Arc::clone(&before)));
+        let cluster = Arc::new(DryRunCluster::new(self));
         let ports = Ports {
             cluster: cluster.clone(),
             cloud: cloud.clone(),
@@ -103,7 +103,7 @@ impl Preview {
         };
         let engine = Engine::new(self.config.clone(), ports, Arc::clone(store), Default::default());
         let (memory, after) = (Memory::default(), Arc::clone(&before));
-        Some(Rehearsal { engine, cloud, cluster, model: kind, memory, before, after })
+        Some(ObjectRun { engine, cloud, cluster, model: kind, memory, before, after })
     }
 }
 
@@ -114,7 +114,7 @@ fn load(objects: impl Iterator<Item = Object>) -> Store {
     let objects: BTreeMap<Key, Object> = objects.map(|object| (object.key.clone(), object)).collect();
     for mut object in objects.into_values() {
         object.resource_version = "0".to_owned();
-        object.request = None;
+        object.refresh_request = None;
         if object.key.kind == account::KIND && !object.has_finalizer() {
             object.finalizers.push(FINALIZER.to_owned());
         }
@@ -123,7 +123,7 @@ fn load(objects: impl Iterator<Item = Object>) -> Store {
     store
 }
 
-impl Rehearsal {
+impl ObjectRun {
     /// Reconciles once, and returns whether anything came of it.
     async fn step(&mut self) -> bool {
         let last = Arc::clone(&self.after);

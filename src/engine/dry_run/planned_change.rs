@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::Rehearsal;
+use super::ObjectRun;
 use crate::{
     api::{Condition, ConditionType, Difference, Key, ownership},
     engine::reconcile::resolve::resolve,
@@ -32,7 +32,7 @@ pub enum Action {
 }
 
 #[derive(Clone, Debug)]
-pub struct Forecast {
+pub struct PlannedChange {
     pub key: Key,
     pub action: Action,
     /// The resource that exists now or, for a create, its name if it has one.
@@ -49,7 +49,7 @@ pub struct Forecast {
     pub follows: bool,
 }
 
-impl Forecast {
+impl PlannedChange {
     pub fn is_change(&self) -> bool {
         !matches!(self.action, Action::Nothing | Action::Observe)
             || self.obstacle.is_some()
@@ -57,10 +57,10 @@ impl Forecast {
     }
 }
 
-impl Rehearsal {
-    pub async fn forecast(&self, follows: bool) -> Forecast {
+impl ObjectRun {
+    pub async fn planned_change(&self, follows: bool) -> PlannedChange {
         let (action, status) = (self.action(), &self.after.status);
-        let made = self.cloud.notes.lock().made.as_ref().map(|made| made.found.name.clone());
+        let made = self.cloud.notes.lock().made.as_ref().map(|made| made.meta.name.clone());
         let id = match action {
             Action::Create => made.flatten(),
             _ => self.before.status.id.clone().or(status.id.clone()),
@@ -78,7 +78,7 @@ impl Rehearsal {
             Action::Create | Action::Recreate => self.edits_from(&Actual::default(), &Applied::new()).await,
             Action::Delete | Action::Retain => Vec::new(),
             _ if action == Action::Replace || is_unchangeable => {
-                let old = id.as_ref().and_then(|id| self.cloud.notes.lock().settings.get(id).cloned());
+                let old = id.as_ref().and_then(|id| self.cloud.notes.lock().attributes.get(id).cloned());
                 self.edits_from(&old.unwrap_or_default(), &self.before.status.applied).await
             }
             _ => self.writes(),
@@ -87,7 +87,7 @@ impl Rehearsal {
         let left_alone =
             status.drift.iter().filter(is_shown).filter(|_| !self.after.deleting).cloned().collect();
         let remarks = self.remarks(action);
-        Forecast {
+        PlannedChange {
             key: self.before.key.clone(),
             action,
             id,
@@ -139,7 +139,7 @@ impl Rehearsal {
 
     async fn desired(&self) -> Option<Fields> {
         let resolved = resolve(&self.engine, self.model, &mut Arc::clone(&self.after)).await?;
-        let mut fields = resolved.wanted.ok()?.fields;
+        let mut fields = resolved.desired.ok()?.fields;
         fields.add_tags(&resolved.common.ok()?.tags);
         Some(fields)
     }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::plan::Wake;
+use crate::plan::Requeue;
 
 const FIRST_POLL: Duration = Duration::from_millis(200);
 const LONGEST_POLL: Duration = Duration::from_secs(10);
@@ -19,15 +19,15 @@ pub struct Backoff {
 
 impl Backoff {
     /// `jitter` lies in `0.0..1.0`, and takes up to half off, so that objects do not retry in step.
-    pub fn next(&mut self, wake: Wake, refresh_interval: Duration, jitter: f64) -> Option<Duration> {
-        let (count, first, longest) = match wake {
-            Wake::Idle => {
+    pub fn next(&mut self, requeue: Requeue, refresh_interval: Duration, jitter: f64) -> Option<Duration> {
+        let (count, first, longest) = match requeue {
+            Requeue::Idle => {
                 *self = Self::default();
                 return None;
             }
-            Wake::Poll => (&mut self.polls, FIRST_POLL, LONGEST_POLL.min(refresh_interval)),
-            Wake::Retry => (&mut self.failures, FIRST_RETRY, refresh_interval),
-            Wake::Stalled => {
+            Requeue::Poll => (&mut self.polls, FIRST_POLL, LONGEST_POLL.min(refresh_interval)),
+            Requeue::Retry => (&mut self.failures, FIRST_RETRY, refresh_interval),
+            Requeue::Stalled => {
                 (&mut self.failures, FIRST_STALLED_RETRY, refresh_interval.saturating_mul(STALLED_INTERVALS))
             }
         };
@@ -50,11 +50,11 @@ mod tests {
     #[test]
     fn retries_double_up_to_the_refresh_interval_and_start_over_after_success() {
         let mut backoff = Backoff::default();
-        let mut retry = || backoff.next(Wake::Retry, INTERVAL, 0.0).unwrap().as_secs_f64();
+        let mut retry = || backoff.next(Requeue::Retry, INTERVAL, 0.0).unwrap().as_secs_f64();
         let delays: Vec<f64> = (0..100).map(|_| retry()).collect();
         assert_eq!(delays[..8], [0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 30.0, 30.0]);
         assert_eq!(delays[99], 30.0);
-        assert_eq!(backoff.next(Wake::Idle, INTERVAL, 0.0), None);
-        assert_eq!(backoff.next(Wake::Retry, INTERVAL, 0.5), Some(Duration::from_millis(375)));
+        assert_eq!(backoff.next(Requeue::Idle, INTERVAL, 0.0), None);
+        assert_eq!(backoff.next(Requeue::Retry, INTERVAL, 0.5), Some(Duration::from_millis(375)));
     }
 }

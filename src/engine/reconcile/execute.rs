@@ -7,9 +7,9 @@ use std::{
 
 use tokio::time::{Instant, sleep_until};
 
-use super::{Reconciler, Turn};
+use super::{Pass, Reconciler};
 use crate::{
-    engine::ports::Place,
+    engine::ports::CallContext,
     kinds::{Create, Update},
     plan::{
         Answer, Change, Failure, FailureClass, Scope, Write,
@@ -23,17 +23,17 @@ impl Reconciler<'_> {
     /// Sends the write once, and remembers the answer for the planner.
     pub async fn send(
         &mut self,
-        turn: &Turn,
+        pass: &Pass,
         scope: &Scope,
         write: Write,
         intent_at: Instant,
     ) -> Option<Failure> {
         let token = self.object.status.pending_operation.as_ref()?.token.clone();
         // Whoever finds the intent waits a window for it to land, so it must not be sent much later.
-        let allowed = (self.engine.config.settings.window / 2).min(LONGEST_DEADLINE);
+        let allowed = (self.engine.config.options.window / 2).min(LONGEST_DEADLINE);
         let deadline = intent_at + allowed;
         // Cut off in the queue for a rate limit, a call would count as one that may have landed.
-        let at = Place { send_by: Some(intent_at + allowed / 2), ..self.place(scope) };
+        let at = CallContext { send_by: Some(intent_at + allowed / 2), ..self.call_context(scope) };
         let cloud = &self.engine.ports.cloud;
         let mut failed_batches = Vec::new();
         let mut result = match write {
@@ -42,7 +42,7 @@ impl Reconciler<'_> {
                 before(deadline, cloud.create(at, create)).await.map(Answer::Created)
             }
             Write::Update { id, changes } => {
-                failed_batches = self.update(turn, at, &id, changes, deadline).await;
+                failed_batches = self.update(pass, at, &id, changes, deadline).await;
                 Ok(Answer::Done)
             }
             Write::Delete { id, token } => {
@@ -54,7 +54,7 @@ impl Reconciler<'_> {
             }
         };
         let failures = failed_batches.iter_mut().map(|(_, failure)| failure).chain(result.as_mut().err());
-        self.memory.escalate(failures, self.engine.now().uptime, self.engine.config.settings.window);
+        self.memory.escalate(failures, self.engine.now().uptime, self.engine.config.options.window);
         let result = failed_batches.first().map_or(result, |(_, failure)| Err(failure.clone()));
         let failure = result.as_ref().err().cloned();
         if let Some(failure) = &failure {
@@ -67,7 +67,7 @@ impl Reconciler<'_> {
         self.memory.note_answer(&token, result.unwrap_or_else(Answer::Failed), failed_groups.collect());
         // By the next turn, another controller may have cleared the intent from status.
         let (pending, window) =
-            (self.object.status.pending_operation.as_ref(), self.engine.config.settings.window);
+            (self.object.status.pending_operation.as_ref(), self.engine.config.options.window);
         self.memory.advance(pending, self.engine.now().uptime, window);
         failure
     }
@@ -75,8 +75,8 @@ impl Reconciler<'_> {
     /// Returns the batches that failed. One failing, say by an organisation's policy, stops no other.
     async fn update(
         &mut self,
-        turn: &Turn,
-        at: Place<'_>,
+        pass: &Pass,
+        at: CallContext<'_>,
         id: &str,
         changes: Vec<Change>,
         deadline: Instant,
@@ -95,13 +95,13 @@ impl Reconciler<'_> {
             let sent: Vec<Change> = changes.iter().cloned().chain(carried).collect();
             let token = self.engine.ports.host.token();
             let write = async {
-                let present = turn.listed(id)?;
+                let present = pass.listed(id)?;
                 // An object with a broken spec can still be released, and put back together.
-                let wanted = turn.wanted().map_or(&present.spec, |wanted| &wanted.spec);
+                let desired = pass.desired().map_or(&present.spec, |desired| &desired.spec);
                 self.engine
                     .ports
                     .cloud
-                    .update(at, Update { wanted, present, changes: &sent, token: &token })
+                    .update(at, Update { wanted: desired, present, changes: &sent, token: &token })
                     .await
             };
             match before(deadline, write).await {

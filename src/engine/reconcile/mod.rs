@@ -8,20 +8,20 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use tokio::time::Instant;
 
-use self::resolve::{Resolved, resolve};
+use self::resolve::{ResolvedSpec, resolve};
 use super::{
     Engine,
-    ports::{ClusterError, Errand},
-    refresh::sweep::Hint,
+    ports::{ClusterError, Priority},
+    refresh::sweep::Snapshot,
 };
 use crate::{
     api::Object,
-    kinds::{Listed, Model},
-    plan::{self, Facts, Failure, Memory, Now, Plan, Seen, Step, Wake},
+    kinds::{Model, Observed},
+    plan::{self, Failure, Input, Memory, Now, Observations, Plan, Requeue, Step},
 };
 
 /// An object that keeps having more to do gives up its place in the lane after this many turns.
-const MAX_TURNS: usize = 12;
+const MAX_PASSES: usize = 12;
 
 pub struct Reconciler<'a> {
     pub engine: &'a Engine,
@@ -30,16 +30,16 @@ pub struct Reconciler<'a> {
     pub memory: &'a mut Memory,
     /// Whether a sweep saw other resources with the owner tag than status knows of.
     pub others_expected: bool,
-    pub errand: Errand,
+    pub priority: Priority,
 }
 
 /// The facts gathered for one decision. Any write outdates them.
-pub struct Turn {
-    pub resolved: Resolved,
+pub struct Pass {
+    pub resolved: ResolvedSpec,
     pub now: Now,
-    pub seen: Seen,
+    pub observations: Observations,
     /// Resources as the kind read them, by ID.
-    pub listed: BTreeMap<String, Listed>,
+    pub listed: BTreeMap<String, Observed>,
 }
 
 impl<'a> Reconciler<'a> {
@@ -49,50 +49,50 @@ impl<'a> Reconciler<'a> {
         object: Arc<Object>,
         memory: &'a mut Memory,
     ) -> Self {
-        Self { engine, model, object, memory, others_expected: false, errand: Errand::Urgent }
+        Self { engine, model, object, memory, others_expected: false, priority: Priority::Urgent }
     }
 
     pub fn into_object(self) -> Arc<Object> {
         self.object
     }
 
-    pub async fn reconcile(&mut self) -> Wake {
+    pub async fn reconcile(&mut self) -> Requeue {
         let mut failure = None;
-        for _ in 0..MAX_TURNS {
-            match self.take_turn(&mut failure).await {
+        for _ in 0..MAX_PASSES {
+            match self.run_pass(&mut failure).await {
                 Ok(None) => {}
-                Ok(Some(wake)) => return wake,
+                Ok(Some(requeue)) => return requeue,
                 Err(ClusterError::Stale) if self.read_object_again().await => {}
                 Err(error) => {
                     tracing::warn!(%error, "cannot write to Kubernetes");
-                    return Wake::Retry;
+                    return Requeue::Retry;
                 }
             }
         }
-        Wake::Retry
+        Requeue::Retry
     }
 
     /// Returns when to wake, or `None` if there is more to do now.
-    async fn take_turn(&mut self, failure: &mut Option<Failure>) -> Result<Option<Wake>, ClusterError> {
+    async fn run_pass(&mut self, failure: &mut Option<Failure>) -> Result<Option<Requeue>, ClusterError> {
         let generation = self.object.generation;
         // This turn sees the neighbours as they are now. After a failure, their news is a reason to retry.
         if failure.is_none() {
             self.engine.store.lock().forget_neighbours(&self.object);
         }
-        let Some(mut turn) = self.begin_turn().await else { return Ok(Some(Wake::Idle)) };
+        let Some(mut pass) = self.begin_pass().await else { return Ok(Some(Requeue::Idle)) };
         // A failure says nothing about a spec that has been edited since.
         failure.take_if(|_| self.object.generation != generation);
-        turn.seen.failure = failure.clone();
-        let plan = self.observe_and_plan(&mut turn).await;
+        pass.observations.failure = failure.clone();
+        let plan = self.observe_and_plan(&mut pass).await;
         if self.engine.stopping.is_cancelled() && matches!(plan.step, Step::Send(..)) {
-            return Ok(Some(Wake::Idle));
+            return Ok(Some(Requeue::Idle));
         }
         let intent_written_after = Instant::now();
         self.record(&plan).await?;
         match plan.step {
-            Step::Wait(wake) => return Ok(Some(wake)),
+            Step::Wait(requeue) => return Ok(Some(requeue)),
             Step::Send(scope, write) => {
-                *failure = self.send(&turn, &scope, write, intent_written_after).await
+                *failure = self.send(&pass, &scope, write, intent_written_after).await
             }
             Step::WriteOutputs { name, version, data } => {
                 *failure =
@@ -101,55 +101,55 @@ impl<'a> Reconciler<'a> {
             Step::AddFinalizer => self.set_finalizer(true).await?,
             Step::RemoveFinalizer => {
                 self.set_finalizer(false).await?;
-                return Ok(Some(Wake::Idle));
+                return Ok(Some(Requeue::Idle));
             }
-            Step::Save | Step::Look(_) => {}
+            Step::Save | Step::Read(_) => {}
         }
         Ok(None)
     }
 
     /// Plans from what a sweep saw. Returns whether all is as it should be; anything else calls
     /// for a reconcile, which reads again before it writes.
-    pub async fn glance(&mut self, hint: Hint) -> bool {
-        self.errand = Errand::Routine;
-        let Some(mut turn) = self.begin_turn().await else { return true };
-        hint.fill(&mut turn, &self.object.status);
-        let plan = self.observe_and_plan(&mut turn).await;
-        plan.step == Step::Wait(Wake::Idle) && plan.status == self.object.status
+    pub async fn check(&mut self, snapshot: Snapshot) -> bool {
+        self.priority = Priority::Routine;
+        let Some(mut pass) = self.begin_pass().await else { return true };
+        snapshot.fill(&mut pass, &self.object.status);
+        let plan = self.observe_and_plan(&mut pass).await;
+        plan.step == Step::Wait(Requeue::Idle) && plan.status == self.object.status
     }
 
     /// `None` once the object is gone, or has become another controller's.
-    async fn begin_turn(&mut self) -> Option<Turn> {
+    async fn begin_pass(&mut self) -> Option<Pass> {
         let resolved = resolve(self.engine, self.model, &mut self.object).await?;
         let now = self.engine.now();
-        let window = self.engine.config.settings.window;
+        let window = self.engine.config.options.window;
         self.memory.advance(self.object.status.pending_operation.as_ref(), now.uptime, window);
         self.memory.note_generation(self.object.generation, now.uptime);
-        Some(Turn { resolved, now, seen: Seen::default(), listed: BTreeMap::new() })
+        Some(Pass { resolved, now, observations: Observations::default(), listed: BTreeMap::new() })
     }
 
-    async fn observe_and_plan(&mut self, turn: &mut Turn) -> Plan {
+    async fn observe_and_plan(&mut self, pass: &mut Pass) -> Plan {
         let fresh_token = self.engine.ports.host.token();
         loop {
-            let plan = plan::plan(&Facts {
-                settings: &self.engine.config.settings,
+            let plan = plan::plan(&Input {
+                options: &self.engine.config.options,
                 kind: self.model.info(),
                 object: &self.object,
-                common: turn.resolved.common.as_ref(),
-                wanted: turn.resolved.wanted.as_ref(),
-                access: turn.resolved.access.as_ref(),
-                missing_secrets: &turn.resolved.missing_secrets,
-                cycle: &turn.resolved.cycle,
-                references: &turn.resolved.references,
-                dependants: &turn.resolved.dependants,
+                common: pass.resolved.common.as_ref(),
+                desired: pass.resolved.desired.as_ref(),
+                access: pass.resolved.access.as_ref(),
+                missing_secrets: &pass.resolved.missing_secrets,
+                cycle: &pass.resolved.cycle,
+                references: &pass.resolved.references,
+                dependants: &pass.resolved.dependants,
                 others_expected: self.others_expected,
-                seen: &turn.seen,
+                observations: &pass.observations,
                 memory: self.memory,
-                now: turn.now,
+                now: pass.now,
                 fresh_token: &fresh_token,
             });
-            let Step::Look(lookup) = plan.step else {
-                if turn.seen.failure.is_none() && !turn.seen.reads.is_empty() {
+            let Step::Read(lookup) = plan.step else {
+                if pass.observations.failure.is_none() && !pass.observations.reads.is_empty() {
                     self.engine
                         .store
                         .lock()
@@ -158,9 +158,9 @@ impl<'a> Reconciler<'a> {
                 }
                 return plan;
             };
-            if let Err(failure) = self.look(turn, lookup).await {
+            if let Err(failure) = self.read(pass, lookup).await {
                 tracing::warn!(%failure, "a read failed");
-                (turn.seen.failure, turn.seen.read_failed) = (Some(failure), true);
+                (pass.observations.failure, pass.observations.read_failed) = (Some(failure), true);
             }
         }
     }

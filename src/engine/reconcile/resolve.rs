@@ -7,15 +7,15 @@ use serde_json::Value;
 use crate::{
     api::{CommonSpec, Key, MAX_TAGS, Object, SecretKey},
     engine::Engine,
-    kinds::{self, Known, Model},
-    plan::{self, Dependant, Grant, Identity, Reference, Refusal, Wanted},
+    kinds::{self, Model, Resolved},
+    plan::{self, Dependant, Desired, Grant, Identity, Refusal, ResolvedRef},
 };
 
-pub struct Resolved {
+pub struct ResolvedSpec {
     pub common: Result<CommonSpec, String>,
-    pub wanted: Result<Wanted, String>,
+    pub desired: Result<Desired, String>,
     pub access: Option<Result<Grant, Refusal>>,
-    pub references: Vec<Reference>,
+    pub references: Vec<ResolvedRef>,
     pub missing_secrets: Vec<String>,
     pub cycle: Vec<Key>,
     pub dependants: Vec<Dependant>,
@@ -27,17 +27,17 @@ pub async fn resolve(
     engine: &Engine,
     model: &dyn Model,
     object: &mut std::sync::Arc<Object>,
-) -> Option<Resolved> {
+) -> Option<ResolvedSpec> {
     let mut resolved = {
         let (store, key) = (engine.store.lock(), object.key.clone());
         *object = store.get(&key, &object.uid).filter(|object| engine.config.shard.holds(object))?;
         let common = store.entry(&key)?.common.as_deref().cloned().map_err(Clone::clone);
         let replaces = object.status.previous.is_some()
             || common.as_ref().is_ok_and(|common| common.replace_policy.is_some());
-        Resolved {
+        ResolvedSpec {
             common,
-            wanted: Err(String::new()),
-            access: store.access(&engine.config.settings, &key),
+            desired: Err(String::new()),
+            access: store.access(&engine.config.options, &key),
             references: store.references(&key),
             missing_secrets: Vec::new(),
             cycle: store.cycle(&key),
@@ -46,7 +46,7 @@ pub async fn resolve(
     };
     let written = object.spec.unpack();
     let grant = resolved.access.as_ref().and_then(|access| access.as_ref().ok());
-    let mut known = Known { references: &resolved.references, ..Known::default() };
+    let mut known = Resolved { references: &resolved.references, ..Resolved::default() };
     if let (Ok(common), Some(grant)) = (&mut resolved.common, grant) {
         common.tags =
             grant.terms.default_tags.clone().into_iter().chain(std::mem::take(&mut common.tags)).collect();
@@ -56,11 +56,11 @@ pub async fn resolve(
                 read_secrets(engine, &object.key.namespace, model.secrets(&written)).await;
         }
     }
-    resolved.wanted = resolved.common.clone().and_then(|common| {
-        let wanted = |spec: &Value| wanted(engine, model, &object.key, spec, &common, &known);
+    resolved.desired = resolved.common.clone().and_then(|common| {
+        let desired = |spec: &Value| desired(engine, model, &object.key, spec, &common, &known);
         // An edit since the replacement began may rule out what it was to take over.
         let carried = plan::with_carried_over(&model.info(), &written, &common.ignore_fields, &object.status);
-        carried.and_then(|spec| wanted(&spec).ok()).map_or_else(|| wanted(&written), Ok)
+        carried.and_then(|spec| desired(&spec).ok()).map_or_else(|| desired(&written), Ok)
     });
     Some(resolved)
 }
@@ -80,20 +80,20 @@ async fn read_secrets(
     (values, missing)
 }
 
-fn wanted(
+fn desired(
     engine: &Engine,
     model: &dyn Model,
     key: &Key,
     written: &Value,
     common: &CommonSpec,
-    known: &Known<'_>,
-) -> Result<Wanted, String> {
+    known: &Resolved<'_>,
+) -> Result<Desired, String> {
     let (spec, fields) = model.resolve(written, known)?;
     if !common.ignore_fields.is_empty() {
         plan::check_ignored(&common.ignore_fields, &model.schema(), &fields)?;
     }
     let is_unknown = |kind: &str| engine.store.lock().model(kind).is_none();
-    let named = known.references.iter().map(|reference| reference.mention.kind);
+    let named = known.references.iter().map(|reference| reference.reference.kind);
     let mut named = named.chain(common.depends_on.iter().map(|other| other.kind.as_str()));
     if let Some(kind) = named.find(|&kind| is_unknown(kind) && kinds::by_name(kind).is_some()) {
         return Err(format!(
@@ -113,11 +113,11 @@ fn wanted(
         _ if model.info().identity == Identity::Id => None,
         Some(name) => Some(name.to_owned()),
         None => {
-            let (_, unresolved) = model.resolve(written, &Known::default())?;
-            let cluster = &engine.config.settings.cluster;
+            let (_, unresolved) = model.resolve(written, &Resolved::default())?;
+            let cluster = &engine.config.options.cluster;
             let name = plan::default_name(cluster, key, common.region.as_deref(), &unresolved);
             Some(plan::without_reserved_prefix(name, model.info().reserved_prefixes))
         }
     };
-    Ok(Wanted { name_is_default: given.is_none(), spec, fields, name })
+    Ok(Desired { name_is_default: given.is_none(), spec, fields, name })
 }

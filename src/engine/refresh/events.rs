@@ -6,10 +6,10 @@ use tokio::time::sleep;
 
 use crate::{
     api::Object,
-    aws::{Change, Message, Queue},
-    engine::{Engine, cache::mailbox::Notice, queue::backoff::Backoff},
+    aws::{ChangeEvent, EventQueue, Message},
+    engine::{Engine, cache::mailbox::Notification, queue::backoff::Backoff},
     kinds,
-    plan::{Failure, Suspect, Wake},
+    plan::{Actor, Failure, Requeue},
 };
 
 const LONGEST_PAUSE: Duration = Duration::from_secs(15);
@@ -17,7 +17,7 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(15);
 /// What became of a message, as the metric calls it.
 pub const OUTCOMES: [&str; 4] = ["refreshed", "unrelated", "own", "malformed"];
 
-pub async fn run(engine: Arc<Engine>, queue: Arc<Queue>) {
+pub async fn run(engine: Arc<Engine>, queue: Arc<EventQueue>) {
     let listen = async {
         let mut backoff = Backoff::default();
         loop {
@@ -30,8 +30,8 @@ pub async fn run(engine: Arc<Engine>, queue: Arc<Queue>) {
                 Ok(()) if backoff.is_failing() => tracing::info!("the events queue is back"),
                 Ok(()) => {}
             }
-            let wake = if outcome.is_ok() { Wake::Idle } else { Wake::Retry };
-            if let Some(pause) = backoff.next(wake, LONGEST_PAUSE, engine.ports.host.jitter()) {
+            let requeue = if outcome.is_ok() { Requeue::Idle } else { Requeue::Retry };
+            if let Some(pause) = backoff.next(requeue, LONGEST_PAUSE, engine.ports.host.jitter()) {
                 sleep(pause).await;
             }
         }
@@ -39,7 +39,7 @@ pub async fn run(engine: Arc<Engine>, queue: Arc<Queue>) {
     engine.stopping.run_until_cancelled(listen).await;
 }
 
-async fn receive(engine: &Engine, queue: &Queue) -> Result<(), Failure> {
+async fn receive(engine: &Engine, queue: &EventQueue) -> Result<(), Failure> {
     let [refreshed, unrelated, own, malformed] = OUTCOMES;
     let delivery = queue.receive().await?;
     for message in &delivery.messages {
@@ -54,8 +54,8 @@ async fn receive(engine: &Engine, queue: &Queue) -> Result<(), Failure> {
 }
 
 /// Returns how many objects were told.
-fn deliver(engine: &Engine, change: &Change) -> usize {
-    let suspect = change.actor.clone().map(|actor| Suspect { actor, acted_at: change.time });
+fn deliver(engine: &Engine, change: &ChangeEvent) -> usize {
+    let actor = change.actor.clone().map(|actor| Actor { actor, acted_at: change.time });
     let mut told = 0;
     for kind in kinds::ALL {
         let Some(named) = kind.events().named_in(change) else { continue };
@@ -68,7 +68,7 @@ fn deliver(engine: &Engine, change: &Change) -> usize {
         };
         for entry in engine.store.lock().entries_of(kind.info().name).filter(|entry| is_named(&entry.object))
         {
-            entry.mailbox.notice(Notice { event: change.id.clone(), suspect: suspect.clone() });
+            entry.mailbox.notification(Notification { event: change.id.clone(), actor: actor.clone() });
             told += 1;
         }
     }

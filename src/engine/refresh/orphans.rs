@@ -11,9 +11,9 @@ use crate::{
     },
     engine::{
         Engine,
-        ports::{Errand, Place},
+        ports::{CallContext, Priority},
     },
-    plan::{Event, Found},
+    plan::{Event, ResourceMeta},
 };
 
 /// Names are read one by one, so a large account is worked through over several sweeps.
@@ -36,12 +36,22 @@ impl Orphans {
     }
 
     /// `tagged` is all that carries the cluster's tag.
-    pub async fn report(&mut self, engine: &Engine, at: Place<'_>, tagged: impl Iterator<Item = &Found>) {
+    pub async fn report(
+        &mut self,
+        engine: &Engine,
+        at: CallContext<'_>,
+        tagged: impl Iterator<Item = &ResourceMeta>,
+    ) {
         self.examine(engine, at, tagged).await;
         engine.ports.metrics.note_orphans(at, self.suspected.intersection(&self.reported).count());
     }
 
-    async fn examine(&mut self, engine: &Engine, at: Place<'_>, tagged: impl Iterator<Item = &Found>) {
+    async fn examine(
+        &mut self,
+        engine: &Engine,
+        at: CallContext<'_>,
+        tagged: impl Iterator<Item = &ResourceMeta>,
+    ) {
         let objects = engine.store.lock().of_kind(at.kind);
         let owners: BTreeSet<String> = objects.iter().map(|object| ownership::owner(&object.key)).collect();
         let bound: BTreeSet<&String> = objects.iter().flat_map(|object| object.status.ids()).collect();
@@ -64,7 +74,7 @@ impl Orphans {
     }
 
     /// Reads the tags of each name that no object holds, new names first.
-    pub async fn search_names(&mut self, engine: &Engine, at: Place<'_>, names: Vec<String>) {
+    pub async fn search_names(&mut self, engine: &Engine, at: CallContext<'_>, names: Vec<String>) {
         let objects = engine.store.lock().of_kind(at.kind);
         let held: BTreeSet<&String> = objects.iter().flat_map(|object| names_of(object)).collect();
         let names: BTreeSet<String> = names.into_iter().filter(|name| !held.contains(name)).collect();
@@ -72,7 +82,7 @@ impl Orphans {
         self.reported.retain(|name| names.contains(name));
 
         let mut tagged = Vec::new();
-        let lasts = engine.config.settings.window.saturating_mul(WINDOWS_CLEARED);
+        let lasts = engine.config.options.window.saturating_mul(WINDOWS_CLEARED);
         let by_age = names.into_iter().map(|name| (self.cleared.get(&name).copied(), name));
         let due: BTreeSet<_> = by_age.filter(|(at, _)| at.is_none_or(|at| at.elapsed() >= lasts)).collect();
         for (_, name) in due.into_iter().take(NAMES_PER_SWEEP) {
@@ -80,17 +90,17 @@ impl Orphans {
             match engine
                 .ports
                 .cloud
-                .read(Place { errand: Errand::Routine, ..at }, std::slice::from_ref(&name))
+                .read(CallContext { priority: Priority::Routine, ..at }, std::slice::from_ref(&name))
                 .await
             {
-                Err(failure) if failure.is_passing() => continue,
+                Err(failure) if failure.is_transient() => continue,
                 Err(_) => {}
                 Ok(listed) if listed.is_empty() => continue,
-                Ok(listed) => tagged.extend(listed.into_iter().map(|listed| listed.found)),
+                Ok(listed) => tagged.extend(listed.into_iter().map(|listed| listed.meta)),
             }
             self.cleared.insert(name, Instant::now());
         }
-        tagged.retain(|found| found.tag(ownership::CLUSTER) == Some(&engine.config.settings.cluster));
+        tagged.retain(|found| found.tag(ownership::CLUSTER) == Some(&engine.config.options.cluster));
         self.examine(engine, at, tagged.iter()).await;
         engine.ports.metrics.note_orphans(at, self.reported.len());
         self.cleared.retain(|name, _| !self.suspected.contains(name) || self.reported.contains(name));

@@ -17,11 +17,11 @@ use crate::{
     },
     engine::{
         Engine,
-        ports::{Errand, Place},
-        reconcile::Turn,
+        ports::{CallContext, Priority},
+        reconcile::Pass,
     },
-    kinds::{Listed, Survey, Surveyed},
-    plan::{Failure, Found, Scope},
+    kinds::{Observed, PackedObserved, Scan},
+    plan::{Failure, ResourceMeta, Scope},
 };
 
 /// After this many failed sweeps in a row, each object reads for itself and shows what it meets.
@@ -29,25 +29,25 @@ const FAILURES_BEFORE_TELLING: u32 = 3;
 
 /// What a sweep saw of one object's resources. The default says only that it is time to look.
 #[derive(Default)]
-pub struct Hint {
-    bound: Option<Box<Surveyed>>,
+pub struct Snapshot {
+    bound: Option<Box<PackedObserved>>,
     /// The other resources with its owner tag.
-    others: Option<Vec<Found>>,
+    others: Option<Vec<ResourceMeta>>,
     /// Whether the object was still setting its resource up when the sweep began.
     saw_setup: bool,
 }
 
-impl Hint {
-    pub fn fill(self, turn: &mut Turn, status: &Status) {
+impl Snapshot {
+    pub fn fill(self, pass: &mut Pass, status: &Status) {
         // The object may have been bound to another resource since the sweep began.
-        if let Some(listed) = self.bound.filter(|listed| Some(&listed.found.id) == status.id.as_ref()) {
-            turn.saw(listed.unpack());
+        if let Some(listed) = self.bound.filter(|listed| Some(&listed.meta.id) == status.id.as_ref()) {
+            pass.saw(listed.unpack());
         }
-        turn.seen.owned = self.others;
+        pass.observations.owned = self.others;
     }
 
     pub fn shows_others(&self, status: &Status) -> bool {
-        let is_other = |found: &Found| found.is_alive() && status.ids().all(|id| *id != found.id);
+        let is_other = |found: &ResourceMeta| found.is_alive() && status.ids().all(|id| *id != found.id);
         !status.duplicates.is_empty() || self.others.iter().flatten().any(is_other)
     }
 
@@ -59,24 +59,24 @@ impl Hint {
 
 /// What is kept from one sweep of an account and region to the next.
 #[derive(Default)]
-struct Region {
+struct SweepState {
     failures: u32,
     orphans: Orphans,
 }
 
 /// The credentials and the region of one listing.
-type Site = (Option<Role>, String);
-type BySite = BTreeMap<Site, Vec<Arc<Object>>>;
+type SweepScope = (Option<Role>, String);
+type ByScope = BTreeMap<SweepScope, Vec<Arc<Object>>>;
 
 /// A kind without objects can only have orphans, so such kinds take turns: one in each interval.
-pub struct Rota {
+pub struct Schedule {
     kinds: usize,
     until_turn: usize,
     /// The intervals for which the kind still counts as in use, as a create may yet land.
     lingering: usize,
 }
 
-impl Rota {
+impl Schedule {
     pub fn new(position: usize, kinds: usize) -> Self {
         Self { kinds, until_turn: position, lingering: 0 }
     }
@@ -90,29 +90,29 @@ impl Rota {
 }
 
 /// Each site is swept on its own, so a slow one only misses its own turns.
-pub async fn run(engine: Arc<Engine>, kind: &'static str, mut rota: Rota) {
+pub async fn run(engine: Arc<Engine>, kind: &'static str, mut schedule: Schedule) {
     let sweeps = async {
         // A site is kept after its last object has gone, since orphans may yet turn up there.
         // Its state is `None` while it is being swept.
-        let mut sites: BTreeMap<Site, Option<Region>> = BTreeMap::new();
+        let mut scopes: BTreeMap<SweepScope, Option<SweepState>> = BTreeMap::new();
         let mut running = FuturesUnordered::new();
         let mut ticks = interval(engine.config.refresh_interval);
         ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
         loop {
             tokio::select! {
                 biased;
-                Some((site, region)) = running.next() => drop(sites.insert(site, Some(region))),
+                Some((scope_key, region)) = running.next() => drop(scopes.insert(scope_key, Some(region))),
                 _ = ticks.tick() => {
-                    let (mut objects, roles) = objects_by_site(&engine, kind);
-                    for site in objects.keys() {
-                        sites.entry(site.clone()).or_insert_with(|| Some(Region::default()));
+                    let (mut objects, roles) = objects_by_scope(&engine, kind);
+                    for scope_key in objects.keys() {
+                        scopes.entry(scope_key.clone()).or_insert_with(|| Some(SweepState::default()));
                     }
-                    sites.retain(|(role, _), region| roles.contains(role) || region.is_none());
-                    let is_due = rota.is_due(engine.store.lock().has_any(kind));
-                    for (site, region) in &mut sites {
-                        let objects = objects.remove(site).unwrap_or_default();
+                    scopes.retain(|(role, _), region| roles.contains(role) || region.is_none());
+                    let is_due = schedule.is_due(engine.store.lock().has_any(kind));
+                    for (scope_key, region) in &mut scopes {
+                        let objects = objects.remove(scope_key).unwrap_or_default();
                         let region = region.take_if(|region| is_due || region.orphans.has_suspects());
-                        running.extend(region.map(|region| region.sweep(&engine, kind, site.clone(), objects)));
+                        running.extend(region.map(|region| region.sweep(&engine, kind, scope_key.clone(), objects)));
                     }
                 }
             }
@@ -122,82 +122,82 @@ pub async fn run(engine: Arc<Engine>, kind: &'static str, mut rota: Rota) {
 }
 
 /// This controller's objects that may use their Account, and all credentials that it may use at all.
-fn objects_by_site(engine: &Engine, kind: &'static str) -> (BySite, BTreeSet<Option<Role>>) {
-    let (store, settings) = (engine.store.lock(), &engine.config.settings);
-    let mut sites = BySite::new();
+fn objects_by_scope(engine: &Engine, kind: &'static str) -> (ByScope, BTreeSet<Option<Role>>) {
+    let (store, options) = (engine.store.lock(), &engine.config.options);
+    let mut scopes = ByScope::new();
     let shard = &engine.config.shard;
     let accounts = store.accounts().iter().filter(|(name, _)| shard.holds_account(name));
     let mut roles: BTreeSet<Option<Role>> =
         accounts.filter_map(|(_, account)| Some(account.spec.as_ref().ok()?.role())).collect();
-    let has_own_credentials = !settings.require_account && !store.accounts().contains_key(account::DEFAULT);
+    let has_own_credentials = !options.require_account && !store.accounts().contains_key(account::DEFAULT);
     if has_own_credentials && shard.holds_account(account::DEFAULT) {
-        sites.entry((None, settings.default_region.clone())).or_default();
+        scopes.entry((None, options.default_region.clone())).or_default();
         roles.insert(None);
     }
     for object in store.of_kind(kind).into_iter().filter(|object| shard.holds(object)) {
-        let Some(Ok(grant)) = store.access(settings, &object.key) else { continue };
+        let Some(Ok(grant)) = store.access(options, &object.key) else { continue };
         if let Some(region) = object.status.region.clone() {
             roles.insert(grant.terms.role());
-            sites.entry((grant.terms.role(), region)).or_default().push(object);
+            scopes.entry((grant.terms.role(), region)).or_default().push(object);
         }
     }
-    (sites, roles)
+    (scopes, roles)
 }
 
-impl Region {
+impl SweepState {
     async fn sweep(
         mut self,
         engine: &Engine,
         kind: &'static str,
-        site: Site,
+        scope_key: SweepScope,
         mut objects: Vec<Arc<Object>>,
-    ) -> (Site, Self) {
+    ) -> (SweepScope, Self) {
         objects.retain(|object| object.status.id.is_some());
-        let (role, region) = site.clone();
+        let (role, region) = scope_key.clone();
         let swept = async {
             let scope = Scope { account: engine.ports.cloud.account(role.as_ref()).await?, region, role };
             let is_here = |object: &Arc<Object>| object.status.account_id.as_ref() == Some(&scope.account);
             let (here, elsewhere): (Vec<_>, Vec<_>) = objects.iter().cloned().partition(is_here);
-            elsewhere.iter().for_each(|object| deliver(engine, object, Hint::default()));
-            let at = Place { kind, scope: &scope, errand: Errand::Upkeep, send_by: None };
+            elsewhere.iter().for_each(|object| deliver(engine, object, Snapshot::default()));
+            let at = CallContext { kind, scope: &scope, priority: Priority::Upkeep, send_by: None };
             self.list_and_deliver(engine, at, &here).await
         };
         match swept.await {
             Ok(()) => self.failures = 0,
             Err(failure) => {
-                tracing::warn!(kind, region = site.1, %failure, "a refresh failed");
+                tracing::warn!(kind, region = scope_key.1, %failure, "a refresh failed");
                 self.failures = self.failures.saturating_add(1);
                 if self.failures.is_multiple_of(FAILURES_BEFORE_TELLING) {
-                    objects.iter().for_each(|object| deliver(engine, object, Hint::default()));
+                    objects.iter().for_each(|object| deliver(engine, object, Snapshot::default()));
                 }
             }
         }
-        (site, self)
+        (scope_key, self)
     }
 
     async fn list_and_deliver(
         &mut self,
         engine: &Engine,
-        at: Place<'_>,
+        at: CallContext<'_>,
         objects: &[Arc<Object>],
     ) -> Result<(), Failure> {
         let cloud = &engine.ports.cloud;
-        let tagged = match cloud.survey(at, &engine.config.settings.cluster).await? {
-            Survey::Resources(tagged) => tagged,
-            Survey::Names(names) => {
-                objects.iter().for_each(|object| deliver(engine, object, Hint::default()));
+        let tagged = match cloud.scan(at, &engine.config.options.cluster).await? {
+            Scan::Resources(tagged) => tagged,
+            Scan::Names(names) => {
+                objects.iter().for_each(|object| deliver(engine, object, Snapshot::default()));
                 self.orphans.search_names(engine, at, names).await;
                 return Ok(());
             }
         };
-        self.orphans.report(engine, at, tagged.iter().map(|listed| &listed.found)).await;
+        self.orphans.report(engine, at, tagged.iter().map(|listed| &listed.meta)).await;
         let mut others = others_by_owner(&tagged, objects);
 
-        let keyed = |listed: Surveyed| (listed.found.id.clone(), Box::new(listed));
-        let mut by_id: BTreeMap<String, Box<Surveyed>> = tagged.into_iter().map(keyed).collect();
+        let keyed = |listed: PackedObserved| (listed.meta.id.clone(), Box::new(listed));
+        let mut by_id: BTreeMap<String, Box<PackedObserved>> = tagged.into_iter().map(keyed).collect();
         let ids: BTreeSet<&String> = objects.iter().filter_map(|object| object.status.id.as_ref()).collect();
         let missed: Vec<String> = ids.into_iter().filter(|&id| !by_id.contains_key(id)).cloned().collect();
-        by_id.extend(cloud.read(at, &missed).await?.into_iter().map(Listed::pack).map(keyed));
+        by_id.extend(cloud.read(at, &missed).await?.into_iter().map(Observed::pack).map(keyed));
 
         for object in objects {
             let bound = object.status.id.as_ref().and_then(|id| by_id.remove(id));
@@ -205,7 +205,7 @@ impl Region {
             deliver(
                 engine,
                 object,
-                Hint { bound, others: Some(others), saw_setup: object.status.setting_up },
+                Snapshot { bound, others: Some(others), saw_setup: object.status.setting_up },
             );
         }
         Ok(())
@@ -213,11 +213,14 @@ impl Region {
 }
 
 /// What carries each owner tag, apart from the resource that the owner is bound to.
-fn others_by_owner(tagged: &[Surveyed], objects: &[Arc<Object>]) -> BTreeMap<String, Vec<Found>> {
+fn others_by_owner(
+    tagged: &[PackedObserved],
+    objects: &[Arc<Object>],
+) -> BTreeMap<String, Vec<ResourceMeta>> {
     let bound = objects.iter().map(|object| (ownership::owner(&object.key), object.status.id.as_ref()));
     let bound: BTreeMap<String, Option<&String>> = bound.collect();
-    let mut others: BTreeMap<String, Vec<Found>> = BTreeMap::new();
-    for Surveyed { found, .. } in tagged {
+    let mut others: BTreeMap<String, Vec<ResourceMeta>> = BTreeMap::new();
+    for PackedObserved { meta: found, .. } in tagged {
         let owner = found.tag(ownership::OWNER).unwrap_or_default();
         if bound.get(owner).is_some_and(|&id| id != Some(&found.id)) {
             others.entry(owner.to_owned()).or_default().push(found.clone());
@@ -226,8 +229,8 @@ fn others_by_owner(tagged: &[Surveyed], objects: &[Arc<Object>]) -> BTreeMap<Str
     others
 }
 
-fn deliver(engine: &Engine, object: &Object, hint: Hint) {
+fn deliver(engine: &Engine, object: &Object, snapshot: Snapshot) {
     if let Some(mailbox) = engine.store.lock().mailbox(&object.key) {
-        mailbox.refresh(hint);
+        mailbox.refresh(snapshot);
     }
 }

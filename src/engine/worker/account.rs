@@ -7,7 +7,7 @@ use tokio::time::Instant;
 use crate::{
     api::{self, Object, account::AccountSpec},
     engine::{Engine, cache::mailbox::Mailbox, ports::ClusterError},
-    plan::{self, AccountFacts},
+    plan::{self, AccountInput},
 };
 
 pub async fn run(engine: Arc<Engine>, mailbox: Arc<Mailbox>) {
@@ -53,7 +53,7 @@ async fn reconcile(
         Err(why) => Err(why),
     };
     let status =
-        plan::account_status(&AccountFacts { object, users: &users, sign_in, now: engine.now().wall });
+        plan::account_status(&AccountInput { object, users: &users, sign_in, now: engine.now().wall });
     if status != object.status {
         let written = engine.ports.cluster.write_status(object, &status).await?;
         engine.store.lock().update(written);

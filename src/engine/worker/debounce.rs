@@ -10,15 +10,15 @@ const SPACING: Duration = Duration::from_millis(500);
 const SECOND_LOOK_AFTER: Duration = Duration::from_secs(3);
 
 #[derive(Default)]
-pub struct Attention {
+pub struct Debounce {
     last_event: String,
     looks_owed: u8,
     looked_at: Option<Instant>,
 }
 
-impl Attention {
+impl Debounce {
     /// When to look; `None` for a repeat of the last event.
-    pub fn draw(&mut self, event: &str) -> Option<Instant> {
+    pub fn trigger(&mut self, event: &str) -> Option<Instant> {
         if !event.is_empty() && event == self.last_event {
             return None;
         }
@@ -26,16 +26,16 @@ impl Attention {
         Some(self.looked_at.map_or_else(Instant::now, |at| at + SPACING))
     }
 
-    pub fn is_drawn(&self) -> bool {
+    pub fn is_triggered(&self) -> bool {
         self.looks_owed > 0
     }
 
     /// When to look once more, if at all.
     pub fn note_look(&mut self, found_drift: bool) -> Option<Instant> {
-        if self.is_drawn() {
+        if self.is_triggered() {
             self.looked_at = Some(Instant::now());
             self.looks_owed = if found_drift { 0 } else { self.looks_owed - 1 };
         }
-        self.is_drawn().then(|| Instant::now() + SECOND_LOOK_AFTER)
+        self.is_triggered().then(|| Instant::now() + SECOND_LOOK_AFTER)
     }
 }

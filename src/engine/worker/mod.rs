@@ -8,19 +8,19 @@ use std::sync::Arc;
 use tokio::time::Instant;
 use tracing::Instrument;
 
-use self::debounce::Attention;
+use self::debounce::Debounce;
 use super::{
     Engine,
     cache::mailbox::{Mail, Mailbox},
-    ports::Errand,
+    ports::Priority,
     queue::backoff::Backoff,
     reconcile::Reconciler,
-    refresh::sweep::Hint,
+    refresh::sweep::Snapshot,
 };
 use crate::{
     api::Object,
     kinds::Model,
-    plan::{Memory, Wake},
+    plan::{Memory, Requeue},
 };
 
 struct Worker<'a> {
@@ -29,7 +29,7 @@ struct Worker<'a> {
     mailbox: &'a Mailbox,
     memory: Memory,
     backoff: Backoff,
-    attention: Attention,
+    debounce: Debounce,
     /// Whether the last sweep saw other resources with the owner tag than status knows of.
     others_expected: bool,
     /// The version that the last reconcile ended on.
@@ -44,11 +44,11 @@ pub async fn run(engine: Arc<Engine>, mailbox: Arc<Mailbox>) {
     let at_rest = object.is_ready()
         && object.has_finalizer()
         && !object.deleting
-        && object.open_request().is_none()
+        && object.open_refresh().is_none()
         && object.status.pending_operation.is_none();
     // No sweep would come for an object that may not use its Account.
     let at_rest =
-        at_rest && matches!(engine.store.lock().access(&engine.config.settings, &object.key), Some(Ok(_)));
+        at_rest && matches!(engine.store.lock().access(&engine.config.options, &object.key), Some(Ok(_)));
     if at_rest {
         mailbox.forget_neighbours();
     }
@@ -58,7 +58,7 @@ pub async fn run(engine: Arc<Engine>, mailbox: Arc<Mailbox>) {
         mailbox: &mailbox,
         memory: Memory::default(),
         backoff: Backoff::default(),
-        attention: Attention::default(),
+        debounce: Debounce::default(),
         others_expected: false,
         handled: object,
         due: (!at_rest).then(Instant::now),
@@ -81,8 +81,9 @@ impl Worker<'_> {
         self.take_in(&object, &mail);
         if self.due.is_some_and(|due| due <= Instant::now()) {
             Box::pin(self.reconcile(object)).await
-        } else if let Some(hint) = mail.hint.filter(|hint| !hint.is_outdated(&object.status)) {
-            engine.stopping.run_until_cancelled(Box::pin(self.glance(object, hint))).await
+        } else if let Some(snapshot) = mail.snapshot.filter(|snapshot| !snapshot.is_outdated(&object.status))
+        {
+            engine.stopping.run_until_cancelled(Box::pin(self.check(object, snapshot))).await
         } else {
             engine.stopping.run_until_cancelled(mailbox.wait(self.due)).await
         }
@@ -95,33 +96,33 @@ impl Worker<'_> {
         if status_changed || was_edited(&self.handled, object) || mail.neighbour_changed {
             self.wake_by(Instant::now());
         }
-        if let Some(hint) = &mail.hint {
-            self.others_expected = hint.shows_others(&object.status);
+        if let Some(snapshot) = &mail.snapshot {
+            self.others_expected = snapshot.shows_others(&object.status);
         }
-        if let Some(notice) = &mail.notice
-            && let Some(due) = self.attention.draw(&notice.event)
+        if let Some(notification) = &mail.notification
+            && let Some(due) = self.debounce.trigger(&notification.event)
         {
-            self.memory.suspect = notice.suspect.clone().or(self.memory.suspect.take());
+            self.memory.actor = notification.actor.clone().or(self.memory.actor.take());
             self.wake_by(due);
         }
     }
 
     /// A routine refresh can wait long for its budget, so any news cuts it short.
-    async fn glance(&mut self, object: Arc<Object>, hint: Hint) {
+    async fn check(&mut self, object: Arc<Object>, snapshot: Snapshot) {
         let (engine, handled) = (self.engine, &self.handled);
         let mut reconciler = Reconciler::new(engine, self.model, Arc::clone(&object), &mut self.memory);
         reconciler.others_expected = self.others_expected;
-        let glance = async {
-            let _turn = engine.turn(&object, Errand::Routine).await;
+        let check = async {
+            let _permit = engine.permit(&object, Priority::Routine).await;
             // Thousands wait for their turn at once, so the large future is made only after it.
-            Box::pin(reconciler.glance(hint)).await
+            Box::pin(reconciler.check(snapshot)).await
         };
         let is_news = |object: &Object, mail: &Mail| {
-            was_edited(handled, object) || mail.neighbour_changed || mail.notice.is_some()
+            was_edited(handled, object) || mail.neighbour_changed || mail.notification.is_some()
         };
         let needs_work = tokio::select! {
             biased;
-            is_in_order = glance => !is_in_order,
+            is_in_order = check => !is_in_order,
             () = until(engine, self.mailbox, is_news) => false,
         };
         if needs_work {
@@ -130,30 +131,31 @@ impl Worker<'_> {
     }
 
     async fn reconcile(&mut self, object: Arc<Object>) -> Option<()> {
-        let (engine, errand) = (self.engine, errand_of(&object, self.attention.is_drawn()));
+        let (engine, priority) = (self.engine, errand_of(&object, self.debounce.is_triggered()));
         let is_promoted = |object: &Object, mail: &Mail| {
-            errand != Errand::Urgent && errand_of(object, mail.notice.is_some()) == Errand::Urgent
+            priority != Priority::Urgent && errand_of(object, mail.notification.is_some()) == Priority::Urgent
         };
-        let _turn = tokio::select! {
+        let _permit = tokio::select! {
             biased;
             () = engine.stopping.cancelled() => return None,
-            turn = engine.turn(&object, errand) => turn,
+            permit = engine.permit(&object, priority) => permit,
             () = until(engine, self.mailbox, is_promoted) => return Some(()),
         };
         let mut reconciler = Reconciler::new(engine, self.model, Arc::clone(&object), &mut self.memory);
-        (reconciler.errand, reconciler.others_expected) = (errand, std::mem::take(&mut self.others_expected));
-        let wake = Box::pin(reconciler.reconcile()).await;
+        (reconciler.priority, reconciler.others_expected) =
+            (priority, std::mem::take(&mut self.others_expected));
+        let requeue = Box::pin(reconciler.reconcile()).await;
         let handled = reconciler.into_object();
-        let second_look = self.attention.note_look(handled.status.last_drift != object.status.last_drift);
-        self.schedule(wake, handled);
+        let second_look = self.debounce.note_look(handled.status.last_drift != object.status.last_drift);
+        self.schedule(requeue, handled);
         match second_look {
             Some(due) => self.wake_by(due),
-            None => self.memory.suspect = None,
+            None => self.memory.actor = None,
         }
         Some(())
     }
 
-    fn schedule(&mut self, wake: Wake, handled: Arc<Object>) {
+    fn schedule(&mut self, requeue: Requeue, handled: Arc<Object>) {
         if handled.generation != self.handled.generation {
             self.backoff = Backoff::default();
         }
@@ -162,7 +164,7 @@ impl Worker<'_> {
         self.handled =
             cached.filter(|cached| cached.resource_version == handled.resource_version).unwrap_or(handled);
         let delay =
-            self.backoff.next(wake, self.engine.config.refresh_interval, self.engine.ports.host.jitter());
+            self.backoff.next(requeue, self.engine.config.refresh_interval, self.engine.ports.host.jitter());
         self.due = delay.map(|delay| Instant::now() + delay);
     }
 
@@ -174,17 +176,17 @@ impl Worker<'_> {
 fn was_edited(known: &Object, object: &Object) -> bool {
     object.generation != known.generation
         || object.deleting != known.deleting
-        || (object.request != known.request && object.open_request().is_some())
+        || (object.refresh_request != known.refresh_request && object.open_refresh().is_some())
         || object.has_finalizer() != known.has_finalizer()
 }
 
-fn errand_of(object: &Object, was_named_by_event: bool) -> Errand {
+fn errand_of(object: &Object, was_named_by_event: bool) -> Priority {
     let status = &object.status;
     match () {
-        () if object.open_request().is_some() => Errand::Urgent,
-        () if status.id.is_none() || status.setting_up || object.deleting => Errand::Bulk,
-        () if was_named_by_event || status.observed_generation != object.generation => Errand::Urgent,
-        () => Errand::Upkeep,
+        () if object.open_refresh().is_some() => Priority::Urgent,
+        () if status.id.is_none() || status.setting_up || object.deleting => Priority::Bulk,
+        () if was_named_by_event || status.observed_generation != object.generation => Priority::Urgent,
+        () => Priority::Upkeep,
     }
 }
 

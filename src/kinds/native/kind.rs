@@ -7,7 +7,7 @@ use crate::{
     api::{Ref, Tags, ValueFrom},
     aws::Aws,
     kinds::events::Events,
-    plan::{Change, Failure, Fields, Found, KindInfo, diff::fields::top_level},
+    plan::{Change, Failure, Fields, KindInfo, ResourceMeta, diff::fields::top_level},
 };
 
 pub trait Kind: Send + Sync + 'static {
@@ -29,7 +29,7 @@ pub trait Kind: Send + Sync + 'static {
     fn fields(spec: &Self::Spec, fields: &mut Fields);
 
     /// Every reference in the spec, for the engine to resolve in place.
-    fn links(_spec: &mut Self::Spec) -> Vec<Link<'_>> {
+    fn ref_slots(_spec: &mut Self::Spec) -> Vec<RefSlot<'_>> {
         Vec::new()
     }
 
@@ -39,7 +39,7 @@ pub trait Kind: Send + Sync + 'static {
     }
 
     /// Imposes the permissions boundary of the object's Account.
-    fn confine(_spec: &mut Self::Spec, _boundary_arn: &str) {}
+    fn apply_boundary(_spec: &mut Self::Spec, _boundary_arn: &str) {}
 
     /// Refuses what the schema cannot see and AWS is known to refuse. The error names the field.
     fn check(_spec: &Self::Spec) -> Result<(), String> {
@@ -47,7 +47,7 @@ pub trait Kind: Send + Sync + 'static {
     }
 
     /// What, apart from its name, would keep a replacement from existing beside the present resource.
-    fn clash(_present: &Self::Spec, _wanted: &Self::Spec) -> Option<String> {
+    fn conflict(_present: &Self::Spec, _wanted: &Self::Spec) -> Option<String> {
         None
     }
 
@@ -107,12 +107,12 @@ pub trait Kind: Send + Sync + 'static {
     }
 
     /// Refuses a batch that the spec itself forbids. It asks AWS nothing, so `stayput plan` can run it.
-    fn vet(_update: &Update<'_, Self::Spec>) -> Result<(), Failure> {
+    fn validate_update(_update: &Update<'_, Self::Spec>) -> Result<(), Failure> {
         Ok(())
     }
 
     /// For `stayput import`: takes out of a spec what is not the user's to pin.
-    fn trim(_resource: &mut Resource<Self::Spec>) -> Trimmed {
+    fn for_import(_resource: &mut Resource<Self::Spec>) -> LeftOut {
         Ok(Vec::new())
     }
 
@@ -132,7 +132,7 @@ pub trait Kind: Send + Sync + 'static {
 }
 
 /// The fields that were left out, each with why; or why the whole resource is.
-pub type Trimmed = Result<Vec<&'static str>, &'static str>;
+pub type LeftOut = Result<Vec<&'static str>, &'static str>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Listing {
@@ -157,7 +157,7 @@ pub enum Query<'a> {
     Ids(&'a [String]),
 }
 
-pub struct Link<'a> {
+pub struct RefSlot<'a> {
     pub kind: &'static str,
     pub target: &'a mut Ref,
     /// Whether the create call needs it. Only such references impose an order.
@@ -166,7 +166,7 @@ pub struct Link<'a> {
     pub output: Option<(&'static str, &'a mut Option<String>)>,
 }
 
-impl<'a> Link<'a> {
+impl<'a> RefSlot<'a> {
     pub fn at_create(kind: &'static str, target: &'a mut Ref) -> Self {
         Self { kind, target, at_create: true, output: None }
     }
@@ -183,15 +183,15 @@ impl<'a> Link<'a> {
 
 #[derive(Clone, Debug)]
 pub struct Resource<Spec> {
-    pub found: Found,
+    pub meta: ResourceMeta,
     pub spec: Spec,
     /// Paths that AWS no longer says enough about, such as a search for a deregistered image.
     pub unverifiable: Vec<&'static str>,
 }
 
 impl<Spec> Resource<Spec> {
-    pub fn new(found: Found, spec: Spec) -> Self {
-        Self { found, spec, unverifiable: Vec::new() }
+    pub fn new(meta: ResourceMeta, spec: Spec) -> Self {
+        Self { meta, spec, unverifiable: Vec::new() }
     }
 }
 
@@ -215,7 +215,7 @@ pub struct Update<'a, Spec> {
 
 impl<Spec> Update<'_, Spec> {
     pub fn id(&self) -> &str {
-        &self.present.found.id
+        &self.present.meta.id
     }
 
     /// The change of this very path.

@@ -93,7 +93,7 @@ pub struct Actual {
     /// Paths that AWS no longer says enough about. They count as right until the spec moves.
     pub unverifiable: BTreeSet<String>,
     /// What would keep a replacement from existing beside this resource.
-    pub clash: Option<String>,
+    pub conflict: Option<String>,
     /// The top-level fields that a replacement could take over. Only a read of everything fills it.
     pub portable: Map<String, Value>,
     /// A field that a replacement would lose, as it cannot be taken over.

@@ -8,7 +8,7 @@ use crate::plan::{
         fields::{Field, Fields, TAGS, hash, split_entry, top_level},
         ignore::{is_ignored, remove_ignored},
     },
-    model::resource::{Found, Life, Scope},
+    model::resource::{Life, ResourceMeta, Scope},
     outcome::{
         step::{Event, Lookup},
         verdict::some_of,
@@ -20,26 +20,26 @@ use crate::plan::{
 impl<'a> Planner<'a> {
     /// The spec's fields with the user's tags.
     pub fn desired_fields(&mut self) -> Flow<Fields> {
-        let mut desired = self.wanted()?.fields.clone();
+        let mut desired = self.desired()?.fields.clone();
         desired.add_tags(&self.common()?.tags);
         Continue(desired)
     }
 
-    pub fn settings_of(&self, scope: &Scope, id: &str) -> Flow<&'a Actual> {
-        let settings = self.facts.seen.reads.get(id).and_then(|read| read.settings.as_ref());
-        need(settings, || Lookup::Settings(scope.clone(), id.to_owned()))
+    pub fn attributes_of(&self, scope: &Scope, id: &str) -> Flow<&'a Actual> {
+        let options = self.input.observations.reads.get(id).and_then(|read| read.attributes.as_ref());
+        need(options, || Lookup::Attributes(scope.clone(), id.to_owned()))
     }
 
-    pub fn all_settings_of(&self, scope: &Scope, id: &str) -> Flow<&'a Actual> {
-        let settings = self.facts.seen.reads.get(id).and_then(|read| read.all_settings.as_ref());
-        need(settings, || Lookup::AllSettings(scope.clone(), id.to_owned()))
+    pub fn all_attributes_of(&self, scope: &Scope, id: &str) -> Flow<&'a Actual> {
+        let options = self.input.observations.reads.get(id).and_then(|read| read.all_attributes.as_ref());
+        need(options, || Lookup::AllAttributes(scope.clone(), id.to_owned()))
     }
 
     /// Returns what differs.
-    pub fn compare(&mut self, scope: &Scope, found: &Found) -> Flow<Vec<Change>> {
+    pub fn compare(&mut self, scope: &Scope, found: &ResourceMeta) -> Flow<Vec<Change>> {
         let ignored = &self.common()?.ignore_fields;
         let mut desired = self.desired_fields()?;
-        let read = self.settings_of(scope, &found.id)?;
+        let read = self.attributes_of(scope, &found.id)?;
         let mut actual = read.clone();
         remove_ignored(ignored, self.status.setting_up, &mut desired, &mut actual.fields);
         self.assume_late_references(&desired);
@@ -56,7 +56,7 @@ impl<'a> Planner<'a> {
         }
 
         let mut diff = diff(&desired, &actual, &self.status.applied);
-        diff.changes.retain(|change| !self.facts.memory.is_flicker(&found.id, change));
+        diff.changes.retain(|change| !self.input.memory.is_flicker(&found.id, change));
         let unasked = self.unasked_entries(&desired, &actual.fields, &diff.changes);
         diff.changes.extend(unasked);
         diff.changes.extend(self.drift_behind_refusals(&diff.changes));
@@ -66,7 +66,7 @@ impl<'a> Planner<'a> {
             let note = format!("no longer managed, and left as it is: {}", some_of(&diff.released));
             self.events.push(Event::normal("FieldReleased", note));
         }
-        if self.is_hands_off() {
+        if self.is_read_only() {
             self.show_edits_as_drift(&mut diff);
         }
         self.note_hold(found);
@@ -86,7 +86,7 @@ impl<'a> Planner<'a> {
     fn assume_late_references(&mut self, desired: &Fields) {
         let Some(generation) = self.status.assumed_generation else { return };
         for (path, value) in assume_applied(desired) {
-            if generation == self.facts.object.generation
+            if generation == self.input.object.generation
                 || desired.values.get(&path).is_some_and(|field| field.fixed)
             {
                 self.status.applied.entry(path).or_insert(value);
@@ -98,7 +98,7 @@ impl<'a> Planner<'a> {
     }
 
     /// A group must not roll out a template version that is about to be taken back.
-    fn note_outputs(&mut self, found: &Found, changes: &[Change]) {
+    fn note_outputs(&mut self, found: &ResourceMeta, changes: &[Change]) {
         let is_undone = |change: &Change| change.cause == Cause::Drift && top_level(&change.path) != TAGS;
         let before = std::mem::replace(&mut self.status.outputs, found.outputs.clone());
         if self.corrects_drift() && changes.iter().any(is_undone) {
@@ -110,13 +110,13 @@ impl<'a> Planner<'a> {
 
     /// A lagging read, or a Secret that cannot be read, says nothing about what has been applied.
     fn keep_what_is_unsettled(&self, diff: &mut Diff, id: &str, ignored: &[String]) {
-        let lagging = self.facts.memory.lagging_paths(id).map(str::to_owned);
+        let lagging = self.input.memory.lagging_paths(id).map(str::to_owned);
         let mut unsettled: Vec<String> = lagging.filter(|path| !diff.released.contains(path)).collect();
-        if !self.facts.missing_secrets.is_empty() {
+        if !self.input.missing_secrets.is_empty() {
             unsettled.append(&mut diff.released);
         }
         // A map entry that left the spec soon after a write may yet turn up, and is then ours to remove.
-        if self.facts.memory.calm_for(self.facts.now.uptime) < self.facts.settings.window {
+        if self.input.memory.calm_for(self.input.now.uptime) < self.input.options.window {
             let applied = &self.status.applied;
             let is_in_map = |path: &str| split_entry(path).is_some_and(|(map, _)| !applied.contains_key(map));
             let unseen = applied.iter().filter(|(path, last)| {
@@ -158,13 +158,13 @@ impl<'a> Planner<'a> {
         let is_open = |path: &str| {
             let is_due_to_interrupt =
                 |change: &Change| change.interrupts == Some(path) && !self.was_refused(change);
-            self.facts.memory.is_lagging(id, path)
+            self.input.memory.is_lagging(id, path)
                 || changes.iter().any(|change| change.path == path || is_due_to_interrupt(change))
         };
         let ended: Vec<String> = self.status.resume.keys().filter(|path| !is_open(path)).cloned().collect();
         for path in ended {
             self.status.resume.remove(&path);
-            if self.facts.wanted.is_ok_and(|wanted| wanted.fields.value(&path).is_none()) {
+            if self.input.desired.is_ok_and(|desired| desired.fields.value(&path).is_none()) {
                 self.status.applied.remove(&path);
             }
         }

@@ -34,15 +34,15 @@ impl Planner<'_> {
             ..Change::new(path, None, Some(field), Cause::Drift)
         });
         let drift = drift.collect();
-        self.status.inherited = (guard.removes && !self.is_hands_off()).then_some(inherited);
+        self.status.inherited = (guard.removes && !self.is_read_only()).then_some(inherited);
         drift
     }
 
     /// Adds to `withheld` the edits that would do harm while another part of the spec cannot be applied.
     pub fn withhold_dependent_edits(&self, changes: &[Change], withheld: &mut BTreeMap<String, String>) {
-        let Ok(wanted) = self.facts.wanted else { return };
+        let Ok(desired) = self.input.desired else { return };
         let is_blocked = |change: &Change| withheld.contains_key(&change.path) || self.was_refused(change);
-        let missing = Vec::from_iter(wanted.fields.values.iter().filter(|&(path, field)| {
+        let missing = Vec::from_iter(desired.fields.values.iter().filter(|&(path, field)| {
             !field.is_resolved() || changes.iter().any(|change| change.path == *path && is_blocked(change))
         }));
         for change in changes.iter().filter(|change| change.cause == Cause::Edit) {
@@ -72,8 +72,8 @@ impl Planner<'_> {
         changes: &[Change],
         is_coming: impl Fn(&Change) -> bool,
     ) -> BTreeSet<String> {
-        let Ok(wanted) = self.facts.wanted else { return BTreeSet::new() };
-        let limits = wanted.fields.values.iter().filter(|(_, field)| field.limits);
+        let Ok(desired) = self.input.desired else { return BTreeSet::new() };
+        let limits = desired.fields.values.iter().filter(|(_, field)| field.limits);
         let missing = limits.filter(|&(path, field)| {
             // Drift that is only reported holds edits back only if it is certainly in a limit.
             let counts = |change: &Change| change.cause == Cause::Edit || !field.grants;

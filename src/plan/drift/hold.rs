@@ -4,20 +4,20 @@ use jiff::{Timestamp, civil::DateTime, tz::TimeZone};
 
 use crate::{
     api::{Hold, ownership},
-    plan::{model::resource::Found, outcome::step::Event, planner::Planner},
+    plan::{model::resource::ResourceMeta, outcome::step::Event, planner::Planner},
 };
 
 impl Planner<'_> {
     /// The cap runs from when a value was first seen, which status keeps across restarts.
-    pub fn note_hold(&mut self, found: &Found) {
-        let max_hold = self.facts.settings.max_hold;
+    pub fn note_hold(&mut self, found: &ResourceMeta) {
+        let max_hold = self.input.options.max_hold;
         let Some(value) = found.tag(ownership::HOLD).filter(|_| !max_hold.is_zero()) else {
             self.status.hold = None;
             return;
         };
         let since = self.status.hold.as_ref().filter(|hold| hold.value == value).map(|hold| hold.since);
         let is_new = since.is_none();
-        let since = since.unwrap_or(self.facts.now.wall);
+        let since = since.unwrap_or(self.input.now.wall);
         let cap = since.checked_add(max_hold).unwrap_or(Timestamp::MAX);
         // Whoever mistypes the time during an outage still means "stop".
         let expiry = parse_expiry(value);
@@ -35,7 +35,7 @@ impl Planner<'_> {
     }
 
     pub fn held_until(&self) -> Option<Timestamp> {
-        self.status.hold.as_ref().map(|hold| hold.until).filter(|&until| self.facts.now.wall < until)
+        self.status.hold.as_ref().map(|hold| hold.until).filter(|&until| self.input.now.wall < until)
     }
 }
 

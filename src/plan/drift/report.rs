@@ -11,7 +11,7 @@ use crate::{
             Applied, Cause, Change,
             fields::{hash, top_level},
         },
-        input::memory::{CONTEST_CORRECTIONS, CONTEST_PERIOD, Suspect},
+        input::memory::{Actor, CONTEST_CORRECTIONS, CONTEST_PERIOD},
         outcome::{
             step::Event,
             verdict::{Reason, shorten, some_of},
@@ -46,11 +46,11 @@ impl Planner<'_> {
     }
 
     pub fn show_drift(&mut self, drift: Vec<Difference>) {
-        let now = self.facts.now.wall;
+        let now = self.input.now.wall;
         let new: Vec<&Difference> =
             drift.iter().filter(|difference| !self.status.drift.contains(difference)).collect();
         if !new.is_empty() {
-            let actor = self.facts.memory.suspect.as_ref().map(|suspect| suspect.actor.clone());
+            let actor = self.input.memory.actor.as_ref().map(|actor| actor.actor.clone());
             let by = actor.as_ref().map(|actor| format!("; changed by {actor}")).unwrap_or_default();
             self.events
                 .push(Event::warning("DriftDetected", some_of(new.into_iter().map(describe_drift)) + &by));
@@ -69,10 +69,10 @@ impl Planner<'_> {
 
     /// A sweep can find a change before the event about it arrives.
     fn attribute_earlier_drift(&mut self) {
-        let Some(Suspect { actor, acted_at: Some(acted_at) }) = &self.facts.memory.suspect else { return };
+        let Some(Actor { actor, acted_at: Some(acted_at) }) = &self.input.memory.actor else { return };
         let Some(last) = self.status.last_drift.as_mut().filter(|last| last.actor.is_none()) else { return };
         let found_after = Duration::try_from(last.detected_at.duration_since(*acted_at));
-        if found_after.is_ok_and(|after| after < self.facts.settings.window) {
+        if found_after.is_ok_and(|after| after < self.input.options.window) {
             last.actor = Some(actor.clone());
             let note = format!("{}; changed by {actor}", some_of(last.changes.iter().map(describe_drift)));
             self.events.push(Event::normal("DriftAttributed", note));
@@ -90,7 +90,7 @@ impl Planner<'_> {
             _ => (ConditionStatus::True, Reason::DriftDetected, some_of(drift.iter().map(describe_drift))),
         };
         let paths = drift.iter().map(|difference| &difference.path);
-        let contested: Vec<&String> = paths.filter(|path| self.facts.memory.is_contested(path)).collect();
+        let contested: Vec<&String> = paths.filter(|path| self.input.memory.is_contested(path)).collect();
         let (reason, message) = match self.held_until() {
             Some(until) => (Reason::Held, format!("correction is held until {until:.0}; {summary}")),
             None if contested.is_empty() => (reason, summary),

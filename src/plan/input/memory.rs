@@ -11,7 +11,7 @@ use crate::{
         diff::{Cause, Change, fields::Fields},
         model::{
             failure::{Failure, FailureClass},
-            resource::Found,
+            resource::ResourceMeta,
         },
     },
 };
@@ -31,14 +31,14 @@ pub enum Answer {
 
 /// Who, by a change event, has just changed the resource.
 #[derive(Clone, Debug)]
-pub struct Suspect {
+pub struct Actor {
     pub actor: String,
     pub acted_at: Option<Timestamp>,
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct Memory {
-    pub suspect: Option<Suspect>,
+    pub actor: Option<Actor>,
     /// AWS's answer to this process's latest intent, by token.
     answer: Option<(String, Answer)>,
     /// The failures within that answer, by rollback group.
@@ -81,7 +81,7 @@ impl Memory {
     /// older than the window.
     pub fn advance(&mut self, pending: Option<&PendingOperation>, uptime: Duration, window: Duration) {
         let intent = pending.map(|pending| (pending.token.clone(), pending.started_at));
-        if self.pending.as_ref().map(|seen| &seen.intent) != intent.as_ref() {
+        if self.pending.as_ref().map(|observations| &observations.intent) != intent.as_ref() {
             self.pending = intent.map(|intent| FirstSeen { intent, at: uptime });
         }
         if pending.is_some() || self.busy_at.is_none() {
@@ -202,7 +202,7 @@ impl Memory {
 
     /// How long this process has known of the pending operation.
     pub(crate) fn pending_for(&self, uptime: Duration) -> Duration {
-        self.pending.as_ref().map_or(Duration::ZERO, |seen| uptime.saturating_sub(seen.at))
+        self.pending.as_ref().map_or(Duration::ZERO, |observations| uptime.saturating_sub(observations.at))
     }
 
     /// For how long no write can have been sent, as far as this process can tell.
@@ -245,7 +245,7 @@ impl Memory {
         self.corrections.get(path).is_some_and(|times| times.len() >= CONTEST_CORRECTIONS)
     }
 
-    pub(crate) fn has_deleted(&self, found: &Found) -> bool {
+    pub(crate) fn has_deleted(&self, found: &ResourceMeta) -> bool {
         self.deleted.contains_key(&(found.id.clone(), found.token().map(str::to_owned)))
     }
 }

@@ -16,21 +16,21 @@ use super::{
     diff::{Actual, fields::Fields},
     model::{
         failure::Failure,
-        resource::{Found, KindInfo, Mention},
+        resource::{KindInfo, Reference, ResourceMeta},
     },
 };
 use crate::api::{CommonSpec, DeletionPolicy, Key, Object, Stage};
 
-pub struct Facts<'a> {
-    pub settings: &'a Settings,
+pub struct Input<'a> {
+    pub options: &'a Options,
     pub kind: KindInfo,
     pub object: &'a Object,
     /// An error says why that part of the spec cannot be used. Tags include the Account's.
     pub common: Result<&'a CommonSpec, &'a String>,
-    pub wanted: Result<&'a Wanted, &'a String>,
+    pub desired: Result<&'a Desired, &'a String>,
     /// `None` when `common` is an error.
     pub access: Option<&'a Result<Grant, Refusal>>,
-    pub references: &'a [Reference],
+    pub references: &'a [ResolvedRef],
     /// For each Secret that cannot be read, why.
     pub missing_secrets: &'a [String],
     /// The objects that wait for each other in a ring, starting with this one.
@@ -38,7 +38,7 @@ pub struct Facts<'a> {
     pub dependants: &'a [Dependant],
     /// Whether a sweep suggests that `status.duplicates` is out of date.
     pub others_expected: bool,
-    pub seen: &'a Seen,
+    pub observations: &'a Observations,
     pub memory: &'a Memory,
     /// Taken before anything in `seen` was read.
     pub now: Now,
@@ -47,7 +47,7 @@ pub struct Facts<'a> {
 }
 
 #[derive(Clone, Debug)]
-pub struct Settings {
+pub struct Options {
     pub cluster: String,
     pub default_region: String,
     pub default_deletion_policy: DeletionPolicy,
@@ -75,7 +75,7 @@ impl Now {
 }
 
 /// The kind's own part of the spec, with references resolved as far as they can be.
-pub struct Wanted {
+pub struct Desired {
     pub spec: Value,
     pub fields: Fields,
     /// The name to create it under; `None` for a kind without names.
@@ -84,8 +84,8 @@ pub struct Wanted {
 }
 
 #[derive(Clone, Debug)]
-pub struct Reference {
-    pub mention: Mention,
+pub struct ResolvedRef {
+    pub reference: Reference,
     /// `None` when there is no such object, or it is not shared with the referrer.
     pub target: Option<Target>,
 }
@@ -156,14 +156,14 @@ pub struct Peer {
 
 /// What has been read since the last write. What is absent has not been asked yet.
 #[derive(Clone, Debug, Default)]
-pub struct Seen {
+pub struct Observations {
     pub account: Option<String>,
     /// Reads by ID.
-    pub reads: BTreeMap<String, Read>,
-    pub owned: Option<Vec<Found>>,
-    pub request: Option<Value>,
+    pub reads: BTreeMap<String, ResourceRead>,
+    pub owned: Option<Vec<ResourceMeta>>,
+    pub create_input: Option<Value>,
     /// The other object that has, or may have, a claim on the resource to be adopted.
-    pub rival: Option<Option<String>>,
+    pub other_owner: Option<Option<String>>,
     pub peers: Option<Vec<Peer>>,
     /// Whether the kind's CRD is being deleted.
     pub kind_is_leaving: Option<bool>,
@@ -177,13 +177,13 @@ pub struct Seen {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Read {
-    pub found: Option<Found>,
+pub struct ResourceRead {
+    pub meta: Option<ResourceMeta>,
     /// How many reads did not find it.
     pub misses: u8,
-    pub settings: Option<Actual>,
+    pub attributes: Option<Actual>,
     /// The settings with those that the spec does not manage.
-    pub all_settings: Option<Actual>,
+    pub all_attributes: Option<Actual>,
 }
 
 #[derive(Clone, Debug, PartialEq)]

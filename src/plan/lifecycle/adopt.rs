@@ -10,7 +10,7 @@ use crate::{
     plan::{
         diff::{Applied, assume_applied, diff, ignore::remove_ignored},
         drift::report::describe_edit,
-        model::resource::{Found, Scope},
+        model::resource::{ResourceMeta, Scope},
         outcome::{
             step::{Event, Lookup, Step},
             verdict::{Reason, some_of},
@@ -29,42 +29,44 @@ impl<'a> Planner<'a> {
     }
 
     /// Never creates. `ours` is what carries this object's owner tag.
-    pub fn adopt(&mut self, scope: &Scope, adopt: &Adopt, ours: &[&Found]) -> Flow<Step> {
+    pub fn adopt(&mut self, scope: &Scope, adopt: &Adopt, ours: &[&ResourceMeta]) -> Flow<Step> {
         self.require_leave_to_adopt()?;
-        let read =
-            need(self.facts.seen.reads.get(&adopt.id), || Lookup::Resource(scope.clone(), adopt.id.clone()))?;
-        let found = read.found.as_ref().filter(|found| found.is_alive() && !found.foreign);
-        let was_replaced =
-            |found: &Found| found.binding() == Binding::Released && found.tag(ownership::OWNER).is_none();
+        let read = need(self.input.observations.reads.get(&adopt.id), || {
+            Lookup::Resource(scope.clone(), adopt.id.clone())
+        })?;
+        let found = read.meta.as_ref().filter(|found| found.is_alive() && !found.foreign);
+        let was_replaced = |found: &ResourceMeta| {
+            found.binding() == Binding::Released && found.tag(ownership::OWNER).is_none()
+        };
         match (found, ours) {
             // A rebuilt cluster finds what has long since taken the adopted resource's place.
             (_, [successor])
                 if found.is_none_or(was_replaced) && successor.binding() != Binding::Released =>
             {
                 self.status.adopted_id = Some(adopt.id.clone());
-                self.take(scope, successor)
+                self.bind_existing(scope, successor)
             }
-            (Some(found), _) => self.take(scope, found),
+            (Some(found), _) => self.bind_existing(scope, found),
             (None, _) => Break(self.stall(Reason::AdoptionRefused, self.no_such_resource(scope, &adopt.id))),
         }
     }
 
     pub fn no_such_resource(&self, Scope { account, region, .. }: &Scope, id: &str) -> String {
-        format!("there is no {} {id} in account {account}, {region}", self.facts.kind.name)
+        format!("there is no {} {id} in account {account}, {region}", self.input.kind.name)
     }
 
     /// Binds the resource and, unless the object only observes, announces the claim on it.
-    pub fn take(&mut self, scope: &Scope, found: &Found) -> Flow<Step> {
+    pub fn bind_existing(&mut self, scope: &Scope, found: &ResourceMeta) -> Flow<Step> {
         let adopt = self.common()?.adopt.as_ref().filter(|adopt| adopt.id == found.id);
-        let step = self.take_as(scope, found, adopt)?;
+        let step = self.bind_existing_as(scope, found, adopt)?;
         self.note_adopted(&found.id);
         Continue(step)
     }
 
     /// For a bound name whose holder shows no proof of being ours. Only a fresh `adopt` binds it.
-    pub fn adopt_namesake(&mut self, scope: &Scope, found: &Found) -> Flow<Step> {
+    pub fn adopt_namesake(&mut self, scope: &Scope, found: &ResourceMeta) -> Flow<Step> {
         if self.due_adoption()?.is_some() && !found.foreign {
-            return self.take(scope, found);
+            return self.bind_existing(scope, found);
         }
         // So an `adopt` that was honoured long ago can be taken out, and given again.
         if self.common()?.adopt.is_none() {
@@ -76,7 +78,12 @@ impl<'a> Planner<'a> {
     }
 
     /// `adopt` is a person's word that this is the resource.
-    pub fn take_as(&mut self, scope: &Scope, found: &Found, adopt: Option<&Adopt>) -> Flow<Step> {
+    pub fn bind_existing_as(
+        &mut self,
+        scope: &Scope,
+        found: &ResourceMeta,
+        adopt: Option<&Adopt>,
+    ) -> Flow<Step> {
         let is_marked_ours = self.has_our_owner_tag(found) && found.binding() != Binding::Released;
         if !is_marked_ours {
             self.require_leave_to_adopt()?;
@@ -84,7 +91,7 @@ impl<'a> Planner<'a> {
         if !self.has_our_owner_tag(found) || found.binding() == Binding::Copied {
             self.require_adoptable(found, adopt)?;
         }
-        if adopt.is_some() && !is_marked_ours && !self.is_hands_off() {
+        if adopt.is_some() && !is_marked_ours && !self.is_read_only() {
             self.require_likeness(scope, found)?;
         }
         self.await_open_account()?;
@@ -92,11 +99,11 @@ impl<'a> Planner<'a> {
         let token = found.token().filter(|_| is_marked_ours).unwrap_or(ownership::ADOPTED);
         self.pin(scope);
         self.bind(&found.id, token.to_owned());
-        (self.status.birthmark, self.status.inherited) = (found.birthmark.clone(), None);
+        (self.status.fingerprint, self.status.inherited) = (found.fingerprint.clone(), None);
         self.status.adopted = token == ownership::ADOPTED || adopt.is_some();
         self.status.applied = assume_applied(&self.desired_fields()?);
-        self.status.assumed_generation = Some(self.facts.object.generation);
-        self.status.unclaimed = self.is_hands_off();
+        self.status.assumed_generation = Some(self.input.object.generation);
+        self.status.unclaimed = self.is_read_only();
         self.note_uses();
         if !self.status.unclaimed {
             self.intend(Operation::Import, &import_request(found));
@@ -123,25 +130,25 @@ impl<'a> Planner<'a> {
         Break(self.stall(Reason::AdoptionRefused, message))
     }
 
-    fn require_adoptable(&mut self, found: &Found, adopt: Option<&Adopt>) -> Flow {
+    fn require_adoptable(&mut self, found: &ResourceMeta, adopt: Option<&Adopt>) -> Flow {
         let id = &found.id;
         let cluster = found.tag(ownership::CLUSTER);
-        let is_this_cluster = cluster == Some(&self.facts.settings.cluster);
+        let is_this_cluster = cluster == Some(&self.input.options.cluster);
         let owner =
             found.tag(ownership::OWNER).filter(|_| is_this_cluster && found.binding() != Binding::Released);
-        let rival = need(self.facts.seen.rival.as_ref(), || Lookup::Rival {
+        let other_owner = need(self.input.observations.other_owner.as_ref(), || Lookup::OtherOwner {
             id: id.clone(),
             owner: owner.map(str::to_owned),
         })?;
-        let message = match (adopt, rival, cluster) {
+        let message = match (adopt, other_owner, cluster) {
             (None, ..) => format!("{id} no longer carries this object's tags; name it in spec.adopt"),
             _ if found.binding() == Binding::Copied => {
                 format!(
                     "{id} carries tags that were copied from another resource; remove its stayput: tags first"
                 )
             }
-            (_, Some(rival), _) => {
-                format!("{id} belongs to {rival}; delete that with deletionPolicy: Retain first")
+            (_, Some(other_owner), _) => {
+                format!("{id} belongs to {other_owner}; delete that with deletionPolicy: Retain first")
             }
             (Some(adopt), None, Some(other)) if !is_this_cluster && !adopt.take_over => {
                 format!(
@@ -154,8 +161,9 @@ impl<'a> Planner<'a> {
     }
 
     /// A mistyped ID must not have somebody else's resource tagged and its rules stripped.
-    fn require_likeness(&mut self, scope: &Scope, found: &Found) -> Flow {
-        let (mut desired, mut actual) = (self.desired_fields()?, self.settings_of(scope, &found.id)?.clone());
+    fn require_likeness(&mut self, scope: &Scope, found: &ResourceMeta) -> Flow {
+        let (mut desired, mut actual) =
+            (self.desired_fields()?, self.attributes_of(scope, &found.id)?.clone());
         remove_ignored(&self.common()?.ignore_fields, false, &mut desired, &mut actual.fields);
         let mut changes = diff(&desired, &actual, &Applied::new()).changes;
         changes.retain(|change| change.fixed);
@@ -181,7 +189,7 @@ impl<'a> Planner<'a> {
 
     /// An `adopt` that names the bound resource is not acted on again.
     pub fn note_adopted(&mut self, id: &str) {
-        if self.facts.common.is_ok_and(|common| common.adopt.as_ref().is_some_and(|adopt| adopt.id == id)) {
+        if self.input.common.is_ok_and(|common| common.adopt.as_ref().is_some_and(|adopt| adopt.id == id)) {
             self.status.adopted_id = Some(id.to_owned());
         }
     }

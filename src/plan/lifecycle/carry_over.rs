@@ -54,7 +54,7 @@ fn left_to_others(mut fields: Map<String, Value>, spec: &Value, ignored: &[Strin
 impl Planner<'_> {
     /// What to store in `status.carriedOver` when this resource is replaced.
     pub fn choose_carry_over(&mut self, scope: &Scope, id: &str) -> Flow<Option<String>> {
-        let present = self.all_settings_of(scope, id)?;
+        let present = self.all_attributes_of(scope, id)?;
         if let Some(field) = present.unportable {
             let message = format!(
                 "the new resource would lack the {field} of {id}; give it in the spec, or \"\" for none"
@@ -63,15 +63,15 @@ impl Planner<'_> {
         }
         let portable = present.portable.clone();
         let fields =
-            left_to_others(portable, &self.facts.object.spec.unpack(), &self.common()?.ignore_fields);
+            left_to_others(portable, &self.input.object.spec.unpack(), &self.common()?.ignore_fields);
         Flow::Continue((!fields.is_empty()).then(|| Value::Object(fields).to_string()))
     }
 
     /// Leaves the fields to others again. They never were in the spec, so nothing is released.
     pub fn end_carry_over(&mut self) {
         let Some(fields) = carried_over(&self.status) else { return };
-        let ignored = self.facts.common.map_or(&[][..], |common| &common.ignore_fields);
-        let fields = left_to_others(fields, &self.facts.object.spec.unpack(), ignored);
+        let ignored = self.input.common.map_or(&[][..], |common| &common.ignore_fields);
+        let fields = left_to_others(fields, &self.input.object.spec.unpack(), ignored);
         self.status.applied.retain(|path, _| !fields.contains_key(top_level(path)));
         self.status.carried_over = None;
     }

@@ -15,9 +15,9 @@ use crate::{
             fields::{TAGS, entry_path, hash},
         },
         input::memory::Answer,
-        model::resource::{Found, Scope},
+        model::resource::{ResourceMeta, Scope},
         outcome::{
-            step::{Event, Lookup, Step, Wake, Write},
+            step::{Event, Lookup, Requeue, Step, Write},
             verdict::{Reason, some_of},
         },
         planner::{Flow, Planner, need},
@@ -31,13 +31,13 @@ const REMEMBERED: usize = 16;
 impl<'a> Planner<'a> {
     /// For an object with no resource and no pending create.
     pub fn find_or_create(&mut self, scope: &Scope) -> Flow<Step> {
-        let wanted = self.wanted()?;
-        if self.status.stage().is_some_and(|stage| stage != Stage::InUse) && !self.is_hands_off() {
+        let desired = self.desired()?;
+        if self.status.stage().is_some_and(|stage| stage != Stage::InUse) && !self.is_read_only() {
             self.retire_previous(scope)?;
         }
         self.await_dependencies()?;
         let adoption = self.due_adoption()?.filter(|_| self.status.previous.is_none());
-        let creates = adoption.is_none() && !self.is_hands_off();
+        let creates = adoption.is_none() && !self.is_read_only();
         if creates {
             self.await_references(scope, Purpose::Create)?;
         }
@@ -45,13 +45,13 @@ impl<'a> Planner<'a> {
         ours.retain(|found| found.binding() != Binding::Copied);
         // Once status has held a token, the owner tag alone no longer makes a resource ours.
         if self.status.holds_token() {
-            let names = self.names(wanted, scope);
+            let names = self.names(desired, scope);
             ours.retain(|found| found.name.as_ref().is_some_and(|name| names.contains(name)));
         }
         match (adoption, &ours[..]) {
             (Some(adopt), _) => return self.adopt(scope, adopt, &ours),
             (None, []) => {}
-            (None, [found]) => return self.take(scope, found),
+            (None, [found]) => return self.bind_existing(scope, found),
             (None, _) => {
                 self.settle_as_asked(scope, &ours)?;
                 return Break(self.ambiguous(&ours));
@@ -60,14 +60,14 @@ impl<'a> Planner<'a> {
         if !creates {
             return Break(self.cannot_create());
         }
-        self.remove_strays(scope)?;
+        self.remove_duplicates(scope)?;
         self.require_free_name(scope)?;
         self.await_open_account()?;
 
         let request = self.request(scope)?;
         self.pin(scope);
         self.intend(Operation::Create, &request);
-        self.send_create(scope, self.facts.fresh_token)
+        self.send_create(scope, self.input.fresh_token)
     }
 
     fn cannot_create(&mut self) -> Step {
@@ -83,7 +83,7 @@ impl<'a> Planner<'a> {
     pub fn require_free_name(&mut self, scope: &Scope) -> Flow {
         let name = self.new_name(scope)?.filter(|name| Some(name) != self.status.id.as_ref());
         match self.owned(scope)?.iter().find(|found| found.is_alive() && Some(&found.id) == name.as_ref()) {
-            Some(holder) if self.facts.memory.has_deleted(holder) => {
+            Some(holder) if self.input.memory.has_deleted(holder) => {
                 Break(self.poll(Reason::Creating, format!("waiting for the name {} to come free", holder.id)))
             }
             Some(holder) => Break(self.name_taken(&holder.id)),
@@ -104,14 +104,14 @@ impl<'a> Planner<'a> {
         }
         if self.can_replay(scope, &pending)? {
             let token = pending.token.clone();
-            let replay = PendingOperation { replayed: true, started_at: self.facts.now.wall, ..pending };
+            let replay = PendingOperation { replayed: true, started_at: self.input.now.wall, ..pending };
             self.status.pending_operation = Some(replay);
             return Break(self.send_create(scope, &token)?);
         }
         if !self.pending_has_expired() {
             let message = format!("looking for what the create with token {} may have made", pending.token);
             self.announce(Reason::CreateUnresolved, message);
-            return Break(Step::Wait(Wake::Poll));
+            return Break(Step::Wait(Requeue::Poll));
         }
         let note = format!("the create with token {} made nothing within the window", pending.token);
         self.events.push(Event::warning("TokenAbandoned", note));
@@ -119,7 +119,7 @@ impl<'a> Planner<'a> {
         Break(Step::Save)
     }
 
-    pub fn was_made_with(&self, token: &str, found: &Found) -> bool {
+    pub fn was_made_with(&self, token: &str, found: &ResourceMeta) -> bool {
         self.has_our_owner_tag(found) && found.token() == Some(token) && found.binding() != Binding::Copied
     }
 
@@ -130,14 +130,14 @@ impl<'a> Planner<'a> {
 
     fn can_replay(&mut self, scope: &Scope, pending: &PendingOperation) -> Flow<bool> {
         let refused_for_good = matches!(
-            self.facts.memory.answer_to(&pending.token),
-            Some(Answer::Failed(failure)) if !failure.is_passing()
+            self.input.memory.answer_to(&pending.token),
+            Some(Answer::Failed(failure)) if !failure.is_transient()
         );
-        let possible = self.facts.kind.takes_token
-            && !self.facts.object.deleting
-            && !self.is_hands_off()
+        let possible = self.input.kind.takes_token
+            && !self.input.object.deleting
+            && !self.is_read_only()
             && !refused_for_good
-            && self.facts.wanted.is_ok()
+            && self.input.desired.is_ok()
             && self.obstacles(Purpose::Create).is_empty();
         Continue(possible && hash(&self.request(scope)?) == pending.request_hash)
     }
@@ -145,17 +145,17 @@ impl<'a> Planner<'a> {
     /// All that decides the create call, apart from its token.
     fn request(&mut self, scope: &Scope) -> Flow<Value> {
         let spec = self.prepared(scope)?;
-        let cluster = &self.facts.settings.cluster;
+        let cluster = &self.input.options.cluster;
         Continue(json!([spec, self.new_name(scope)?, self.common()?.tags, self.wanted_region()?, cluster]))
     }
 
     fn new_name(&mut self, scope: &Scope) -> Flow<Option<String>> {
-        let wanted = self.wanted()?;
-        Continue(self.names(wanted, scope).into_iter().next())
+        let desired = self.desired()?;
+        Continue(self.names(desired, scope).into_iter().next())
     }
 
     pub fn prepared(&self, scope: &Scope) -> Flow<&'a Value> {
-        need(self.facts.seen.request.as_ref(), || Lookup::Request(scope.clone()))
+        need(self.input.observations.create_input.as_ref(), || Lookup::CreateInput(scope.clone()))
     }
 
     fn send_create(&mut self, scope: &Scope, token: &str) -> Flow<Step> {
@@ -186,7 +186,7 @@ impl<'a> Planner<'a> {
     pub fn bind(&mut self, id: &str, token: String) {
         let status = &mut self.status;
         status.id = Some(id.to_owned());
-        status.bound_at = Some(self.facts.now.wall);
+        status.bound_at = Some(self.input.now.wall);
         (status.pending_operation, status.former_name) = (None, None);
         status.abandoned_tokens.retain(|abandoned| *abandoned != token);
         status.duplicates.retain(|duplicate| duplicate != id);
@@ -201,12 +201,12 @@ impl<'a> Planner<'a> {
     }
 
     pub fn pin(&mut self, scope: &Scope) {
-        self.status.account = self.facts.access.and_then(|access| access.as_ref().ok()?.name.clone());
+        self.status.account = self.input.access.and_then(|access| access.as_ref().ok()?.name.clone());
         self.status.account_id = Some(scope.account.clone());
         self.status.region = Some(scope.region.clone());
     }
 
-    fn ambiguous(&mut self, candidates: &[&Found]) -> Step {
+    fn ambiguous(&mut self, candidates: &[&ResourceMeta]) -> Step {
         let mut ids: Vec<&str> = candidates.iter().map(|found| found.id.as_str()).collect();
         ids.sort_unstable();
         let message = format!(

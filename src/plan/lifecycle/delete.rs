@@ -15,9 +15,9 @@ use crate::{
             fields::{TAGS, entry_path, split_entry},
         },
         input::memory::Answer,
-        model::resource::{Found, Identity, Scope},
+        model::resource::{Identity, ResourceMeta, Scope},
         outcome::{
-            step::{Event, Lookup, Step, Wake, Write},
+            step::{Event, Lookup, Requeue, Step, Write},
             verdict::{Reason, some_of},
         },
         ownership::claim::Claim,
@@ -27,9 +27,9 @@ use crate::{
 
 impl Planner<'_> {
     /// Lets a deleted object go if nothing in AWS is its to see to.
-    pub fn let_go_if_free(&mut self) -> Flow {
+    pub fn release_if_free(&mut self) -> Flow {
         let is_free = self.status.unclaimed || self.is_observing() || !self.status.is_pinned();
-        if !self.facts.object.deleting || !is_free || self.status.pending(Operation::Create).is_some() {
+        if !self.input.object.deleting || !is_free || self.status.pending(Operation::Create).is_some() {
             return Continue(());
         }
         self.await_unanswered_delete()?;
@@ -41,19 +41,19 @@ impl Planner<'_> {
 
     /// Learns whether the object is only going because its CRD is, which must not cost its resource.
     pub fn check_definition(&mut self) -> Flow {
-        if self.facts.object.deleting && self.deletion_policy()? == DeletionPolicy::Delete {
-            need(self.facts.seen.kind_is_leaving, || Lookup::Definition)?;
+        if self.input.object.deleting && self.deletion_policy()? == DeletionPolicy::Delete {
+            need(self.input.observations.kind_is_leaving, || Lookup::Definition)?;
         }
         Continue(())
     }
 
     pub fn kind_is_leaving(&self) -> bool {
-        self.facts.seen.kind_is_leaving == Some(true)
+        self.input.observations.kind_is_leaving == Some(true)
     }
 
     /// The way out of a deletion that cannot reach AWS: `Retain` asks for nothing but a tag.
-    pub fn let_go_if_retained(&mut self, why: &str) -> Flow {
-        if !self.facts.object.deleting || self.deletion_policy()? != DeletionPolicy::Retain {
+    pub fn release_if_retained(&mut self, why: &str) -> Flow {
+        if !self.input.object.deleting || self.deletion_policy()? != DeletionPolicy::Retain {
             return Continue(());
         }
         self.await_unanswered_delete()?;
@@ -63,22 +63,23 @@ impl Planner<'_> {
     }
 
     pub fn finalize(&mut self, scope: &Scope) -> Flow<Step> {
-        if self.facts.settings.read_only {
+        if self.input.options.read_only {
             let why = "the controller runs with --read-only";
-            self.let_go_if_retained(why)?;
+            self.release_if_retained(why)?;
             return Break(self.stall(Reason::ReadOnly, why.to_owned()));
         }
-        self.remove_strays(scope)?;
-        let first = self.facts.dependants.iter().filter(|dependant| dependant.goes_first);
+        self.remove_duplicates(scope)?;
+        let first = self.input.dependants.iter().filter(|dependant| dependant.goes_first);
         let first: Vec<String> =
-            first.map(|dependant| dependant.key.seen_from(&self.facts.object.key)).collect();
+            first.map(|dependant| dependant.key.seen_from(&self.input.object.key)).collect();
         if !first.is_empty()
             && self.status.holds_resource()
             && self.deletion_policy()? == DeletionPolicy::Delete
         {
-            let message = format!("still used by {}; delete that first{}", some_of(first), self.way_out());
+            let message =
+                format!("still used by {}; delete that first{}", some_of(first), self.deletion_hint());
             self.progress(Reason::WaitingForDependants, message);
-            return Break(Step::Wait(Wake::Idle));
+            return Break(Step::Wait(Requeue::Idle));
         }
         self.retire_previous(scope)?;
         if let Some(id) = self.status.id.clone() {
@@ -92,7 +93,7 @@ impl Planner<'_> {
     pub fn dispose(&mut self, scope: &Scope, id: &str) -> Flow<Event> {
         let Some(found) = self.bound_resource(scope, id)? else {
             // A delete that arrives late cannot hit another resource, unless it goes by name.
-            if self.facts.kind.identity == Identity::Name {
+            if self.input.kind.identity == Identity::Name {
                 self.await_unanswered_delete()?;
             }
             return Continue(Event::normal("Deleted", format!("{id} is gone")));
@@ -109,7 +110,7 @@ impl Planner<'_> {
                     self.release(scope, found)?;
                 }
             }
-            _ if self.is_young() && !self.delete_was_accepted(id) => {
+            _ if self.within_window() && !self.delete_was_accepted(id) => {
                 let message =
                     format!("{id} does not read as this object's; waiting in case that is read lag");
                 return Break(self.poll(Reason::Deleting, message));
@@ -130,12 +131,12 @@ impl Planner<'_> {
         Continue(Event::normal("Retained", format!("{id} stays in AWS, as {why}")))
     }
 
-    fn delete(&mut self, scope: &Scope, found: &Found) -> Flow<Step> {
-        if self.facts.memory.has_deleted(found) {
+    fn delete(&mut self, scope: &Scope, found: &ResourceMeta) -> Flow<Step> {
+        if self.input.memory.has_deleted(found) {
             return Break(self.poll(Reason::Deleting, format!("AWS is deleting {}", found.id)));
         }
         // The delete is tried first: if AWS forbids it, the entries are still needed.
-        if self.facts.memory.was_busy() {
+        if self.input.memory.was_busy() {
             self.strip_entries_that_block_others(scope, found)?;
         }
         self.prepare_to_dismantle(scope, &found.id)?;
@@ -144,8 +145,8 @@ impl Planner<'_> {
     }
 
     /// Two groups whose rules name each other could otherwise never be deleted.
-    fn strip_entries_that_block_others(&mut self, scope: &Scope, found: &Found) -> Flow {
-        let optional = self.facts.references.iter().filter(|reference| !reference.mention.at_create);
+    fn strip_entries_that_block_others(&mut self, scope: &Scope, found: &ResourceMeta) -> Flow {
+        let optional = self.input.references.iter().filter(|reference| !reference.reference.at_create);
         let targets = optional.filter_map(|reference| reference.target.as_ref());
         let dying = targets
             .flat_map(|target| target.id.iter().filter(|_| target.deleting).chain(&target.previous_id));
@@ -153,10 +154,10 @@ impl Planner<'_> {
         if dying.is_empty() {
             return Continue(());
         }
-        let blocking = self.settings_of(scope, &found.id)?.fields.values.iter().filter(|(path, field)| {
+        let blocking = self.attributes_of(scope, &found.id)?.fields.values.iter().filter(|(path, field)| {
             let names_dying =
                 field.refs.iter().any(|named| named.id.as_ref().is_some_and(|id| dying.contains(&id)));
-            names_dying && split_entry(path).is_some() && !self.facts.memory.is_lagging(&found.id, path)
+            names_dying && split_entry(path).is_some() && !self.input.memory.is_lagging(&found.id, path)
         });
         let changes: Vec<Change> =
             blocking.map(|(path, field)| Change::new(path, None, Some(field), Cause::Edit)).collect();
@@ -168,7 +169,7 @@ impl Planner<'_> {
         Break(self.send_update(scope, &found.id, changes))
     }
 
-    pub fn send_delete(&mut self, scope: &Scope, found: &Found) -> Step {
+    pub fn send_delete(&mut self, scope: &Scope, found: &ResourceMeta) -> Step {
         let replayed = self.delete_is_unanswered();
         let pending = self.intend(Operation::Delete, &json!(found.id));
         pending.id = Some(found.id.clone());
@@ -178,10 +179,10 @@ impl Planner<'_> {
     }
 
     /// The ownership tags go along, since a stripped resource could not be found again.
-    fn release(&mut self, scope: &Scope, found: &Found) -> Flow {
+    fn release(&mut self, scope: &Scope, found: &ResourceMeta) -> Flow {
         self.await_unanswered_delete()?;
         let binding = entry_path(TAGS, ownership::BINDING);
-        if self.facts.memory.written(&found.id, &binding) == Some(&json!(ownership::RELEASED)) {
+        if self.input.memory.written(&found.id, &binding) == Some(&json!(ownership::RELEASED)) {
             return Continue(());
         }
         let mut tags = self.ownership_tags(&found.id);
@@ -198,7 +199,7 @@ impl Planner<'_> {
 
     /// A resource that another follows loses its owner tag, or a rebuilt cluster would find two.
     fn has_successor(&self) -> bool {
-        !self.facts.object.deleting || self.status.previous_id().is_some()
+        !self.input.object.deleting || self.status.previous_id().is_some()
     }
 
     /// While a delete may yet land, nothing is bound, created or let go.
@@ -208,7 +209,7 @@ impl Planner<'_> {
             if !self.is_still_ready() {
                 self.announce(Reason::Deleting, message);
             }
-            return Break(Step::Wait(Wake::Poll));
+            return Break(Step::Wait(Requeue::Poll));
         }
         Continue(())
     }
@@ -216,27 +217,27 @@ impl Planner<'_> {
     fn delete_is_unanswered(&self) -> bool {
         let pending = self.status.pending(Operation::Delete);
         pending.is_some_and(|pending| {
-            pending.replayed || self.facts.memory.answer_to(&pending.token) != Some(&Answer::Done)
+            pending.replayed || self.input.memory.answer_to(&pending.token) != Some(&Answer::Done)
         })
     }
 
     pub fn delete_was_accepted(&self, id: &str) -> bool {
         let pending =
             self.status.pending(Operation::Delete).filter(|pending| pending.id.as_deref() == Some(id));
-        pending.is_some_and(|pending| self.facts.memory.answer_to(&pending.token) == Some(&Answer::Done))
+        pending.is_some_and(|pending| self.input.memory.answer_to(&pending.token) == Some(&Answer::Done))
     }
 
     /// What to add to the message of a deletion that is held up.
-    pub fn way_out(&self) -> String {
-        if !self.facts.object.deleting {
+    pub fn deletion_hint(&self) -> String {
+        if !self.input.object.deleting {
             return String::new();
         }
-        if self.facts.common.is_ok_and(|common| self.deletion_policy_under(common) == DeletionPolicy::Retain)
+        if self.input.common.is_ok_and(|common| self.deletion_policy_under(common) == DeletionPolicy::Retain)
         {
             return "; to let the object go without tagging the resource as released, set management: Observe"
                 .to_owned();
         }
-        let waited_for = self.facts.dependants.iter().any(|dependant| dependant.goes_first);
+        let waited_for = self.input.dependants.iter().any(|dependant| dependant.goes_first);
         let users =
             self.status.id.as_ref().filter(|_| !waited_for).map(|id| self.users_of(id)).unwrap_or_default();
         let users = if users.is_empty() {

@@ -17,12 +17,12 @@ pub const DELETE: &str = "delete ";
 impl Planner<'_> {
     /// Stores what a delete is about to take away. After a refusal it puts that back, and stalls.
     pub fn prepare_to_dismantle(&mut self, scope: &Scope, id: &str) -> Flow {
-        let dismantles = self.facts.kind.dismantles;
+        let dismantles = self.input.kind.dismantles;
         if dismantles.is_empty() {
             return Continue(());
         }
-        let (group, actual) = (delete_group(id), &self.all_settings_of(scope, id)?.fields);
-        let request_hash = hash(&json!(self.facts.object.generation));
+        let (group, actual) = (delete_group(id), &self.all_attributes_of(scope, id)?.fields);
+        let request_hash = hash(&json!(self.input.object.generation));
         self.review_record(&group, request_hash.clone(), actual);
         if self.status.rollbacks.get(&group).is_some_and(|record| record.refusal.is_some()) {
             self.reassemble(scope, id)?;
@@ -49,7 +49,7 @@ impl Planner<'_> {
         {
             return Continue(());
         }
-        let changes = self.undo(&group, id, &self.all_settings_of(scope, id)?.fields);
+        let changes = self.undo(&group, id, &self.all_attributes_of(scope, id)?.fields);
         if changes.is_empty() {
             return Continue(());
         }

@@ -5,7 +5,7 @@ use std::ops::ControlFlow::{Break, Continue};
 use crate::{
     api::{DeletionPolicy, Operation, ownership::Binding},
     plan::{
-        model::resource::{Found, Scope},
+        model::resource::{ResourceMeta, Scope},
         outcome::{
             step::{Event, Step},
             verdict::some_of,
@@ -18,19 +18,19 @@ const MAX_DUPLICATES: usize = 20;
 
 impl Planner<'_> {
     /// Deletes what turned up late with an abandoned token, and reports the rest.
-    pub fn remove_strays(&mut self, scope: &Scope) -> Flow {
+    pub fn remove_duplicates(&mut self, scope: &Scope) -> Flow {
         // With no reason to expect one, finding strays is left to the refresh.
-        let expected = self.facts.others_expected
+        let expected = self.input.others_expected
             || !self.status.abandoned_tokens.is_empty()
-            || self.open_request().is_some();
-        if self.facts.seen.owned.is_none() && !expected {
+            || self.open_refresh().is_some();
+        if self.input.observations.owned.is_none() && !expected {
             return Continue(());
         }
         let mut others = self.live_with_our_tag(self.owned(scope)?);
         others.sort_by_key(|found| &found.id);
 
-        let may_delete = self.deletion_policy()? == DeletionPolicy::Delete && !self.is_hands_off();
-        let (late, duplicates): (Vec<&Found>, Vec<&Found>) =
+        let may_delete = self.deletion_policy()? == DeletionPolicy::Delete && !self.is_read_only();
+        let (late, duplicates): (Vec<&ResourceMeta>, Vec<&ResourceMeta>) =
             others.into_iter().partition(|found| may_delete && self.was_abandoned(found));
         self.report_duplicates(&duplicates);
         match late.first() {
@@ -44,12 +44,12 @@ impl Planner<'_> {
     }
 
     /// Anything with a binding tag has been referred to by someone, and is not ours to delete.
-    fn was_abandoned(&self, found: &Found) -> bool {
+    fn was_abandoned(&self, found: &ResourceMeta) -> bool {
         found.binding() == Binding::Unbound
             && self.status.abandoned_tokens.iter().any(|token| Some(token.as_str()) == found.token())
     }
 
-    fn report_duplicates(&mut self, duplicates: &[&Found]) {
+    fn report_duplicates(&mut self, duplicates: &[&ResourceMeta]) {
         let ids: Vec<String> = duplicates.iter().take(MAX_DUPLICATES).map(|found| found.id.clone()).collect();
         let new: Vec<&String> = ids.iter().filter(|id| !self.status.duplicates.contains(id)).collect();
         if !new.is_empty() {

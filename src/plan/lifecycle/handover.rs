@@ -22,7 +22,7 @@ impl<'a> Planner<'a> {
             change.handling.exclusive && (change.cause == Cause::Edit || change.desired.is_some())
         };
         let moved = Vec::from_iter(changes.iter_mut().filter(is_moved));
-        let Some(wait) = self.facts.settings.handover_wait.filter(|_| !moved.is_empty()) else {
+        let Some(wait) = self.input.options.handover_wait.filter(|_| !moved.is_empty()) else {
             return Continue(waiting);
         };
         let leaving = moved.iter().any(|change| change.desired.is_none());
@@ -33,7 +33,7 @@ impl<'a> Planner<'a> {
                 change.released_by = holder.and_then(|peer| peer.id.clone());
             } else if let Some(why) = self.taker(peers, &change.path) {
                 waiting.insert(change.path.clone(), why);
-            } else if self.facts.memory.generation_age(self.facts.now.uptime) < wait {
+            } else if self.input.memory.generation_age(self.input.now.uptime) < wait {
                 let why = format!("{} stays a moment, in case another object takes it over", change.path);
                 waiting.insert(change.path.clone(), why);
             }
@@ -45,7 +45,7 @@ impl<'a> Planner<'a> {
     pub fn await_takers(&mut self, actual: &Fields) -> Flow {
         let held = actual.values.iter().filter(|(_, field)| field.handling.exclusive).map(|(path, _)| path);
         let held = Vec::from_iter(held);
-        if held.is_empty() || self.facts.settings.handover_wait.is_none() {
+        if held.is_empty() || self.input.options.handover_wait.is_none() {
             return Continue(());
         }
         let peers = self.peers(held.iter().copied(), true)?;
@@ -56,11 +56,14 @@ impl<'a> Planner<'a> {
     }
 
     fn peers<'p>(&self, paths: impl Iterator<Item = &'p String>, leaving: bool) -> Flow<&'a Vec<Peer>> {
-        need(self.facts.seen.peers.as_ref(), || Lookup::Peers { paths: paths.cloned().collect(), leaving })
+        need(self.input.observations.peers.as_ref(), || Lookup::Peers {
+            paths: paths.cloned().collect(),
+            leaving,
+        })
     }
 
     fn taker(&self, peers: &[Peer], path: &str) -> Option<String> {
         let taker = peers.iter().find(|peer| peer.wants.contains(path))?;
-        Some(format!("{path} stays until {} has taken it over", taker.key.seen_from(&self.facts.object.key)))
+        Some(format!("{path} stays until {} has taken it over", taker.key.seen_from(&self.input.object.key)))
     }
 }

@@ -8,7 +8,7 @@ use crate::{
         drift::report::missing_resource,
         model::resource::Identity,
         outcome::{
-            step::{Event, Step, Wake},
+            step::{Event, Requeue, Step},
             verdict::Reason,
         },
         planner::{Flow, Planner},
@@ -18,10 +18,10 @@ use crate::{
 impl Planner<'_> {
     pub fn missing(&mut self, id: &str) -> Flow<Step> {
         self.await_unanswered_delete()?;
-        let ended = self.facts.seen.reads.get(id).and_then(|read| read.found.as_ref());
+        let ended = self.input.observations.reads.get(id).and_then(|read| read.meta.as_ref());
         // One that never became usable has lost nothing, so `ifMissing` does not come into it.
         let failed = ended.and_then(|found| found.unusable.as_ref()).filter(|_| self.status.setting_up);
-        if let Some(why) = failed.filter(|_| !self.is_hands_off()) {
+        if let Some(why) = failed.filter(|_| !self.is_read_only()) {
             self.unbind();
             return Break(
                 self.stall(Reason::AwsRejected, format!("{id} failed after it was created: {why}")),
@@ -30,12 +30,12 @@ impl Planner<'_> {
 
         self.status.hold = None;
         self.show_drift(vec![missing_resource(id)]);
-        let default = if self.status.adopted { IfMissing::Stall } else { self.facts.kind.if_missing };
-        let holds_data = self.facts.kind.holds_data;
+        let default = if self.status.adopted { IfMissing::Stall } else { self.input.kind.if_missing };
+        let holds_data = self.input.kind.holds_data;
         let loss = format!("{id} was deleted outside Stayput");
         let remedy = match self.common()?.if_missing.unwrap_or(default) {
             _ if !self.corrects_drift() => Some("only management: Enforce makes a new one"),
-            _ if self.is_hands_off() => Some("the controller runs with --read-only"),
+            _ if self.is_read_only() => Some("the controller runs with --read-only"),
             IfMissing::Stall if holds_data => {
                 Some("set ifMissing: Recreate to get a new one, without its data")
             }
@@ -45,7 +45,7 @@ impl Planner<'_> {
         if let Some(remedy) = remedy {
             return Break(self.stall(Reason::ResourceMissing, format!("{loss}; {remedy}")));
         }
-        if self.facts.kind.identity == Identity::Name && self.facts.memory.update_may_yet_land() {
+        if self.input.kind.identity == Identity::Name && self.input.memory.update_may_yet_land() {
             let message = format!("{id} is gone; waiting until an unanswered update cannot hit a new one");
             return Break(self.poll(Reason::Recreating, message));
         }
@@ -57,16 +57,16 @@ impl Planner<'_> {
         self.events.push(Event::warning("ResourceMissing", message.clone()));
         self.progress(Reason::Recreating, message);
         // One that fails as it starts would otherwise be launched again and again without pause.
-        let wake = if self.is_young() { Wake::Stalled } else { Wake::Poll };
+        let requeue = if self.within_window() { Requeue::Stalled } else { Requeue::Poll };
         self.unbind();
-        Continue(Step::Wait(wake))
+        Continue(Step::Wait(requeue))
     }
 
     /// The token stays, so that no copy of the old resource is ever bound by its tags.
     fn unbind(&mut self) {
         let status = &mut self.status;
-        status.former_name = status.id.clone().filter(|_| self.facts.kind.shares_names);
-        (status.id, status.arn, status.bound_at, status.birthmark) = (None, None, None, None);
+        status.former_name = status.id.clone().filter(|_| self.input.kind.shares_names);
+        (status.id, status.arn, status.bound_at, status.fingerprint) = (None, None, None, None);
         (status.adopted, status.unclaimed) = (false, false);
         status.pending_operation = None;
         status.applied.clear();

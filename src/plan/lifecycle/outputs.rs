@@ -20,14 +20,14 @@ impl Planner<'_> {
         if self.status.stage() == Some(Stage::InUse) {
             return Continue(());
         }
-        let wanted = self.common()?.write_outputs_to.as_ref().map(|target| &target.name);
-        if let Some(old) = self.status.outputs_config_map.clone().filter(|old| Some(old) != wanted) {
+        let desired = self.common()?.write_outputs_to.as_ref().map(|target| &target.name);
+        if let Some(old) = self.status.outputs_config_map.clone().filter(|old| Some(old) != desired) {
             if let ConfigMap::Ours { version, .. } = self.config_map(&old)? {
                 return Break(Step::WriteOutputs { name: old, version: Some(version), data: None });
             }
             self.status.outputs_config_map = None;
         }
-        let Some(name) = wanted else { return Continue(()) };
+        let Some(name) = desired else { return Continue(()) };
 
         let status = &self.status;
         let mut data = status.outputs.clone();
@@ -54,6 +54,6 @@ impl Planner<'_> {
     }
 
     fn config_map(&self, name: &str) -> Flow<ConfigMap> {
-        need(self.facts.seen.config_maps.get(name).cloned(), || Lookup::ConfigMap(name.to_owned()))
+        need(self.input.observations.config_maps.get(name).cloned(), || Lookup::ConfigMap(name.to_owned()))
     }
 }

@@ -12,10 +12,10 @@ use crate::{
             fields::{hash, split_entry},
             ignore::is_ignored,
         },
-        input::Wanted,
-        model::resource::{Found, Identity, Need, Scope},
+        input::Desired,
+        model::resource::{Identity, RefKind, ResourceMeta, Scope},
         outcome::{
-            step::{Event, Step, Wake, Write},
+            step::{Event, Requeue, Step, Write},
             verdict::{Reason, some_of},
         },
         planner::{Flow, Planner},
@@ -25,14 +25,16 @@ use crate::{
 
 impl Planner<'_> {
     /// Sets the bound resource aside, once nothing is known to stand in the way of a new one.
-    pub fn begin_replacement(&mut self, scope: &Scope, found: &Found, edits: &[String]) -> Flow<Step> {
+    pub fn begin_replacement(&mut self, scope: &Scope, found: &ResourceMeta, edits: &[String]) -> Flow<Step> {
         let delete_first = self.common()?.replace_policy == Some(ReplacePolicy::DeleteBeforeCreate);
         let retains = self.deletion_policy()? == DeletionPolicy::Retain;
         let new_scope = Scope { region: self.wanted_region()?, ..scope.clone() };
         let users = self.users_of(&found.id);
-        let obstacle = match self.clash(scope, &new_scope, found)? {
-            Some(clash) if retains => Some(format!("{clash}, and the old one is to be retained")),
-            Some(clash) if !delete_first => Some(format!("{clash}; change that, or use DeleteBeforeCreate")),
+        let obstacle = match self.conflict(scope, &new_scope, found)? {
+            Some(conflict) if retains => Some(format!("{conflict}, and the old one is to be retained")),
+            Some(conflict) if !delete_first => {
+                Some(format!("{conflict}; change that, or use DeleteBeforeCreate"))
+            }
             _ if delete_first && !retains && !users.is_empty() => {
                 Some(format!("{} cannot go first while it is used by {}", found.id, some_of(users)))
             }
@@ -49,17 +51,17 @@ impl Planner<'_> {
 
         // Rules that name other groups are stripped in the end, so they keep nothing alive.
         let built_on = self
-            .facts
+            .input
             .references
             .iter()
-            .filter(|reference| reference.mention.at_create && reference.mention.need == Need::Id);
+            .filter(|reference| reference.reference.at_create && reference.reference.need == RefKind::Id);
         let targets = built_on.filter_map(|reference| reference.target.as_ref());
         let built_on: Vec<&String> =
             targets.flat_map(|target| target.id.iter().chain(&target.previous_id)).collect();
         self.status.uses.retain(|id| built_on.contains(&id));
 
         // Undoing the edit is recognised by these, even if it dropped a field or came before the first read.
-        let present = self.settings_of(scope, &found.id)?.fields.values.iter();
+        let present = self.attributes_of(scope, &found.id)?.fields.values.iter();
         for (path, field) in present.filter(|(_, field)| field.fixed) {
             self.status.applied.entry(path.clone()).or_insert_with(|| hash(&field.value));
         }
@@ -79,17 +81,17 @@ impl Planner<'_> {
     }
 
     /// Why the two resources cannot exist at once.
-    fn clash(&mut self, old: &Scope, new: &Scope, found: &Found) -> Flow<Option<String>> {
-        let (wanted, actual) = (self.wanted()?, self.settings_of(old, &found.id)?);
+    fn conflict(&mut self, old: &Scope, new: &Scope, found: &ResourceMeta) -> Flow<Option<String>> {
+        let (desired, actual) = (self.desired()?, self.attributes_of(old, &found.id)?);
         let mut parents =
-            wanted.fields.values.iter().filter(|(_, field)| field.fixed && !field.refs.is_empty());
+            desired.fields.values.iter().filter(|(_, field)| field.fixed && !field.refs.is_empty());
         let same_place =
             old == new && parents.all(|(path, field)| actual.fields.value(path) == Some(&field.value));
-        let shares_names = same_place || self.facts.kind.identity == Identity::Name;
+        let shares_names = same_place || self.input.kind.identity == Identity::Name;
         Continue(
-            match wanted.name.as_ref().filter(|&name| shares_names && found.name.as_ref() == Some(name)) {
+            match desired.name.as_ref().filter(|&name| shares_names && found.name.as_ref() == Some(name)) {
                 Some(name) => Some(format!("the old and the new resource cannot both be named {name}")),
-                None => actual.clash.clone().filter(|_| old == new),
+                None => actual.conflict.clone().filter(|_| old == new),
             },
         )
     }
@@ -97,9 +99,9 @@ impl Planner<'_> {
     /// Goes back to the previous resource if the spec has, and it is still untouched.
     pub fn undo_replacement_if_unwanted(&mut self, scope: &Scope) -> Flow {
         let Some(previous) = self.status.previous.clone() else { return Continue(()) };
-        let Ok(wanted) = self.facts.wanted else { return Continue(()) };
+        let Ok(desired) = self.input.desired else { return Continue(()) };
         let (common, region) = (self.common()?, self.wanted_region()?);
-        let fixed = wanted
+        let fixed = desired
             .fields
             .values
             .iter()
@@ -131,7 +133,7 @@ impl Planner<'_> {
         self.forget_settings();
         self.status.carried_over = None;
         // What was noted only to recognise this moment was never managed.
-        if let Ok(Wanted { fields, .. }) = self.facts.wanted {
+        if let Ok(Desired { fields, .. }) = self.input.desired {
             self.status.applied.retain(|path, _| {
                 split_entry(path).is_some() || fields.values.contains_key(path) || fields.lists.contains(path)
             });
@@ -145,7 +147,7 @@ impl Planner<'_> {
     /// For when the new resource is usable, or the old one has to go first.
     pub fn retire_previous(&mut self, scope: &Scope) -> Flow {
         let Some(id) = self.status.previous_id().cloned() else { return Continue(()) };
-        if self.status.stage() == Some(Stage::InUse) && !self.facts.object.deleting {
+        if self.status.stage() == Some(Stage::InUse) && !self.input.object.deleting {
             self.status.set_stage(Stage::Superseded);
             self.progress(Reason::Replacing, format!("{} takes over from {id}", some_of(&self.status.id)));
             return Break(Step::Save);
@@ -175,16 +177,16 @@ impl Planner<'_> {
 
     fn dispose_of_previous(&mut self, scope: &Scope, id: &str, users: Vec<String>) -> Flow<Event> {
         // On deletion, whatever is built on either resource has been waited for already.
-        if !users.is_empty() && !self.facts.object.deleting {
+        if !users.is_empty() && !self.input.object.deleting {
             self.progress(Reason::WaitingForDependants, format!("{id} is still used by {}", some_of(users)));
-            return Break(Step::Wait(Wake::Idle));
+            return Break(Step::Wait(Requeue::Idle));
         }
         self.dispose(scope, id)
     }
 
     pub fn users_of(&self, id: &str) -> Vec<String> {
         let users =
-            self.facts.dependants.iter().filter(|dependant| dependant.uses.iter().any(|used| used == id));
-        users.map(|dependant| dependant.key.seen_from(&self.facts.object.key)).collect()
+            self.input.dependants.iter().filter(|dependant| dependant.uses.iter().any(|used| used == id));
+        users.map(|dependant| dependant.key.seen_from(&self.input.object.key)).collect()
     }
 }

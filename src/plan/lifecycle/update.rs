@@ -18,9 +18,9 @@ use crate::{
             fields::{TAGS, top_level},
         },
         drift::report::describe_edit,
-        model::resource::{Found, Life, Scope},
+        model::resource::{Life, ResourceMeta, Scope},
         outcome::{
-            step::{Step, Wake, Write},
+            step::{Requeue, Step, Write},
             verdict::{Reason, some_of},
         },
         ownership::claim::Claim,
@@ -50,9 +50,9 @@ impl Planner<'_> {
         self.require_ownership(scope, found)?;
         self.note_adopted(id);
         self.note_identity(found);
-        self.remove_strays(scope)?;
-        let work = self.survey(scope, found)?;
-        let actual = &self.settings_of(scope, id)?.fields;
+        self.remove_duplicates(scope)?;
+        let work = self.scan(scope, found)?;
+        let actual = &self.attributes_of(scope, id)?.fields;
         let mut due = self.undo_refused(id, actual);
         if due.is_empty() {
             self.replace_if_asked(scope, found, &work)?;
@@ -80,27 +80,29 @@ impl Planner<'_> {
         Continue(self.send_update(scope, id, due))
     }
 
-    fn require_ownership(&mut self, scope: &Scope, found: &Found) -> Flow {
+    fn require_ownership(&mut self, scope: &Scope, found: &ResourceMeta) -> Flow {
         let id = &found.id;
         if self.status.unclaimed {
-            return if self.is_hands_off() { Continue(()) } else { Break(self.take(scope, found)?) };
+            return if self.is_read_only() { Continue(()) } else { Break(self.bind_existing(scope, found)?) };
         }
         match self.claim(found) {
             Claim::Ours => Continue(()),
-            Claim::Stranger if self.is_young() && !self.is_still_ready() => {
+            Claim::Stranger if self.within_window() && !self.is_still_ready() => {
                 Break(self.poll(Reason::NotVisibleYet, format!("{id} does not show this object's tags yet")))
             }
             Claim::Stranger if !self.has_our_owner_tag(found) => Break(self.adopt_namesake(scope, found)?),
             // A lagging read can show the resource that had the name before.
-            Claim::Stranger if self.is_young() => Break(Step::Wait(Wake::Poll)),
+            Claim::Stranger if self.within_window() => Break(Step::Wait(Requeue::Poll)),
             // The original is gone, and a create that was given up on has taken its name.
-            Claim::Stranger if found.binding() == Binding::Unbound => Break(self.take(scope, found)?),
+            Claim::Stranger if found.binding() == Binding::Unbound => {
+                Break(self.bind_existing(scope, found)?)
+            }
             // The read that began the import was from before the resource was released.
             Claim::Elsewhere
                 if found.binding() == Binding::Released
                     && self.status.pending(Operation::Import).is_some() =>
             {
-                Break(self.take(scope, found)?)
+                Break(self.bind_existing(scope, found)?)
             }
             Claim::Stranger | Claim::Elsewhere => {
                 let (owner, cluster) = (found.tag(ownership::OWNER), found.tag(ownership::CLUSTER));
@@ -115,19 +117,19 @@ impl Planner<'_> {
         }
     }
 
-    fn note_identity(&mut self, found: &Found) {
+    fn note_identity(&mut self, found: &ResourceMeta) {
         self.status.arn = found.arn.clone();
         // S3 moves a bucket's creation date on some edits, so it is kept up to date.
-        if found.birthmark.is_some() {
-            self.status.birthmark = found.birthmark.clone();
+        if found.fingerprint.is_some() {
+            self.status.fingerprint = found.fingerprint.clone();
         }
         if self.is_bound_to_us(found) && self.status.pending(Operation::Import).is_some() {
             self.status.pending_operation = None;
-            self.status.bound_at = Some(self.facts.now.wall);
+            self.status.bound_at = Some(self.input.now.wall);
         }
     }
 
-    fn survey(&mut self, scope: &Scope, found: &Found) -> Flow<Work> {
+    fn scan(&mut self, scope: &Scope, found: &ResourceMeta) -> Flow<Work> {
         let mut changes = self.compare(scope, found)?;
         let withheld = self.arrange_handovers(&mut changes)?;
         let fixed_edits = changes.iter().filter(|change| change.fixed && change.cause == Cause::Edit);
@@ -144,13 +146,13 @@ impl Planner<'_> {
     }
 
     /// An edit that gives access waits until every limit is in place, or in the same write.
-    fn withhold_grants(&self, found: &Found, work: &mut Work) {
+    fn withhold_grants(&self, found: &ResourceMeta, work: &mut Work) {
         let grants = Vec::from_iter(work.changes.iter().filter(|it| it.widens && it.cause == Cause::Edit));
         if grants.is_empty() {
             return;
         }
         let missing = self.missing_limits(&work.changes, |change| {
-            self.is_due(change, found, work) || self.facts.memory.is_lagging(&found.id, &change.path)
+            self.is_due(change, found, work) || self.input.memory.is_lagging(&found.id, &change.path)
         });
         for grant in grants.into_iter().filter(|grant| !missing.is_empty() && !grant.imposed) {
             let why = format!("{} waits until {} is in place", grant.path, some_of(&missing));
@@ -158,10 +160,10 @@ impl Planner<'_> {
         }
     }
 
-    fn replace_if_asked(&mut self, scope: &Scope, found: &Found, work: &Work) -> Flow {
+    fn replace_if_asked(&mut self, scope: &Scope, found: &ResourceMeta, work: &Work) -> Flow {
         // A pending delete here is the previous resource's, which is seen through first.
         let is_importing = self.status.pending(Operation::Import).is_some();
-        let is_free = work.admitted && !self.is_hands_off() && !is_importing;
+        let is_free = work.admitted && !self.is_read_only() && !is_importing;
         if work.unchangeable.is_empty() || !is_free {
             return Continue(());
         }
@@ -179,8 +181,8 @@ impl Planner<'_> {
         Break(step)
     }
 
-    fn is_due(&self, change: &Change, found: &Found, work: &Work) -> bool {
-        if change.fixed || self.is_hands_off() || self.facts.memory.is_lagging(&found.id, &change.path) {
+    fn is_due(&self, change: &Change, found: &ResourceMeta, work: &Work) -> bool {
+        if change.fixed || self.is_read_only() || self.input.memory.is_lagging(&found.id, &change.path) {
             return false;
         }
         if change.kept || work.withheld.contains_key(&change.path) || self.was_refused(change) {
@@ -195,7 +197,7 @@ impl Planner<'_> {
             return change.imposed;
         }
         match change.cause {
-            Cause::Drift => self.corrects_drift() && !self.facts.memory.is_contested(&change.path),
+            Cause::Drift => self.corrects_drift() && !self.input.memory.is_contested(&change.path),
             // Other edits may be meant for the resource that is to replace this one.
             Cause::Edit => {
                 ownership::is_own_path(&change.path)
@@ -210,20 +212,20 @@ impl Planner<'_> {
     }
 
     /// Continues only if the resource is usable and has all that the spec asks for.
-    fn await_work(&mut self, scope: &Scope, found: &Found, work: &Work) -> Flow {
+    fn await_work(&mut self, scope: &Scope, found: &ResourceMeta, work: &Work) -> Flow {
         self.refuse_misfits(scope)?;
         self.await_dependencies()?;
         let mismatched =
             work.changes.iter().filter(|change| change.fixed && self.management() == Management::Enforce);
         let unchangeable = match &work.unchangeable[..] {
-            [] => mismatched.filter(|_| !self.is_hands_off()).map(describe_edit).collect(),
+            [] => mismatched.filter(|_| !self.is_read_only()).map(describe_edit).collect(),
             edits => edits.to_vec(),
         };
         if !unchangeable.is_empty() {
             let replaces = self.common()?.replace_policy.is_some_and(|policy| policy != ReplacePolicy::Never);
             let remedy = match (work.unchangeable.is_empty(), replaces) {
                 (true, _) => "make the spec match the resource",
-                (false, true) if !self.is_hands_off() => {
+                (false, true) if !self.is_read_only() => {
                     return Break(self.poll(Reason::Replacing, "about to replace the resource".to_owned()));
                 }
                 (false, _) => "undo the edit, or set replacePolicy",
@@ -253,18 +255,18 @@ impl Planner<'_> {
         }
     }
 
-    fn rest(&mut self, scope: &Scope, found: &Found, work: &Work) -> Flow<Step> {
-        let is_settled = self.facts.memory.lagging_paths(&found.id).next().is_none();
+    fn rest(&mut self, scope: &Scope, found: &ResourceMeta, work: &Work) -> Flow<Step> {
+        let is_settled = self.input.memory.lagging_paths(&found.id).next().is_none();
         // An observed resource does not follow its references, so what it used it may use still.
-        if is_settled && (work.changes.is_empty() || !self.is_hands_off()) {
+        if is_settled && (work.changes.is_empty() || !self.is_read_only()) {
             self.status.uses.clear();
         }
         self.note_uses();
-        if !self.is_hands_off() {
+        if !self.is_read_only() {
             self.retire_previous(scope)?;
         }
         self.ready();
-        Continue(Step::Wait(if is_settled { Wake::Idle } else { Wake::Poll }))
+        Continue(Step::Wait(if is_settled { Requeue::Idle } else { Requeue::Poll }))
     }
 
     pub fn send_update(&mut self, scope: &Scope, id: &str, changes: Vec<Change>) -> Step {
@@ -275,8 +277,8 @@ impl Planner<'_> {
         match &mut self.status.pending_operation {
             // An import stays pending until its binding tag has been seen.
             Some(import) if import.r#type == Operation::Import => {
-                import.token = self.facts.fresh_token.to_owned();
-                import.started_at = self.facts.now.wall;
+                import.token = self.input.fresh_token.to_owned();
+                import.started_at = self.input.now.wall;
             }
             _ => {
                 let request: Value =

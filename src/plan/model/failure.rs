@@ -63,7 +63,7 @@ impl Failure {
     }
 
     /// Whether the same call may well succeed if it is only tried again.
-    pub fn is_passing(&self) -> bool {
+    pub fn is_transient(&self) -> bool {
         matches!(self.class, FailureClass::Unknown | FailureClass::Busy | FailureClass::Early)
     }
 

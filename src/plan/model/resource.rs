@@ -84,12 +84,12 @@ pub enum Life {
 
 /// A resource as AWS shows it, apart from its settings.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Found {
+pub struct ResourceMeta {
     pub id: String,
     pub arn: Option<String>,
     pub name: Option<String>,
     /// For `Identity::Name`: what a later resource of the same name would not share.
-    pub birthmark: Option<String>,
+    pub fingerprint: Option<String>,
     /// Where the birthmark is a date that AWS moves: when the resource was really made.
     pub created_at: Option<Timestamp>,
     /// The name is held by another account or region, so nothing more can be read.
@@ -105,7 +105,7 @@ pub struct Found {
     pub followed_outputs: &'static [&'static str],
 }
 
-impl Found {
+impl ResourceMeta {
     pub fn is_alive(&self) -> bool {
         matches!(self.life, Life::Starting | Life::Live)
     }
@@ -136,31 +136,31 @@ impl Found {
 
 /// A reference by name to another object.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Mention {
+pub struct Reference {
     pub kind: &'static str,
     pub name: String,
     pub namespace: Option<String>,
-    pub need: Need,
+    pub need: RefKind,
     /// Whether the create call has to wait for it.
     pub at_create: bool,
 }
 
 /// What is wanted of the other object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Need {
+pub enum RefKind {
     Id,
     Arn,
     Ready,
 }
 
-impl Mention {
+impl Reference {
     pub fn key(&self, from: &Key) -> Key {
         let namespace = self.namespace.as_ref().unwrap_or(&from.namespace);
         Key { kind: self.kind, namespace: namespace.clone(), name: self.name.clone() }
     }
 }
 
-impl fmt::Display for Mention {
+impl fmt::Display for Reference {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.namespace {
             Some(namespace) => write!(formatter, "{}/{namespace}/{}", self.kind, self.name),

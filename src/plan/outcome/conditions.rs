@@ -23,7 +23,7 @@ pub struct Conditions<'a> {
 
 impl Conditions<'_> {
     /// Sets `Ready`, and at most one of `Reconciling` and `Stalled`. Returns whether that is news.
-    pub fn judge(&mut self, unready: Option<ConditionType>, reason: Reason, message: &str) -> bool {
+    pub fn set_ready(&mut self, unready: Option<ConditionType>, reason: Reason, message: &str) -> bool {
         self.status.observed_generation = self.generation;
         self.status
             .conditions

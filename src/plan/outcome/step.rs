@@ -9,7 +9,7 @@ use crate::{
     plan::{diff::Change, model::resource::Scope},
 };
 
-/// Unless the step is a `Look`, the engine stores `status`, publishes `events`, and then takes `step`.
+/// Unless the step is a `Read`, the engine stores `status`, publishes `events`, and then takes `step`.
 #[derive(Debug, PartialEq)]
 pub struct Plan {
     pub status: Status,
@@ -20,7 +20,7 @@ pub struct Plan {
 #[derive(Debug, PartialEq)]
 pub enum Step {
     /// Read something and plan again.
-    Look(Lookup),
+    Read(Lookup),
     /// Send what `status.pendingOperation` announces.
     Send(Scope, Write),
     /// Nothing beyond storing the status; then start over.
@@ -33,7 +33,7 @@ pub enum Step {
     },
     AddFinalizer,
     RemoveFinalizer,
-    Wait(Wake),
+    Wait(Requeue),
 }
 
 #[derive(Debug, PartialEq)]
@@ -43,9 +43,9 @@ pub enum Lookup {
     /// One resource, by its ID.
     Resource(Scope, String),
     /// The settings of a resource that has been read.
-    Settings(Scope, String),
+    Attributes(Scope, String),
     /// The same, with those that the spec does not manage.
-    AllSettings(Scope, String),
+    AllAttributes(Scope, String),
     /// The other objects that release these exclusive entries or, if any is `leaving` this one, want them.
     Peers {
         paths: Vec<String>,
@@ -54,7 +54,7 @@ pub enum Lookup {
     /// Whether the kind's CRD is being deleted.
     Definition,
     /// Any other object that has claimed this ID, or that this owner tag names.
-    Rival {
+    OtherOwner {
         id: String,
         owner: Option<String>,
     },
@@ -62,7 +62,7 @@ pub enum Lookup {
     /// Whatever carries the object's owner tag or holds one of these names.
     Owned(Scope, Vec<String>),
     /// The spec as a create call would send it.
-    Request(Scope),
+    CreateInput(Scope),
 }
 
 #[derive(Debug, PartialEq)]
@@ -74,7 +74,7 @@ pub enum Write {
 
 /// When to look again, if nothing wakes the object sooner.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Wake {
+pub enum Requeue {
     /// Never: a watch or the next refresh will say when.
     Idle,
     /// Soon, as AWS is in the middle of something.

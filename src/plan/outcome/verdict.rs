@@ -2,7 +2,7 @@
 
 use super::{
     conditions::Conditions,
-    step::{Event, Step, Wake},
+    step::{Event, Requeue, Step},
 };
 use crate::{
     api::{
@@ -73,26 +73,26 @@ impl Reason {
 
 impl Planner<'_> {
     pub fn ready(&mut self) {
-        self.judge(None, Reason::Available, "the resource is usable".to_owned());
+        self.set_ready(None, Reason::Available, "the resource is usable".to_owned());
     }
 
     /// What was usable is taken to stay so; whether it drifts is no longer known.
     pub fn suspended(&mut self) -> Step {
         let message = "spec.suspend is set, so nothing is read, changed or deleted".to_owned();
-        let is_usable = self.status.is_ready() && !self.facts.object.deleting;
-        self.judge((!is_usable).then_some(Reconciling), Reason::Suspended, message.clone());
+        let is_usable = self.status.is_ready() && !self.input.object.deleting;
+        self.set_ready((!is_usable).then_some(Reconciling), Reason::Suspended, message.clone());
         self.conditions().set(Drifted, Unknown, Reason::Suspended, &message);
-        Step::Wait(Wake::Idle)
+        Step::Wait(Requeue::Idle)
     }
 
     pub fn progress(&mut self, reason: Reason, message: String) {
-        self.judge(Some(Reconciling), reason, message);
+        self.set_ready(Some(Reconciling), reason, message);
     }
 
     /// Progress that AWS has to make, so it is polled for.
     pub fn poll(&mut self, reason: Reason, message: String) -> Step {
         self.progress(reason, message);
-        Step::Wait(Wake::Poll)
+        Step::Wait(Requeue::Poll)
     }
 
     /// Progress for a write about to be sent. A retry leaves the last error in view.
@@ -112,17 +112,17 @@ impl Planner<'_> {
             Reason::DetachRequired,
         ];
         let shown = self.status.condition(Ready).map(|ready| &ready.reason);
-        self.status.observed_generation == self.facts.object.generation
+        self.status.observed_generation == self.input.object.generation
             && failures.iter().any(|reason| Some(&reason.name()) == shown)
     }
 
     pub fn stall(&mut self, reason: Reason, message: String) -> Step {
-        let message = message + &self.way_out();
-        if self.judge(Some(Stalled), reason, message.clone()) {
+        let message = message + &self.deletion_hint();
+        if self.set_ready(Some(Stalled), reason, message.clone()) {
             self.events.push(Event::warning(&reason.name(), message));
         }
         // A bound resource is looked at by every refresh anyway.
-        Step::Wait(if self.status.id.is_some() { Wake::Idle } else { Wake::Stalled })
+        Step::Wait(if self.status.id.is_some() { Requeue::Idle } else { Requeue::Stalled })
     }
 
     /// Why a failure stalls the object; `None` for one that should pass.
@@ -145,12 +145,12 @@ impl Planner<'_> {
         if let Some(reason) = self.stall_reason(failure) {
             self.stall(reason, message);
             // Another path's refusal must not prolong an outage.
-            return Step::Wait(if self.is_disrupted() { Wake::Retry } else { Wake::Stalled });
+            return Step::Wait(if self.is_disrupted() { Requeue::Retry } else { Requeue::Stalled });
         }
         // A passing failure makes a usable resource no less so.
         if !self.is_still_ready() {
-            let message = message + &self.way_out();
-            if self.judge(Some(Reconciling), Reason::Retrying, message.clone()) {
+            let message = message + &self.deletion_hint();
+            if self.set_ready(Some(Reconciling), Reason::Retrying, message.clone()) {
                 self.events.push(Event::warning(&Reason::Retrying.name(), message));
             }
         } else if self.status.drift.is_empty() {
@@ -158,29 +158,29 @@ impl Planner<'_> {
         } else {
             self.conditions().set(Drifted, True, Reason::CorrectionFailed, &message);
         }
-        Step::Wait(Wake::Retry)
+        Step::Wait(Requeue::Retry)
     }
 
     pub fn is_still_ready(&self) -> bool {
-        let object = self.facts.object;
+        let object = self.input.object;
         !object.deleting && self.status.observed_generation == object.generation && self.status.is_ready()
     }
 
     fn involves_something_new(&self) -> bool {
-        let mut targets = self.facts.references.iter().filter_map(|reference| reference.target.as_ref());
-        self.is_young()
-            || targets.any(|target| self.facts.now.is_within(self.facts.settings.window, target.bound_at))
+        let mut targets = self.input.references.iter().filter_map(|reference| reference.target.as_ref());
+        self.within_window()
+            || targets.any(|target| self.input.now.is_within(self.input.options.window, target.bound_at))
     }
 
-    fn judge(&mut self, unready: Option<ConditionType>, reason: Reason, message: String) -> bool {
-        self.conditions().judge(unready, reason, &message)
+    fn set_ready(&mut self, unready: Option<ConditionType>, reason: Reason, message: String) -> bool {
+        self.conditions().set_ready(unready, reason, &message)
     }
 
     pub fn conditions(&mut self) -> Conditions<'_> {
         Conditions {
             status: &mut self.status,
-            generation: self.facts.object.generation,
-            now: self.facts.now.wall,
+            generation: self.input.object.generation,
+            now: self.input.now.wall,
         }
     }
 }

@@ -6,7 +6,7 @@ use crate::{
     api::Key,
     plan::{
         diff::fields::{Fields, hash},
-        input::Wanted,
+        input::Desired,
         model::resource::Scope,
         planner::Planner,
     },
@@ -48,10 +48,10 @@ impl Planner<'_> {
     ///
     /// Where accounts share names, a default takes the account in. Release 0.1 gave the plain default,
     /// so that is searched too, and a resource that had it is made again under it.
-    pub fn names(&self, wanted: &Wanted, scope: &Scope) -> Vec<String> {
-        let Some(plain) = wanted.name.clone() else { return Vec::new() };
+    pub fn names(&self, desired: &Desired, scope: &Scope) -> Vec<String> {
+        let Some(plain) = desired.name.clone() else { return Vec::new() };
         let had_plain = self.status.former_name.as_ref() == Some(&plain);
-        if wanted.name_is_default && self.facts.kind.shares_names && !had_plain {
+        if desired.name_is_default && self.input.kind.shares_names && !had_plain {
             vec![for_account(&plain, &scope.account), plain]
         } else {
             vec![plain]

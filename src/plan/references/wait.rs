@@ -3,10 +3,10 @@
 use std::ops::ControlFlow::{Break, Continue};
 
 use crate::plan::{
-    input::{Reference, Target},
-    model::resource::{Need, Scope},
+    input::{ResolvedRef, Target},
+    model::resource::{RefKind, Scope},
     outcome::{
-        step::{Step, Wake},
+        step::{Requeue, Step},
         verdict::{Reason, some_of},
     },
     planner::{Flow, Planner},
@@ -24,14 +24,14 @@ pub enum Purpose {
 impl<'a> Planner<'a> {
     pub fn refuse_misfits(&mut self, scope: &Scope) -> Flow {
         let scope = Scope { region: self.wanted_region()?, ..scope.clone() };
-        match self.facts.references.iter().find_map(|reference| reference.misfit(&scope)) {
+        match self.input.references.iter().find_map(|reference| reference.wrong_scope(&scope)) {
             Some(message) => Break(self.stall(Reason::InvalidReference, message)),
             None => Continue(()),
         }
     }
 
     pub fn has_no_misfit(&self, scope: &Scope) -> bool {
-        self.facts.references.iter().all(|reference| reference.misfit(scope).is_none())
+        self.input.references.iter().all(|reference| reference.wrong_scope(scope).is_none())
     }
 
     pub fn await_references(&mut self, scope: &Scope, purpose: Purpose) -> Flow {
@@ -45,53 +45,53 @@ impl<'a> Planner<'a> {
         }
         self.progress(Reason::WaitingForReference, some_of(obstacles));
         // Secrets are not watched: that would need the right to read all of them.
-        Break(Step::Wait(if self.facts.missing_secrets.is_empty() { Wake::Idle } else { Wake::Retry }))
+        Break(Step::Wait(if self.input.missing_secrets.is_empty() { Requeue::Idle } else { Requeue::Retry }))
     }
 
     pub fn obstacles(&self, purpose: Purpose) -> Vec<String> {
-        let needed = |reference: &&Reference| {
-            reference.mention.need != Need::Ready
-                && (reference.mention.at_create || purpose == Purpose::Update)
+        let needed = |reference: &&ResolvedRef| {
+            reference.reference.need != RefKind::Ready
+                && (reference.reference.at_create || purpose == Purpose::Update)
         };
-        let references = self.facts.references.iter().filter(needed);
+        let references = self.input.references.iter().filter(needed);
         let mut obstacles: Vec<String> =
             references.filter_map(|reference| self.obstacle(reference, purpose)).collect();
-        obstacles.extend_from_slice(self.facts.missing_secrets);
+        obstacles.extend_from_slice(self.input.missing_secrets);
         obstacles.sort();
         obstacles.dedup();
         obstacles
     }
 
-    fn obstacle(&self, Reference { mention, target }: &Reference, purpose: Purpose) -> Option<String> {
+    fn obstacle(&self, ResolvedRef { reference, target }: &ResolvedRef, purpose: Purpose) -> Option<String> {
         let creating = purpose == Purpose::Create;
-        let obstacle = match (target, mention.need) {
+        let obstacle = match (target, reference.need) {
             // A namespace learns nothing about what is not shared with it, not even whether it exists.
             (None, _)
-                if mention
+                if reference
                     .namespace
                     .as_ref()
-                    .is_some_and(|other| *other != self.facts.object.key.namespace) =>
+                    .is_some_and(|other| *other != self.input.object.key.namespace) =>
             {
                 "does not exist, or its shareWith does not list this namespace"
             }
             (None, _) => "does not exist",
             (Some(target), _) if creating && target.deleting => "is being deleted",
-            (Some(Target { arn: Some(_), .. }), Need::Arn) => return None,
-            (Some(Target { ready: true, .. }), Need::Ready) => return None,
-            (Some(Target { id: Some(_), ready, .. }), Need::Id) if *ready || !creating => return None,
+            (Some(Target { arn: Some(_), .. }), RefKind::Arn) => return None,
+            (Some(Target { ready: true, .. }), RefKind::Ready) => return None,
+            (Some(Target { id: Some(_), ready, .. }), RefKind::Id) if *ready || !creating => return None,
             (Some(_), _) => "is not ready",
         };
-        Some(format!("{mention} {obstacle}"))
+        Some(format!("{reference} {obstacle}"))
     }
 
     /// Whether `dependsOn` lets this generation through. Once it has, it is not asked again.
     pub fn admit(&mut self) -> bool {
-        let generation = Some(self.facts.object.generation);
+        let generation = Some(self.input.object.generation);
         if self.dependencies().next().is_none() {
             self.status.admitted_generation = None;
             return true;
         }
-        if self.facts.cycle.is_empty()
+        if self.input.cycle.is_empty()
             && self.dependencies().all(|reference| self.obstacle(reference, Purpose::Create).is_none())
         {
             self.status.admitted_generation = generation;
@@ -106,20 +106,20 @@ impl<'a> Planner<'a> {
         self.refuse_cycle()?;
         let obstacles = self.dependencies().filter_map(|reference| self.obstacle(reference, Purpose::Create));
         self.progress(Reason::WaitingForDependency, some_of(obstacles));
-        Break(Step::Wait(Wake::Idle))
+        Break(Step::Wait(Requeue::Idle))
     }
 
-    fn dependencies(&self) -> impl Iterator<Item = &'a Reference> + use<'a> {
-        self.facts.references.iter().filter(|reference| reference.mention.need == Need::Ready)
+    fn dependencies(&self) -> impl Iterator<Item = &'a ResolvedRef> + use<'a> {
+        self.input.references.iter().filter(|reference| reference.reference.need == RefKind::Ready)
     }
 
     fn refuse_cycle(&mut self) -> Flow {
-        let cycle = self.facts.cycle;
+        let cycle = self.input.cycle;
         if cycle.is_empty() {
             return Continue(());
         }
         let members: Vec<String> =
-            cycle.iter().chain(cycle.first()).map(|key| key.seen_from(&self.facts.object.key)).collect();
+            cycle.iter().chain(cycle.first()).map(|key| key.seen_from(&self.input.object.key)).collect();
         Break(
             self.stall(
                 Reason::DependencyCycle,
@@ -130,22 +130,25 @@ impl<'a> Planner<'a> {
 
     /// Adds what the resource is about to refer to, so that none of it is replaced away meanwhile.
     pub fn note_uses(&mut self) {
-        let used = self.facts.references.iter().filter(|reference| reference.mention.need != Need::Ready);
+        let used =
+            self.input.references.iter().filter(|reference| reference.reference.need != RefKind::Ready);
         self.status.uses.extend(used.filter_map(|reference| reference.target.as_ref()?.id.clone()));
         self.status.uses.sort();
         self.status.uses.dedup();
     }
 }
 
-impl Reference {
+impl ResolvedRef {
     /// Why AWS could not honour this reference from `scope`. An ARN crosses accounts and regions.
-    fn misfit(&self, scope: &Scope) -> Option<String> {
-        let target =
-            self.target.as_ref().filter(|target| target.id.is_some() && self.mention.need == Need::Id)?;
+    fn wrong_scope(&self, scope: &Scope) -> Option<String> {
+        let target = self
+            .target
+            .as_ref()
+            .filter(|target| target.id.is_some() && self.reference.need == RefKind::Id)?;
         let places = [("account ", &target.account, &scope.account), ("", &target.region, &scope.region)];
         places.into_iter().find_map(|(label, theirs, ours)| {
             let theirs = theirs.as_ref().filter(|&theirs| theirs != ours)?;
-            Some(format!("{} is in {label}{theirs}, and cannot be used from {label}{ours}", self.mention))
+            Some(format!("{} is in {label}{theirs}, and cannot be used from {label}{ours}", self.reference))
         })
     }
 }

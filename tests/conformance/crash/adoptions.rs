@@ -36,7 +36,7 @@ fn crash(stage: &mut Stage) -> usize {
         is_over: &|stage| stage.world.try_get(&stage.subject).is_none(),
         creates: 0,
         check: &|stage| {
-            assert_eq!(stage.hand.read(&id).listed.found.tag(ownership::BINDING), Some(ownership::RELEASED));
+            assert_eq!(stage.hand.read(&id).listed.meta.tag(ownership::BINDING), Some(ownership::RELEASED));
             assert_intact(stage)
         },
     };
@@ -47,7 +47,7 @@ fn crash(stage: &mut Stage) -> usize {
         is_over: &|stage| stage.settled().is_some(),
         creates: 0,
         check: &|stage| {
-            assert_eq!(stage.read_subject().listed.found.token(), Some(ownership::ADOPTED));
+            assert_eq!(stage.read_subject().listed.meta.token(), Some(ownership::ADOPTED));
             assert!(stage.await_settled().adopted);
             assert_intact(stage)
         },

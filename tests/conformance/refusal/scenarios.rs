@@ -36,7 +36,7 @@ fn read_both_states(stage: &mut Stage) -> (Reading, Reading) {
 fn assert_reverts(stage: &Stage, first: &Reading) {
     stage.create_subject();
     let (now, status) = (stage.read_subject(), stage.await_settled());
-    assert_eq!(now.listed.found.id, first.listed.found.id);
+    assert_eq!(now.listed.meta.id, first.listed.meta.id);
     assert_same(&now, first, |path| is_managed(&status, path));
 }
 
@@ -45,7 +45,7 @@ fn every_kind_survives_the_refusal_of_each_write_of_an_edit() {
     refuse_each_kind("edits", harden, |stage| {
         let (first, edited) = read_both_states(stage);
         let check = |stage: &Stage| {
-            let now = stage.hand.read(&first.listed.found.id);
+            let now = stage.hand.read(&first.listed.meta.id);
             assert_between(stage, &now, &first, &edited);
             assert_nothing_lost_early(&now, &first, &edited);
             assert!(stage.world.status(&stage.subject).drift.is_empty(), "an edit is taken for drift");
@@ -62,7 +62,7 @@ fn every_kind_survives_the_refusal_of_each_write_of_an_edit() {
 fn every_kind_survives_the_refusal_of_each_write_of_a_correction() {
     refuse_each_kind("corrections", harden, |stage| {
         let (first, edited) = read_both_states(stage);
-        let id = &first.listed.found.id;
+        let id = &first.listed.meta.id;
         let mut batches = edited_batches(stage, &edited, &first);
         batches.retain(|batch, _| (stage.kind.info().name, batch.as_str()) != NOT_CORRECTED);
         // With this path, an instance that is stopped for a change by hand is started again.
@@ -93,7 +93,7 @@ fn every_kind_survives_the_refusal_of_each_write_of_a_correction() {
 fn every_kind_survives_the_refusal_of_each_write_of_a_replacement() {
     refuse_each_kind("replacements", replace, |stage| {
         let first = stage.read_subject();
-        let check = |stage: &Stage| assert_same(&stage.hand.read(&first.listed.found.id), &first, |_| true);
+        let check = |stage: &Stage| assert_same(&stage.hand.read(&first.listed.meta.id), &first, |_| true);
         let revert = |stage: &Stage| assert_reverts(stage, &first);
         refuse_every_write(
             stage,
@@ -109,7 +109,7 @@ fn every_kind_survives_the_refusal_of_each_write_of_a_delete() {
         let scenario = Scenario {
             act: &|stage| stage.world.delete(&stage.subject),
             is_over: &|stage| stage.world.try_get(&stage.subject).is_none(),
-            check: &|stage| assert_same(&stage.hand.read(&first.listed.found.id), &first, |_| true),
+            check: &|stage| assert_same(&stage.hand.read(&first.listed.meta.id), &first, |_| true),
             // Kubernetes cannot take a delete back, so the object lets go, and a new one binds the resource.
             revert: &|stage| {
                 stage.world.edit(&stage.subject, json!({"deletionPolicy": "Retain"}));

@@ -39,12 +39,12 @@ pub fn all(
     let named =
         || resources.iter().filter_map(|resource| Some((resource, names.get(&resource.address())?.as_str())));
     let arns: Arns<'_> = named()
-        .filter_map(|(it, name)| Some((it.listed.found.arn.as_deref()?, (it.kind.info().name, name))))
+        .filter_map(|(it, name)| Some((it.listed.meta.arn.as_deref()?, (it.kind.info().name, name))))
         .collect();
 
     let mut manifests = Vec::new();
     for (resource, name) in named() {
-        let (info, found) = (resource.kind.info(), &resource.listed.found);
+        let (info, found) = (resource.kind.info(), &resource.listed.meta);
         let mut name_of = |kind, id: &str| names.get(&(kind, id.to_owned())).cloned();
         let mut spec = resource.kind.relink(&resource.listed.spec, &mut name_of)?;
         link_arns(resource, &mut spec, &arns);
@@ -65,14 +65,14 @@ pub fn all(
 
 /// Returns the fields that were left out, each with why; or why the whole resource is.
 fn trim(resource: &mut Resource) -> Result<Vec<String>, String> {
-    let fields = resource.kind.trim(&mut resource.listed)?.into_iter().map(str::to_owned);
+    let fields = resource.kind.for_import(&mut resource.listed)?.into_iter().map(str::to_owned);
     Ok(fields.chain(make_valid(resource)?).collect())
 }
 
 fn own_tags(resource: &Resource, left_out: &mut Vec<String>) -> Tags {
     let is_reserved =
         |key: &str| ["aws:", "stayput:"].iter().any(|lead| key.to_lowercase().starts_with(lead));
-    let mut tags = resource.listed.found.tags.clone().into_iter().filter(|(key, _)| !is_reserved(key));
+    let mut tags = resource.listed.meta.tags.clone().into_iter().filter(|(key, _)| !is_reserved(key));
     let kept = tags.by_ref().take(MAX_TAGS).collect();
     left_out.extend(
         tags.map(|(key, _)| format!("of {}: the tag {key}, as a spec holds {MAX_TAGS}", resource.title())),
@@ -84,7 +84,7 @@ fn own_tags(resource: &Resource, left_out: &mut Vec<String>) -> Tags {
 fn names(resources: &[Resource]) -> BTreeMap<Address, String> {
     let mut taken = BTreeSet::new();
     let mut name = |resource: &Resource| {
-        let found = &resource.listed.found;
+        let found = &resource.listed.meta;
         let given =
             [found.tag("Name"), found.name.as_deref(), Some(&found.id)].into_iter().flatten().map(spell);
         let stem = given.chain(["imported".to_owned()]).find(|stem| !stem.is_empty())?;
@@ -108,7 +108,7 @@ fn link_arns(resource: &Resource, spec: &mut Value, arns: &Arns<'_>) {
         replace_arns(&mut value, resource.kind.info().name, arns);
         let mut linked = spec.clone();
         linked[&field] = value;
-        if linked != *spec && resource.kind.mentions(&linked).is_ok() {
+        if linked != *spec && resource.kind.references(&linked).is_ok() {
             *spec = linked;
         }
     }

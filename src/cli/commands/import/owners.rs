@@ -2,7 +2,7 @@
 
 use crate::{
     api::ownership::{self, Binding},
-    plan::Found,
+    plan::ResourceMeta,
 };
 
 /// A tag's key, and who sets it on what they own.
@@ -20,7 +20,7 @@ const MARKS: [(&str, &str); 10] = [
 ];
 
 /// `cluster_name` is this cluster's, if it is known.
-pub fn owner_of(found: &Found, cluster_name: Option<&str>) -> Option<String> {
+pub fn owner_of(found: &ResourceMeta, cluster_name: Option<&str>) -> Option<String> {
     if let Some(cluster) = found.tag(ownership::CLUSTER) {
         if Some(cluster) != cluster_name {
             return Some(format!("Stayput in the cluster {cluster}"));

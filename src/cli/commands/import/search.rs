@@ -9,7 +9,7 @@ use super::owners::owner_of;
 use crate::{
     aws::Aws,
     cli::support::account::{READERS, inventory},
-    kinds::{self, Driver, Listed},
+    kinds::{self, Driver, Observed},
 };
 
 const VPC: &str = "Vpc";
@@ -27,7 +27,7 @@ pub struct Search<'a> {
 
 pub struct Resource {
     pub kind: &'static dyn Driver,
-    pub listed: Listed,
+    pub listed: Observed,
 }
 
 /// A kind and an ID.
@@ -35,11 +35,11 @@ pub type Address = (&'static str, String);
 
 impl Resource {
     pub fn address(&self) -> Address {
-        (self.kind.info().name, self.listed.found.id.clone())
+        (self.kind.info().name, self.listed.meta.id.clone())
     }
 
     pub fn title(&self) -> String {
-        format!("{} {}", self.kind.info().name, self.listed.found.id)
+        format!("{} {}", self.kind.info().name, self.listed.meta.id)
     }
 
     fn links(&self) -> Vec<Address> {
@@ -59,10 +59,10 @@ impl Search<'_> {
             Some(vpc) => self.in_vpc(vpc).await?,
             None => self.list(|kind| self.wants(kind), &self.tags).await?,
         };
-        found.retain(|resource| self.wants(resource.kind) && resource.listed.found.has_tags(&self.tags));
+        found.retain(|resource| self.wants(resource.kind) && resource.listed.meta.has_tags(&self.tags));
         let mut left_out = Vec::new();
         found.retain(|resource| {
-            let found = &resource.listed.found;
+            let found = &resource.listed.meta;
             let account = found.arn.as_deref().and_then(|arn| arn.split(':').nth(4));
             let sharer = account.filter(|account| !["", self.aws.account()].contains(account));
             let sharer = sharer.map(|account| format!("the account {account}, which shares it"));

@@ -3,14 +3,14 @@
 use serde_json::Value;
 
 use super::search::Resource;
-use crate::{engine::without_nulls, kinds::Known};
+use crate::{engine::without_nulls, kinds::Resolved};
 
 /// Takes out the one field that is in the way, and returns why. An error is why the resource has to stay out.
 pub fn make_valid(resource: &mut Resource) -> Result<Option<String>, String> {
     let (kind, schema) = (resource.kind, resource.kind.schema());
     let fault = |spec: &Value| {
         violation(&schema, &without_nulls(spec.clone()), "spec")
-            .or_else(|| kind.resolve(spec, &Known::default()).err())
+            .or_else(|| kind.resolve(spec, &Resolved::default()).err())
     };
     let spec = &mut resource.listed.spec;
     let Some(why) = fault(spec) else { return Ok(None) };

@@ -21,8 +21,8 @@ use crate::{
             output,
         },
     },
-    engine::{Amazon, Config, Kubernetes, dry_run::Preview},
-    plan::Settings,
+    engine::{Amazon, Config, Kubernetes, dry_run::DryRun},
+    plan::Options,
 };
 
 pub const EXAMPLES: &str = "\
@@ -106,10 +106,10 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     let (watched, live) = live_objects(&cluster, controller.as_ref(), &changed, &namespaces).await?;
 
     let reader = Reader::new(&args.account, controller.as_ref()).await?;
-    let settings = settings(&args, controller.as_ref(), reader.region)?;
-    let preview = Preview {
+    let options = options(&args, controller.as_ref(), reader.region)?;
+    let run = DryRun {
         config: Config {
-            settings,
+            options,
             refresh_interval: Duration::MAX,
             concurrency: READERS,
             namespaces: watched,
@@ -121,7 +121,7 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
         own_account: controller.map(|info| info.account_id),
     };
     let only_namespace = namespaces.first().filter(|_| namespaces.len() == 1).cloned();
-    let report = Report::new(preview.run(live, changed).await, &manifests, only_namespace);
+    let report = Report::new(run.run(live, changed).await, &manifests, only_namespace);
     match args.output {
         Format::Text => report.page().print(),
         Format::Json => output::Format::Json.print(&report, Default::default),
@@ -169,13 +169,13 @@ async fn live_objects(
     Ok((read, live))
 }
 
-fn settings(
+fn options(
     args: &Args,
     controller: Option<&ControllerInfo>,
     default_region: String,
-) -> anyhow::Result<Settings> {
+) -> anyhow::Result<Options> {
     let published_policy = controller.map(|info| info.default_deletion_policy);
-    Ok(Settings {
+    Ok(Options {
         cluster: args.account.cluster_name(controller)?,
         default_region,
         default_deletion_policy: args

@@ -13,7 +13,7 @@ use crate::{
         output::{Page, Tone, count},
         selection::name_in,
     },
-    engine::dry_run::{Action, Forecast, mask_unknown},
+    engine::dry_run::{Action, PlannedChange, mask_unknown},
     plan::{Cause, Change},
 };
 
@@ -65,12 +65,18 @@ struct Blocked {
 
 impl Report {
     /// Objects of `namespace` are named without it.
-    pub fn new(forecasts: Vec<Forecast>, manifests: &Manifests, namespace: Option<String>) -> Self {
-        let has_changes = forecasts.iter().any(Forecast::is_change);
+    pub fn new(
+        planned_changes: Vec<PlannedChange>,
+        manifests: &Manifests,
+        namespace: Option<String>,
+    ) -> Self {
+        let has_changes = planned_changes.iter().any(PlannedChange::is_change);
         let mut summary = BTreeMap::new();
-        forecasts.iter().for_each(|forecast| *summary.entry(forecast.action).or_default() += 1);
+        planned_changes
+            .iter()
+            .for_each(|planned_change| *summary.entry(planned_change.action).or_default() += 1);
         let mut objects: Vec<Entry> =
-            forecasts.into_iter().map(|it| Entry::new(it, manifests, namespace.as_deref())).collect();
+            planned_changes.into_iter().map(|it| Entry::new(it, manifests, namespace.as_deref())).collect();
         objects.sort_by_key(|entry| crate::kinds::position(entry.key.kind));
         Self { has_changes, summary, skipped: manifests.skipped, objects }
     }
@@ -130,8 +136,9 @@ impl Report {
 }
 
 impl Entry {
-    fn new(forecast: Forecast, manifests: &Manifests, namespace: Option<&str>) -> Self {
-        let Forecast { key, action, id, changes, left_alone, remarks, obstacle, error, follows } = forecast;
+    fn new(planned_change: PlannedChange, manifests: &Manifests, namespace: Option<&str>) -> Self {
+        let PlannedChange { key, action, id, changes, left_alone, remarks, obstacle, error, follows } =
+            planned_change;
         let is_new = matches!(action, Action::Create | Action::Recreate);
         let origin =
             manifests.objects.get(&key).map(|manifest| format!("{}: ", manifest.origin)).unwrap_or_default();

@@ -8,7 +8,7 @@ use kube::api::{Patch, PatchParams};
 use serde_json::json;
 
 use crate::{
-    api::{Key, Object, REFRESH_ANNOTATION, Request, Settlement},
+    api::{Key, Object, REFRESH_ANNOTATION, RefreshRequest, Settlement},
     cli::support::{
         cluster::{Cluster, call, status_of},
         follow::Follower,
@@ -27,11 +27,11 @@ pub async fn ask(
     patience: Duration,
 ) -> anyhow::Result<BTreeMap<Key, String>> {
     let id = uuid::Uuid::new_v4().to_string();
-    let requests: BTreeMap<Key, Request> = asked
+    let requests: BTreeMap<Key, RefreshRequest> = asked
         .into_iter()
         .filter_map(|(key, settle)| {
             let uid = selection.objects.get(&key)?.uid.clone();
-            Some((key, Request { id: id.clone(), uid, fix, settle }))
+            Some((key, RefreshRequest { id: id.clone(), uid, fix, settle }))
         })
         .collect();
     let mut problems = BTreeMap::new();
@@ -65,7 +65,7 @@ pub async fn ask(
 async fn answers(
     cluster: &Cluster,
     selection: &mut Selection,
-    requests: &BTreeMap<Key, Request>,
+    requests: &BTreeMap<Key, RefreshRequest>,
     answers: &mut BTreeMap<Key, Option<String>>,
 ) {
     let mut follower = Follower::new(cluster, selection);
@@ -81,7 +81,7 @@ async fn answers(
     }
 }
 
-async fn send(cluster: &Cluster, (key, request): (&Key, &Request)) -> anyhow::Result<()> {
+async fn send(cluster: &Cluster, (key, request): (&Key, &RefreshRequest)) -> anyhow::Result<()> {
     let patch = json!({"metadata": {"annotations": {REFRESH_ANNOTATION: json!(request).to_string()}}});
     match call(cluster.api_of(key).patch(&key.name, &params(), &Patch::Merge(patch))).await {
         Err(error) if status_of(&error) != Some(404) => Err(error),
@@ -90,7 +90,7 @@ async fn send(cluster: &Cluster, (key, request): (&Key, &Request)) -> anyhow::Re
 }
 
 /// Removes the annotation only if it is still ours. If that fails, status shows it as answered anyway.
-async fn withdraw(cluster: &Cluster, (key, request): (&Key, &Request)) {
+async fn withdraw(cluster: &Cluster, (key, request): (&Key, &RefreshRequest)) {
     let path = format!("/metadata/annotations/{}", REFRESH_ANNOTATION.replace('/', "~1"));
     let steps = json!([{"op": "test", "path": path, "value": json!(request).to_string()}, {"op": "remove", "path": path}]);
     if let Ok(steps) = serde_json::from_value(steps) {

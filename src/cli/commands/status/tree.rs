@@ -37,9 +37,9 @@ pub struct Node {
 /// The objects that this one refers to, each with whether it has to exist first.
 pub fn parents(object: &Object) -> Vec<(Key, bool)> {
     let spec = object.spec.unpack();
-    let mentions = kinds::by_name(object.key.kind).and_then(|kind| kind.mentions(&spec).ok());
+    let references = kinds::by_name(object.key.kind).and_then(|kind| kind.references(&spec).ok());
     let referred_to =
-        mentions.into_iter().flatten().map(|mention| (mention.key(&object.key), mention.at_create));
+        references.into_iter().flatten().map(|mention| (mention.key(&object.key), mention.at_create));
     let depends_on = api::parse_spec::<CommonSpec>(&spec).unwrap_or_default().depends_on;
     let depended_on = depends_on.into_iter().filter_map(|other| {
         let namespace = other.namespace.unwrap_or_else(|| object.key.namespace.clone());

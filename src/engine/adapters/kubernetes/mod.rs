@@ -24,7 +24,9 @@ use kube::{
 use serde_json::{Value, json};
 
 use crate::{
-    api::{GROUP, Key, Object, Packed, REFRESH_ANNOTATION, Request, SecretKey, Status, VERSION, account},
+    api::{
+        GROUP, Key, Object, Packed, REFRESH_ANNOTATION, RefreshRequest, SecretKey, Status, VERSION, account,
+    },
     engine::ports::{Cluster, ClusterError},
     kinds,
     plan::{ConfigMap, Event, Failure, FailureClass, shorten},
@@ -279,7 +281,7 @@ pub fn object(kind: &'static str, raw: DynamicObject) -> Object {
     let uid = metadata.uid.unwrap_or_default();
     let request = metadata.annotations.as_ref().and_then(|annotations| annotations.get(REFRESH_ANNOTATION));
     Object {
-        request: request.map(|annotation| Request::parse(annotation, &uid)),
+        refresh_request: request.map(|annotation| RefreshRequest::parse(annotation, &uid)),
         key: Key {
             kind,
             namespace: metadata.namespace.unwrap_or_default(),

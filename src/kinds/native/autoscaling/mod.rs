@@ -14,7 +14,7 @@ use self::{
     mixed::MIXED,
     spec::{AutoScalingGroupSpec, PROPAGATED_TAGS, TARGET_GROUPS, TEMPLATE, VERSION},
 };
-use super::kind::{Create, Kind, Link, Permissions, Query, Resource, TagEdit, Trimmed, Update};
+use super::kind::{Create, Kind, LeftOut, Permissions, Query, RefSlot, Resource, TagEdit, Update};
 use crate::{
     api::IfMissing,
     aws::Aws,
@@ -81,12 +81,12 @@ impl Kind for AutoScalingGroup {
         spec.lay_out(fields);
     }
 
-    fn links(spec: &mut AutoScalingGroupSpec) -> Vec<Link<'_>> {
-        let mut template = Link::at_create("LaunchTemplate", &mut spec.launch_template);
+    fn ref_slots(spec: &mut AutoScalingGroupSpec) -> Vec<RefSlot<'_>> {
+        let mut template = RefSlot::at_create("LaunchTemplate", &mut spec.launch_template);
         if spec.launch_template_version.is_none() {
             template = template.with_output("defaultVersion", &mut spec.followed_version);
         }
-        let subnets = spec.subnets.iter_mut().map(|subnet| Link::at_create("Subnet", subnet));
+        let subnets = spec.subnets.iter_mut().map(|subnet| RefSlot::at_create("Subnet", subnet));
         std::iter::once(template).chain(subnets).collect()
     }
 
@@ -118,7 +118,7 @@ impl Kind for AutoScalingGroup {
         ]
     }
 
-    fn trim(group: &mut Resource<AutoScalingGroupSpec>) -> Trimmed {
+    fn for_import(group: &mut Resource<AutoScalingGroupSpec>) -> LeftOut {
         if group.spec.launch_template.as_str().is_empty() || group.spec.subnets.is_empty() {
             return Err("it has no launch template, or no subnets");
         }
@@ -139,7 +139,7 @@ impl Kind for AutoScalingGroup {
         if let Some(wanted) = wanted.filter(|wanted| wanted.instance_refresh.is_some()) {
             refresh::show_unfinished(aws, &mut group.spec, wanted).await?;
         }
-        read::explain_shortfall(aws, &mut group.found).await
+        read::explain_shortfall(aws, &mut group.meta).await
     }
 
     async fn create(aws: &Aws, create: Create<'_, AutoScalingGroupSpec>) -> Result<String, Failure> {

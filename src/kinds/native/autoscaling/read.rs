@@ -10,7 +10,7 @@ use crate::{
     api::{Arn, Ref, Tags},
     aws::{Aws, required},
     kinds::native::kind::{Query, Resource},
-    plan::{Failure, FailureClass, Found, Life},
+    plan::{Failure, FailureClass, Life, ResourceMeta},
 };
 
 /// The most that a page holds, and the most names that a call takes.
@@ -81,17 +81,17 @@ pub fn resource(group: &sdk::AutoScalingGroup) -> Result<Resource<AutoScalingGro
     let (tags, propagated_tags) = own_and_propagated_tags(group);
     let (serving, desired) =
         (capacity_in_service(group), i64::from(group.desired_capacity.unwrap_or_default()));
-    let mut found = Found {
+    let mut found = ResourceMeta {
         unusable: (serving < desired)
             .then(|| format!("{name} has {serving} of its capacity of {desired} in service")),
         id: name.clone(),
         name: Some(name.clone()),
         arn: group.auto_scaling_group_arn.clone(),
         // It holds a UUID.
-        birthmark: group.auto_scaling_group_arn.clone(),
+        fingerprint: group.auto_scaling_group_arn.clone(),
         life: if group.status().is_some_and(|status| !status.is_empty()) { Life::Ending } else { Life::Live },
         tags,
-        ..Found::default()
+        ..ResourceMeta::default()
     };
     let template = template::of(group.launch_template(), group.mixed_instances_policy());
     let version = template.map(|template| template.version().unwrap_or(DEFAULT_VERSION).to_owned());
@@ -140,7 +140,7 @@ pub fn own_and_propagated_tags(group: &sdk::AutoScalingGroup) -> (Tags, Tags) {
 }
 
 /// Adds AWS's reason to a group that is short of capacity because launches fail.
-pub async fn explain_shortfall(aws: &Aws, group: &mut Found) -> Result<(), Failure> {
+pub async fn explain_shortfall(aws: &Aws, group: &mut ResourceMeta) -> Result<(), Failure> {
     let Some(shortfall) = group.unusable.as_mut().filter(|text| !text.contains(": ")) else { return Ok(()) };
     let call =
         aws.autoscaling.describe_scaling_activities().auto_scaling_group_name(&group.id).max_records(1);
@@ -174,7 +174,7 @@ mod tests {
             let instance = sdk::Instance::builder().lifecycle_state(state.into()).health_status(health);
             group = group.instances(instance.weighted_capacity("4").build());
         }
-        let shortfall = |group| resource(&group).unwrap().found.unusable;
+        let shortfall = |group| resource(&group).unwrap().meta.unusable;
         assert_eq!(shortfall(group.clone().build()).unwrap(), "web has 4 of its capacity of 5 in service");
         assert_eq!(shortfall(group.desired_capacity(4).build()), None);
     }

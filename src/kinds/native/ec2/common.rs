@@ -7,9 +7,9 @@ use aws_sdk_ec2::types::{AttributeBooleanValue, Filter, ResourceType, Tag, TagSp
 use crate::{
     api::{Ref, Tags},
     aws::{Aws, required},
-    kinds::native::kind::{Link, Query, TagEdit, Update},
+    kinds::native::kind::{Query, RefSlot, TagEdit, Update},
     plan::{
-        Change, Failure, Fields, Found,
+        Change, Failure, Fields, ResourceMeta,
         diff::fields::{Added, top_level},
     },
 };
@@ -33,7 +33,12 @@ pub fn tag_filters(tags: &[(&str, &str)]) -> Vec<Filter> {
 }
 
 /// A live resource of this account with this ID and these tags.
-pub fn found(aws: &Aws, kind: &ResourceType, id: Option<&str>, tags: &[Tag]) -> Result<Found, Failure> {
+pub fn found(
+    aws: &Aws,
+    kind: &ResourceType,
+    id: Option<&str>,
+    tags: &[Tag],
+) -> Result<ResourceMeta, Failure> {
     found_in(aws, None, kind, id, tags)
 }
 
@@ -44,15 +49,15 @@ pub fn found_in(
     kind: &ResourceType,
     id: Option<&str>,
     tags: &[Tag],
-) -> Result<Found, Failure> {
+) -> Result<ResourceMeta, Failure> {
     let id = required(id, "an ID")?;
     let (partition, region, account) = (aws.partition(), aws.region(), owner.unwrap_or(aws.account()));
     let pairs = tags.iter().filter_map(|tag| Some((tag.key()?, tag.value().unwrap_or_default())));
-    Ok(Found {
+    Ok(ResourceMeta {
         id: id.to_owned(),
         arn: Some(format!("arn:{partition}:ec2:{region}:{account}:{}/{id}", kind.as_str())),
         tags: pairs.map(|(key, value)| (key.to_owned(), value.to_owned())).collect(),
-        ..Found::default()
+        ..ResourceMeta::default()
     })
 }
 
@@ -74,8 +79,8 @@ pub async fn tag(aws: &Aws, id: &str, edit: &TagEdit) -> Result<(), Failure> {
     edit.apply(set, remove).await
 }
 
-pub fn group_links(groups: &mut Option<Vec<Ref>>) -> impl Iterator<Item = Link<'_>> {
-    groups.iter_mut().flatten().map(|group| Link::at_create("SecurityGroup", group))
+pub fn group_links(groups: &mut Option<Vec<Ref>>) -> impl Iterator<Item = RefSlot<'_>> {
+    groups.iter_mut().flatten().map(|group| RefSlot::at_create("SecurityGroup", group))
 }
 
 /// The IDs in resolved references, each once and in one order.

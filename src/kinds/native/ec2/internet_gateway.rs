@@ -13,7 +13,7 @@ use crate::{
     aws::{Aws, OrMissing, required},
     kinds::{
         events::Events,
-        native::kind::{Create, Kind, Link, Permissions, Query, Resource, TagEdit, Update},
+        native::kind::{Create, Kind, Permissions, Query, RefSlot, Resource, TagEdit, Update},
     },
     plan::{Change, Failure, FailureClass, Fields, Identity, KindInfo},
 };
@@ -66,8 +66,8 @@ impl Kind for InternetGateway {
     }
 
     /// The create call does without the VPC, but the VPC cannot be deleted before its gateway.
-    fn links(spec: &mut InternetGatewaySpec) -> Vec<Link<'_>> {
-        spec.vpc.iter_mut().map(|vpc| Link::at_create("Vpc", vpc)).collect()
+    fn ref_slots(spec: &mut InternetGatewaySpec) -> Vec<RefSlot<'_>> {
+        spec.vpc.iter_mut().map(|vpc| RefSlot::at_create("Vpc", vpc)).collect()
     }
 
     async fn list(aws: &Aws, query: Query<'_>) -> Result<Vec<Resource<InternetGatewaySpec>>, Failure> {

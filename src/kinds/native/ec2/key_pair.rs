@@ -106,7 +106,7 @@ async fn describe(aws: &Aws, query: Query<'_>) -> Result<Vec<KeyPairInfo>, Failu
 fn resource(aws: &Aws, key: &KeyPairInfo) -> Result<Resource<KeyPairSpec>, Failure> {
     let mut found = common::found(aws, &ResourceType::KeyPair, key.key_name(), key.tags())?;
     found.name = key.key_name.clone();
-    found.birthmark = key.key_pair_id.clone();
+    found.fingerprint = key.key_pair_id.clone();
     found.output("keyPairId", key.key_pair_id());
     found.output("keyFingerprint", key.key_fingerprint());
     let public_key_material = key.public_key().unwrap_or_default().trim().to_owned();

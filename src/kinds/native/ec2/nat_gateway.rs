@@ -10,7 +10,7 @@ use crate::{
     aws::{Aws, required},
     kinds::{
         events::Events,
-        native::kind::{Create, Kind, Link, Permissions, Query, Resource, TagEdit, Trimmed, Update},
+        native::kind::{Create, Kind, LeftOut, Permissions, Query, RefSlot, Resource, TagEdit, Update},
     },
     plan::{Failure, FailureClass, Fields, Identity, KindInfo, Life},
 };
@@ -76,12 +76,12 @@ impl Kind for NatGateway {
         fields.set(PRIVATE_IP, &spec.private_ip_address).fixed();
     }
 
-    fn links(spec: &mut NatGatewaySpec) -> Vec<Link<'_>> {
-        let address = spec.elastic_ip.iter_mut().map(|address| Link::at_create("ElasticIp", address));
-        std::iter::once(Link::at_create("Subnet", &mut spec.subnet)).chain(address).collect()
+    fn ref_slots(spec: &mut NatGatewaySpec) -> Vec<RefSlot<'_>> {
+        let address = spec.elastic_ip.iter_mut().map(|address| RefSlot::at_create("ElasticIp", address));
+        std::iter::once(RefSlot::at_create("Subnet", &mut spec.subnet)).chain(address).collect()
     }
 
-    fn clash(present: &NatGatewaySpec, wanted: &NatGatewaySpec) -> Option<String> {
+    fn conflict(present: &NatGatewaySpec, wanted: &NatGatewaySpec) -> Option<String> {
         let public = wanted.elastic_ip.as_ref().filter(|_| present.elastic_ip == wanted.elastic_ip);
         let same_private =
             present.subnet == wanted.subnet && present.private_ip_address == wanted.private_ip_address;
@@ -89,7 +89,7 @@ impl Kind for NatGateway {
         public.map(Ref::as_str).or(private).map(|address| format!("both need the address {address}"))
     }
 
-    fn trim(gateway: &mut Resource<NatGatewaySpec>) -> Trimmed {
+    fn for_import(gateway: &mut Resource<NatGatewaySpec>) -> LeftOut {
         if gateway.spec.subnet.as_str().is_empty() {
             return Err("it is regional, and a NatGateway lies in one subnet");
         }
@@ -107,7 +107,7 @@ impl Kind for NatGateway {
         _: Option<&NatGatewaySpec>,
     ) -> Result<(), Failure> {
         // A gateway that is starting does not show its addresses yet.
-        if gateway.found.life == Life::Starting {
+        if gateway.meta.life == Life::Starting {
             gateway.unverifiable = vec![ELASTIC_IP, PRIVATE_IP];
         }
         Ok(())

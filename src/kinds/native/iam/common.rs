@@ -5,7 +5,7 @@ use aws_sdk_iam::types::Tag;
 use crate::{
     api::{IfMissing, Tags},
     kinds::native::kind::Query,
-    plan::{Failure, FailureClass, Found, Identity, KindInfo},
+    plan::{Failure, FailureClass, Identity, KindInfo, ResourceMeta},
 };
 
 pub const MISSING: &str = "NoSuchEntity";
@@ -38,14 +38,14 @@ pub fn names_in(query: Query<'_>) -> Result<&[String], Failure> {
 }
 
 /// `name` is the one asked for: IAM ignores case, so its holder may spell it otherwise.
-pub fn found(name: &str, arn: &str, unique_id: &str, tags: &[Tag]) -> Found {
-    let mut found = Found {
+pub fn found(name: &str, arn: &str, unique_id: &str, tags: &[Tag]) -> ResourceMeta {
+    let mut found = ResourceMeta {
         id: name.to_owned(),
         name: Some(name.to_owned()),
         arn: Some(arn.to_owned()),
-        birthmark: Some(unique_id.to_owned()),
+        fingerprint: Some(unique_id.to_owned()),
         tags: tags.iter().map(|tag| (tag.key.clone(), tag.value.clone())).collect(),
-        ..Found::default()
+        ..ResourceMeta::default()
     };
     found.output("uniqueId", Some(unique_id));
     found

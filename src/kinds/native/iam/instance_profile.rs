@@ -19,7 +19,7 @@ use crate::{
         events::Events,
         native::{
             in_use::require_unused,
-            kind::{Create, Kind, Link, Listing, Permissions, Query, Resource, TagEdit, Update},
+            kind::{Create, Kind, Listing, Permissions, Query, RefSlot, Resource, TagEdit, Update},
         },
     },
     plan::{Change, Failure, Fields, KindInfo},
@@ -80,8 +80,8 @@ impl Kind for InstanceProfile {
     }
 
     /// The create call takes no role, but IAM will not delete a role before its profile.
-    fn links(spec: &mut InstanceProfileSpec) -> Vec<Link<'_>> {
-        spec.role.iter_mut().map(|role| Link::at_create(IamRole::INFO.name, role)).collect()
+    fn ref_slots(spec: &mut InstanceProfileSpec) -> Vec<RefSlot<'_>> {
+        spec.role.iter_mut().map(|role| RefSlot::at_create(IamRole::INFO.name, role)).collect()
     }
 
     fn portable(_: &mut Resource<InstanceProfileSpec>, _: &InstanceProfileSpec) -> Vec<&'static str> {

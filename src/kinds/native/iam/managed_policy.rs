@@ -111,10 +111,10 @@ impl Kind for IamPolicy {
         policy: &mut Resource<IamPolicySpec>,
         _: Option<&IamPolicySpec>,
     ) -> Result<(), Failure> {
-        let found = &policy.found;
+        let found = &policy.meta;
         let version = required(found.outputs.get("defaultVersionId"), "DefaultVersionId")?;
         let (arn, unique_id) =
-            (required(found.arn.as_ref(), "Arn")?, required(found.birthmark.as_ref(), "PolicyId")?);
+            (required(found.arn.as_ref(), "Arn")?, required(found.fingerprint.as_ref(), "PolicyId")?);
         policy.spec.policy_document = read_version(aws, arn, unique_id, version).await?;
         Ok(())
     }
@@ -133,7 +133,7 @@ impl Kind for IamPolicy {
     }
 
     async fn update(aws: &Aws, update: Update<'_, IamPolicySpec>) -> Result<(), Failure> {
-        let arn = required(update.present.found.arn.as_deref(), "Arn")?;
+        let arn = required(update.present.meta.arn.as_deref(), "Arn")?;
         let create = || {
             let call = aws.iam.create_policy_version().policy_arn(arn).set_as_default(true);
             aws.write(

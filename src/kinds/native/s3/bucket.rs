@@ -16,7 +16,7 @@ use crate::{
     aws::{Aws, Policy},
     kinds::{
         events::Events,
-        native::kind::{Create, Kind, Link, Listing, Permissions, Query, Resource, TagEdit, Update},
+        native::kind::{Create, Kind, Listing, Permissions, Query, RefSlot, Resource, TagEdit, Update},
     },
     plan::{
         Failure, FailureClass, Fields, Identity, KindInfo,
@@ -123,9 +123,9 @@ impl Kind for Bucket {
         each_setting!(lay_out);
     }
 
-    fn links(spec: &mut BucketSpec) -> Vec<Link<'_>> {
+    fn ref_slots(spec: &mut BucketSpec) -> Vec<RefSlot<'_>> {
         let targets = spec.logging.iter_mut().flat_map(|logging| &mut logging.target_bucket);
-        targets.map(|target| Link::afterwards(Self::INFO.name, target)).collect()
+        targets.map(|target| RefSlot::afterwards(Self::INFO.name, target)).collect()
     }
 
     fn check(spec: &BucketSpec) -> Result<(), String> {
@@ -174,14 +174,14 @@ impl Kind for Bucket {
         bucket: &mut Resource<BucketSpec>,
         wanted: Option<&BucketSpec>,
     ) -> Result<(), Failure> {
-        if bucket.found.foreign {
+        if bucket.meta.foreign {
             return Ok(());
         }
         macro_rules! read {
             ($field:ident) => {
                 if wanted.is_none_or(|wanted| wanted.$field.is_some()) {
                     bucket.spec.$field =
-                        Some(get(aws, &bucket.found.id, wanted.and_then(|it| it.$field.as_ref())).await?);
+                        Some(get(aws, &bucket.meta.id, wanted.and_then(|it| it.$field.as_ref())).await?);
                 }
             };
         }

@@ -10,7 +10,7 @@ use super::tags;
 use crate::{
     api::ownership,
     aws::Aws,
-    plan::{Failure, FailureClass, Found},
+    plan::{Failure, FailureClass, ResourceMeta},
 };
 
 const PAGE_SIZE: i32 = 10_000;
@@ -32,30 +32,35 @@ pub async fn names(aws: &Aws) -> Result<Vec<String>, Failure> {
     Ok(buckets.into_keys().collect())
 }
 
-pub async fn find(aws: &Aws, name: &str) -> Result<Option<Found>, Failure> {
+pub async fn find(aws: &Aws, name: &str) -> Result<Option<ResourceMeta>, Failure> {
     // One listing serves the routine refresh of every bucket.
     let ours = match aws.memo().recall::<Entry>(&memo_key(name)).filter(|_| aws.is_routine()) {
         None => list(aws, aws.s3.list_buckets().prefix(name)).await?.remove(name),
         swept => swept,
     };
-    let named = Found {
+    let named = ResourceMeta {
         id: name.to_owned(),
         name: Some(name.to_owned()),
         arn: Some(format!("arn:{}:s3:::{name}", aws.partition())),
-        ..Found::default()
+        ..ResourceMeta::default()
     };
     if ours.as_ref().and_then(|entry| entry.region.as_deref()).is_some_and(|region| region != aws.region()) {
-        return Ok(Some(Found { foreign: true, ..named }));
+        return Ok(Some(ResourceMeta { foreign: true, ..named }));
     }
     match tags::read(aws, name).await {
         Ok(tags) => {
             let has_proof = tags.contains_key(ownership::TOKEN) && tags.contains_key(ownership::BINDING);
             let created_at = if has_proof { None } else { true_creation_date(aws, name).await };
-            Ok(Some(Found { tags, birthmark: ours.and_then(|entry| entry.created), created_at, ..named }))
+            Ok(Some(ResourceMeta {
+                tags,
+                fingerprint: ours.and_then(|entry| entry.created),
+                created_at,
+                ..named
+            }))
         }
         Err(failure) if failure.has_code("NoSuchBucket") => Ok(None),
         Err(failure) if is_held_elsewhere(&failure, ours.is_some()) => {
-            Ok(Some(Found { foreign: true, ..named }))
+            Ok(Some(ResourceMeta { foreign: true, ..named }))
         }
         Err(failure) => Err(failure),
     }

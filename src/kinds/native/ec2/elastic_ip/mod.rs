@@ -13,7 +13,7 @@ use crate::{
     aws::{Aws, required},
     kinds::{
         events::Events,
-        native::kind::{Create, Kind, Link, Permissions, Query, Resource, TagEdit, Update},
+        native::kind::{Create, Kind, Permissions, Query, RefSlot, Resource, TagEdit, Update},
     },
     plan::{Failure, Fields, Identity, KindInfo},
 };
@@ -77,11 +77,11 @@ impl Kind for ElasticIp {
         fields.set(BORDER_GROUP, &spec.network_border_group).fixed();
     }
 
-    fn links(spec: &mut ElasticIpSpec) -> Vec<Link<'_>> {
-        spec.instance.iter_mut().map(|instance| Link::afterwards("Instance", instance)).collect()
+    fn ref_slots(spec: &mut ElasticIpSpec) -> Vec<RefSlot<'_>> {
+        spec.instance.iter_mut().map(|instance| RefSlot::afterwards("Instance", instance)).collect()
     }
 
-    fn clash(present: &ElasticIpSpec, wanted: &ElasticIpSpec) -> Option<String> {
+    fn conflict(present: &ElasticIpSpec, wanted: &ElasticIpSpec) -> Option<String> {
         let instance = present.instance.as_ref().filter(|_| present.instance == wanted.instance)?;
         Some(format!("{} can hold only one of the two addresses", instance.as_str()))
     }

@@ -15,7 +15,7 @@ use crate::{
         kind::{Query, Update},
         members,
     },
-    plan::{Change, Failure, FailureClass, Fields, Found, Life},
+    plan::{Change, Failure, FailureClass, Fields, Life, ResourceMeta},
 };
 
 /// That a disk is there, and what it was made from. Only a launch settles either.
@@ -45,7 +45,7 @@ pub fn lay_out(launch: &Launch, fields: &mut Fields) {
 /// The disks and the settings that `wanted` manages.
 pub async fn read(
     aws: &Aws,
-    instance: &Found,
+    instance: &ResourceMeta,
     wanted: Option<&Launch>,
 ) -> Result<Option<Vec<BlockDeviceMapping>>, Failure> {
     // A pending instance shows no disks yet.

@@ -19,7 +19,7 @@ use crate::{
     aws::{Aws, required},
     kinds::{
         events::Events,
-        native::kind::{Create, Kind, Link, Permissions, Query, Resource, TagEdit, Trimmed, Update},
+        native::kind::{Create, Kind, LeftOut, Permissions, Query, RefSlot, Resource, TagEdit, Update},
     },
     plan::{Failure, Fields, Identity, KindInfo, diff::fields::top_level},
 };
@@ -99,13 +99,13 @@ impl Kind for Instance {
         restart::lay_out(spec, fields);
     }
 
-    fn links(spec: &mut InstanceSpec) -> Vec<Link<'_>> {
-        let mut links = spec.launch.links();
-        if let Some(profile) = links.iter_mut().find(|link| link.kind == "InstanceProfile") {
+    fn ref_slots(spec: &mut InstanceSpec) -> Vec<RefSlot<'_>> {
+        let mut ref_slots = spec.launch.ref_slots();
+        if let Some(profile) = ref_slots.iter_mut().find(|link| link.kind == "InstanceProfile") {
             profile.output = Some(("uniqueId", &mut spec.profile_id));
         }
-        links.insert(0, Link::at_create("Subnet", &mut spec.subnet));
-        links
+        ref_slots.insert(0, RefSlot::at_create("Subnet", &mut spec.subnet));
+        ref_slots
     }
 
     fn secrets(spec: &mut InstanceSpec) -> Vec<&mut ValueFrom> {
@@ -119,7 +119,7 @@ impl Kind for Instance {
         spec.launch.check(Ebs::check_volume)
     }
 
-    fn clash(present: &InstanceSpec, wanted: &InstanceSpec) -> Option<String> {
+    fn conflict(present: &InstanceSpec, wanted: &InstanceSpec) -> Option<String> {
         let address = wanted.private_ip_address.filter(|&it| Some(it) == present.private_ip_address)?;
         Some(format!("the private address {address}"))
     }
@@ -135,7 +135,7 @@ impl Kind for Instance {
         present.launch.unportable(&wanted.launch)
     }
 
-    fn trim(instance: &mut Resource<InstanceSpec>) -> Trimmed {
+    fn for_import(instance: &mut Resource<InstanceSpec>) -> LeftOut {
         instance.spec.profile_id = None;
         // A disk that outlives the instance is imported as a Volume.
         if let Some(disks) = &mut instance.spec.launch.block_device_mappings {
@@ -223,9 +223,9 @@ impl Kind for Instance {
         top_level(path) == launch::METADATA
     }
 
-    fn vet(update: &Update<'_, InstanceSpec>) -> Result<(), Failure> {
+    fn validate_update(update: &Update<'_, InstanceSpec>) -> Result<(), Failure> {
         match update.changes.first().map(|first| Self::batch(&first.path)) {
-            Some(STATE) => restart::vet(update),
+            Some(STATE) => restart::validate_update(update),
             _ => Ok(()),
         }
     }

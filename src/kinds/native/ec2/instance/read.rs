@@ -43,11 +43,11 @@ pub async fn inspect(
     instance: &mut Resource<InstanceSpec>,
     wanted: Option<&InstanceSpec>,
 ) -> Result<(), Failure> {
-    if !instance.found.is_alive() {
+    if !instance.meta.is_alive() {
         instance.unverifiable.extend([image::PATH, "subnet", "privateIpAddress", "securityGroups"]);
         return Ok(());
     }
-    if let Some(id) = instance.found.outputs.get(IMAGE_ID) {
+    if let Some(id) = instance.meta.outputs.get(IMAGE_ID) {
         let wanted = wanted.map(|wanted| &wanted.image);
         instance.spec.image = Image::describe(aws, id, wanted, &mut instance.unverifiable).await?;
     }
@@ -55,7 +55,7 @@ pub async fn inspect(
         word_as(&mut instance.spec, wanted);
     }
     let wanted = wanted.map(|wanted| &wanted.launch);
-    let (found, launch) = (&instance.found, &mut instance.spec.launch);
+    let (found, launch) = (&instance.meta, &mut instance.spec.launch);
     launch.block_device_mappings = disks::read(aws, found, wanted).await?;
 
     let read = |attribute| {

@@ -41,7 +41,7 @@ pub fn lay_out(spec: &InstanceSpec, fields: &mut Fields) {
     }
 }
 
-pub fn vet(update: &Update<'_, InstanceSpec>) -> Result<(), Failure> {
+pub fn validate_update(update: &Update<'_, InstanceSpec>) -> Result<(), Failure> {
     let paths: Vec<&str> = needing_a_stop(update).map(|change| change.path.as_str()).collect();
     let stops_anyway =
         matches!(state(update), Some("stopping" | "stopped")) || target(update) == Some(State::Stopped);
@@ -76,7 +76,7 @@ pub async fn apply(aws: &Aws, update: &Update<'_, InstanceSpec>) -> Result<(), F
 }
 
 fn state<'a>(update: &Update<'a, InstanceSpec>) -> Option<&'a str> {
-    update.present.found.outputs.get(STATE).map(String::as_str)
+    update.present.meta.outputs.get(STATE).map(String::as_str)
 }
 
 fn target(update: &Update<'_, InstanceSpec>) -> Option<State> {
@@ -152,7 +152,7 @@ async fn check_type(aws: &Aws, update: &Update<'_, InstanceSpec>) -> Result<(), 
         return refuse(format!("{} has no type {name}", aws.region()));
     };
     if let Some((processor, needed)) =
-        offered.processor_info().zip(update.present.found.outputs.get(ARCHITECTURE))
+        offered.processor_info().zip(update.present.meta.outputs.get(ARCHITECTURE))
         && !processor.supported_architectures().iter().any(|it| it.as_str() == needed)
     {
         return refuse(format!("{name} cannot run the {needed} image of {}", update.id()));

@@ -12,7 +12,7 @@ use super::common;
 use crate::{
     api::{Ref, ValueFrom},
     kinds::native::{
-        kind::{Link, Trimmed},
+        kind::{LeftOut, RefSlot},
         members,
     },
     plan::{Fields, diff::fields::Added},
@@ -84,15 +84,15 @@ impl Launch {
         fields.set("instanceInitiatedShutdownBehavior", &self.instance_initiated_shutdown_behavior);
     }
 
-    pub fn links(&mut self) -> Vec<Link<'_>> {
+    pub fn ref_slots(&mut self) -> Vec<RefSlot<'_>> {
         let optional = [("InstanceProfile", &mut self.instance_profile), ("KeyPair", &mut self.key_pair)];
         let given = optional.into_iter().filter_map(|(kind, target)| {
-            Some(Link::at_create(kind, target.as_mut().filter(|target| !target.as_str().is_empty())?))
+            Some(RefSlot::at_create(kind, target.as_mut().filter(|target| !target.as_str().is_empty())?))
         });
         given.chain(common::group_links(&mut self.security_groups)).collect()
     }
 
-    pub fn trim(&mut self) -> Trimmed {
+    pub fn trim(&mut self) -> LeftOut {
         let user_data = self.user_data.take().filter(|text| !text.is_empty());
         Ok(Vec::from_iter(user_data.map(|_| "userData, which may hold secrets")))
     }

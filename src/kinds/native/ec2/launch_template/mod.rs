@@ -23,7 +23,7 @@ use crate::{
         native::{
             autoscaling::users_of_template,
             in_use::require_unused,
-            kind::{Create, Kind, Link, Permissions, Query, Resource, TagEdit, Trimmed, Update},
+            kind::{Create, Kind, LeftOut, Permissions, Query, RefSlot, Resource, TagEdit, Update},
         },
     },
     plan::{
@@ -80,13 +80,13 @@ impl Kind for LaunchTemplate {
         spec.lay_out(fields);
     }
 
-    fn links(spec: &mut LaunchTemplateSpec) -> Vec<Link<'_>> {
-        let mut links = spec.launch.links();
+    fn ref_slots(spec: &mut LaunchTemplateSpec) -> Vec<RefSlot<'_>> {
+        let mut ref_slots = spec.launch.ref_slots();
         for interface in spec.network_interfaces.iter_mut().flatten() {
-            links.extend(interface.subnet.iter_mut().map(|subnet| Link::at_create("Subnet", subnet)));
-            links.extend(common::group_links(&mut interface.security_groups));
+            ref_slots.extend(interface.subnet.iter_mut().map(|subnet| RefSlot::at_create("Subnet", subnet)));
+            ref_slots.extend(common::group_links(&mut interface.security_groups));
         }
-        links
+        ref_slots
     }
 
     fn secrets(spec: &mut LaunchTemplateSpec) -> Vec<&mut ValueFrom> {
@@ -124,7 +124,7 @@ impl Kind for LaunchTemplate {
         present.launch.unportable(&wanted.launch)
     }
 
-    fn trim(template: &mut Resource<LaunchTemplateSpec>) -> Trimmed {
+    fn for_import(template: &mut Resource<LaunchTemplateSpec>) -> LeftOut {
         template.spec.launch.trim()
     }
 
@@ -144,15 +144,15 @@ impl Kind for LaunchTemplate {
         template: &mut Resource<LaunchTemplateSpec>,
         wanted: Option<&LaunchTemplateSpec>,
     ) -> Result<(), Failure> {
-        let content = versions::default_content(aws, &template.found).await?;
-        template.spec = LaunchTemplateSpec { name: template.found.name.clone(), ..content.to_spec(wanted) };
+        let content = versions::default_content(aws, &template.meta).await?;
+        template.spec = LaunchTemplateSpec { name: template.meta.name.clone(), ..content.to_spec(wanted) };
         let Some(id) = &content.image_id else { return Ok(()) };
         let wanted = wanted.and_then(|wanted| wanted.image.as_ref());
         template.spec.image = Some(if wanted.is_none() || image::can_launch(aws, id).await? {
             Image::describe(aws, id, wanted, &mut template.unverifiable).await?
         } else {
             // Shown by ID, it satisfies no search, so the next match takes its place.
-            template.found.unusable = Some(format!("the image {id} is deregistered, disabled or not shared"));
+            template.meta.unusable = Some(format!("the image {id} is deregistered, disabled or not shared"));
             Image::with_id(id)
         });
         Ok(())

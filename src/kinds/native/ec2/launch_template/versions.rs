@@ -15,7 +15,7 @@ use crate::{
         ec2::{image, launch::DEVICES},
         kind::Update,
     },
-    plan::{Cause, Failure, FailureClass, Found},
+    plan::{Cause, Failure, FailureClass, ResourceMeta},
 };
 
 pub const DEFAULT: &str = "defaultVersion";
@@ -29,14 +29,14 @@ const KEPT: i64 = 1000;
 const RECENT: i64 = 10;
 
 /// A version never changes, so each is read once.
-pub async fn default_content(aws: &Aws, template: &Found) -> Result<Content, Failure> {
+pub async fn default_content(aws: &Aws, template: &ResourceMeta) -> Result<Content, Failure> {
     let key = format!("launch template {} {}", template.id, number(template, DEFAULT)?);
     aws.memo().get_or_read(key, async { Ok(data::content(&read_default(aws, template).await?)) }).await
 }
 
 /// Makes the default a version that has these changes, and is otherwise like the present one.
 pub async fn publish(aws: &Aws, update: &Update<'_, LaunchTemplateSpec>) -> Result<(), Failure> {
-    let (template, id) = (&update.present.found, update.id());
+    let (template, id) = (&update.present.meta, update.id());
     let (default, latest) = (number(template, DEFAULT)?, number(template, LATEST)?);
     let base = read_default(aws, template).await?;
     let mut next = data::content(&base);
@@ -86,7 +86,7 @@ async fn find_existing(
     image: Option<&image::Image>,
     base: &ResponseLaunchTemplateData,
 ) -> Result<Option<i64>, Failure> {
-    let template = &update.present.found;
+    let template = &update.present.meta;
     let is_drift = update.changes.iter().all(|change| change.cause == Cause::Drift);
     let oldest = (number(template, LATEST)? - RECENT + 1).max(1);
     let call = aws.ec2.describe_launch_template_versions().launch_template_id(&template.id);
@@ -174,7 +174,7 @@ async fn prune(aws: &Aws, id: &str, default: i64, latest: i64) -> Result<(), Fai
     Ok(())
 }
 
-async fn read_default(aws: &Aws, template: &Found) -> Result<ResponseLaunchTemplateData, Failure> {
+async fn read_default(aws: &Aws, template: &ResourceMeta) -> Result<ResponseLaunchTemplateData, Failure> {
     let (id, number) = (&template.id, number(template, DEFAULT)?);
     let data = read(aws, id, number).await?;
     data.ok_or_else(|| {
@@ -195,6 +195,6 @@ async fn read(aws: &Aws, id: &str, number: i64) -> Result<Option<ResponseLaunchT
     }))
 }
 
-fn number(template: &Found, output: &str) -> Result<i64, Failure> {
+fn number(template: &ResourceMeta, output: &str) -> Result<i64, Failure> {
     required(template.outputs.get(output).and_then(|number| number.parse().ok()), output)
 }

@@ -17,7 +17,7 @@ use crate::{
     aws::{Aws, required},
     kinds::{
         events::Events,
-        native::kind::{Create, Kind, Link, Permissions, Query, Resource, TagEdit, Update},
+        native::kind::{Create, Kind, Permissions, Query, RefSlot, Resource, TagEdit, Update},
     },
     plan::{Failure, Fields, Identity, KindInfo},
 };
@@ -95,10 +95,10 @@ impl Kind for RouteTable {
         });
     }
 
-    fn links(spec: &mut RouteTableSpec) -> Vec<Link<'_>> {
-        let targets = spec.routes.iter_mut().flatten().flat_map(Route::links);
-        let subnets = spec.subnets.iter_mut().flatten().map(|subnet| Link::afterwards("Subnet", subnet));
-        std::iter::once(Link::at_create("Vpc", &mut spec.vpc)).chain(targets).chain(subnets).collect()
+    fn ref_slots(spec: &mut RouteTableSpec) -> Vec<RefSlot<'_>> {
+        let targets = spec.routes.iter_mut().flatten().flat_map(Route::ref_slots);
+        let subnets = spec.subnets.iter_mut().flatten().map(|subnet| RefSlot::afterwards("Subnet", subnet));
+        std::iter::once(RefSlot::at_create("Vpc", &mut spec.vpc)).chain(targets).chain(subnets).collect()
     }
 
     fn check(spec: &RouteTableSpec) -> Result<(), String> {
@@ -125,7 +125,7 @@ impl Kind for RouteTable {
         }
         // Blackholes among routes that others manage are theirs to mend.
         if wanted.is_some_and(|wanted| wanted.routes.is_none()) {
-            table.found.unusable = None;
+            table.meta.unusable = None;
         }
         Ok(())
     }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     api::{Ipv4Cidr, Ipv6Cidr, Ref},
-    kinds::native::kind::Link,
+    kinds::native::kind::RefSlot,
 };
 
 fn exactly_one_of(fields: &str) -> serde_json::Value {
@@ -124,14 +124,14 @@ impl Route {
         self.reference().map(Ref::as_str).or(id).unwrap_or_default()
     }
 
-    pub fn links(&mut self) -> impl Iterator<Item = Link<'_>> {
+    pub fn ref_slots(&mut self) -> impl Iterator<Item = RefSlot<'_>> {
         let targets = [
             ("InternetGateway", &mut self.internet_gateway),
             ("NatGateway", &mut self.nat_gateway),
             ("Instance", &mut self.instance),
             ("VpcEndpoint", &mut self.vpc_endpoint),
         ];
-        targets.into_iter().filter_map(|(kind, target)| Some(Link::afterwards(kind, target.as_mut()?)))
+        targets.into_iter().filter_map(|(kind, target)| Some(RefSlot::afterwards(kind, target.as_mut()?)))
     }
 
     /// AWS shows both the instance and its interface, whichever of them the route was given.

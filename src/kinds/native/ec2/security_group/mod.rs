@@ -19,7 +19,7 @@ use crate::{
     aws::{Aws, required},
     kinds::{
         events::Events,
-        native::kind::{Create, Kind, Link, Permissions, Query, Resource, TagEdit, Trimmed, Update},
+        native::kind::{Create, Kind, LeftOut, Permissions, Query, RefSlot, Resource, TagEdit, Update},
     },
     plan::{Failure, Fields, Identity, KindInfo, diff::fields::top_level},
 };
@@ -92,10 +92,10 @@ impl Kind for SecurityGroup {
         rule::lay_out("egress", spec.egress.as_deref(), fields);
     }
 
-    fn links(spec: &mut SecurityGroupSpec) -> Vec<Link<'_>> {
+    fn ref_slots(spec: &mut SecurityGroupSpec) -> Vec<RefSlot<'_>> {
         let rules = spec.ingress.iter_mut().chain(&mut spec.egress).flatten();
-        let peers = rules.flat_map(Rule::peer_groups).map(|peer| Link::afterwards(Self::INFO.name, peer));
-        std::iter::once(Link::at_create("Vpc", &mut spec.vpc)).chain(peers).collect()
+        let peers = rules.flat_map(Rule::peer_groups).map(|peer| RefSlot::afterwards(Self::INFO.name, peer));
+        std::iter::once(RefSlot::at_create("Vpc", &mut spec.vpc)).chain(peers).collect()
     }
 
     /// In another VPC, rules that name groups stay behind, so a list that the spec gives is the better one.
@@ -110,8 +110,8 @@ impl Kind for SecurityGroup {
         lists.into_iter().filter(|(_, rules)| rules.is_none()).map(|(name, _)| name).collect()
     }
 
-    fn trim(group: &mut Resource<SecurityGroupSpec>) -> Trimmed {
-        match group.found.name.as_deref() {
+    fn for_import(group: &mut Resource<SecurityGroupSpec>) -> LeftOut {
+        match group.meta.name.as_deref() {
             Some("default") => Err("it is the VPC's default group, which comes and goes with it"),
             _ => Ok(Vec::new()),
         }

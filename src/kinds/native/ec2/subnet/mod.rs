@@ -16,7 +16,7 @@ use crate::{
     aws::{Aws, required},
     kinds::{
         events::Events,
-        native::kind::{Create, Kind, Link, Permissions, Query, Resource, TagEdit, Trimmed, Update},
+        native::kind::{Create, Kind, LeftOut, Permissions, Query, RefSlot, Resource, TagEdit, Update},
     },
     plan::{Change, Failure, Fields, Identity, KindInfo, Life},
 };
@@ -116,11 +116,11 @@ impl Kind for Subnet {
         }
     }
 
-    fn links(spec: &mut SubnetSpec) -> Vec<Link<'_>> {
-        vec![Link::at_create("Vpc", &mut spec.vpc)]
+    fn ref_slots(spec: &mut SubnetSpec) -> Vec<RefSlot<'_>> {
+        vec![RefSlot::at_create("Vpc", &mut spec.vpc)]
     }
 
-    fn clash(present: &SubnetSpec, wanted: &SubnetSpec) -> Option<String> {
+    fn conflict(present: &SubnetSpec, wanted: &SubnetSpec) -> Option<String> {
         if present.vpc != wanted.vpc {
             return None;
         }
@@ -139,7 +139,7 @@ impl Kind for Subnet {
         Vec::from_iter(wanted.cidr_block.map(|_| "mapPublicIpOnLaunch"))
     }
 
-    fn trim(subnet: &mut Resource<SubnetSpec>) -> Trimmed {
+    fn for_import(subnet: &mut Resource<SubnetSpec>) -> LeftOut {
         // Each says again what another field does, and a spec may hold only one of the two.
         (subnet.spec.availability_zone_id, subnet.spec.ipv6_cidr_block_index) = (None, None);
         Ok(Vec::new())
@@ -155,7 +155,7 @@ impl Kind for Subnet {
         subnet: &mut Resource<SubnetSpec>,
         wanted: Option<&SubnetSpec>,
     ) -> Result<(), Failure> {
-        let (spec, outputs) = (&mut subnet.spec, &subnet.found.outputs);
+        let (spec, outputs) = (&mut subnet.spec, &subnet.meta.outputs);
         if wanted.is_some_and(|wanted| wanted.availability_zone_id.is_some()) {
             (spec.availability_zone, spec.availability_zone_id) =
                 (None, outputs.get("availabilityZoneId").cloned());
@@ -297,7 +297,7 @@ mod tests {
         let present =
             json!({"vpc": {"id": "vpc-1"}, "cidrBlock": "10.0.1.0/24", "ipv6CidrBlock": "2001:db8:0:7::/64"});
         wanted["vpc"] = json!({"id": vpc});
-        Subnet::clash(&serde_json::from_value(present).unwrap(), &serde_json::from_value(wanted).unwrap())
+        Subnet::conflict(&serde_json::from_value(present).unwrap(), &serde_json::from_value(wanted).unwrap())
             .is_some()
     }
 

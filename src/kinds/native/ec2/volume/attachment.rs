@@ -14,7 +14,7 @@ use crate::{
         },
         kind::{Kind, Query},
     },
-    plan::{Cause, Change, Failure, FailureClass, Found},
+    plan::{Cause, Change, Failure, FailureClass, ResourceMeta},
 };
 
 const ATTACH: &str = "ec2:AttachVolume";
@@ -127,7 +127,7 @@ async fn check_destination(
 pub async fn release(
     aws: &Aws,
     volume: &sdk::Volume,
-    found: &Found,
+    found: &ResourceMeta,
     ours: Option<&Ref>,
     may_detach: bool,
 ) -> Result<bool, Failure> {
@@ -151,7 +151,7 @@ async fn is_named_by(
     aws: &Aws,
     instance: &str,
     target: Option<&Ref>,
-    volume: &Found,
+    volume: &ResourceMeta,
 ) -> Result<bool, Failure> {
     let Some(target) = target else { return Ok(false) };
     let own_namespace = volume.tag(ownership::OWNER).and_then(|owner| owner.split('/').nth(1));
@@ -160,7 +160,7 @@ async fn is_named_by(
     };
     let key = Key { kind: Instance::INFO.name, namespace: namespace.into(), name: name.clone() };
     let instances = Instance::list(aws, Query::Ids(&[instance.to_owned()])).await?;
-    Ok(instances.iter().map(|listed| &listed.found).any(|found| {
+    Ok(instances.iter().map(|listed| &listed.meta).any(|found| {
         found.tag(ownership::OWNER) == Some(&ownership::owner(&key))
             && found.tag(ownership::CLUSTER) == volume.tag(ownership::CLUSTER)
     }))

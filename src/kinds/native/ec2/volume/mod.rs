@@ -18,7 +18,7 @@ use crate::{
     kinds::{
         events::Events,
         native::{
-            kind::{Create, Kind, Link, Permissions, Query, Resource, TagEdit, Trimmed, Update},
+            kind::{Create, Kind, LeftOut, Permissions, Query, RefSlot, Resource, TagEdit, Update},
             members,
         },
     },
@@ -136,16 +136,16 @@ impl Kind for Volume {
         }
     }
 
-    fn links(spec: &mut VolumeSpec) -> Vec<Link<'_>> {
+    fn ref_slots(spec: &mut VolumeSpec) -> Vec<RefSlot<'_>> {
         let instance = spec.attachment.iter_mut().filter_map(|attachment| attachment.instance.as_mut());
-        instance.map(|instance| Link::afterwards("Instance", instance)).collect()
+        instance.map(|instance| RefSlot::afterwards("Instance", instance)).collect()
     }
 
     fn check(spec: &VolumeSpec) -> Result<(), String> {
         spec.ebs().check_volume().map_err(|error| format!("spec.{error}"))
     }
 
-    fn clash(present: &VolumeSpec, wanted: &VolumeSpec) -> Option<String> {
+    fn conflict(present: &VolumeSpec, wanted: &VolumeSpec) -> Option<String> {
         let [present, wanted] = [present, wanted].map(|spec| spec.attachment.as_ref()?.place());
         let (instance, device) = wanted.filter(|_| wanted == present)?;
         Some(format!("the device {device} of {instance}"))
@@ -164,8 +164,8 @@ impl Kind for Volume {
         fields
     }
 
-    fn trim(volume: &mut Resource<VolumeSpec>) -> Trimmed {
-        if volume.found.outputs.contains_key(GOES_WITH_INSTANCE) {
+    fn for_import(volume: &mut Resource<VolumeSpec>) -> LeftOut {
+        if volume.meta.outputs.contains_key(GOES_WITH_INSTANCE) {
             return Err("it is one of an instance's own disks, and is deleted with it");
         }
         Ok(Vec::new())
@@ -238,7 +238,7 @@ impl Kind for Volume {
         }
         let mut has_detached = false;
         for volume in describe::volumes(aws, describe::with("volume-id", id)).await? {
-            let found = resource(aws, &volume)?.found;
+            let found = resource(aws, &volume)?.meta;
             has_detached |= attachment::release(aws, &volume, &found, instance, may_detach).await?;
         }
         delete().await.map(drop).map_err(|failure| failure.after_disruption(has_detached))

@@ -138,7 +138,7 @@ impl Kind for Vpc {
     ) -> Result<(), Failure> {
         vpc.spec.is_present = true;
         let read = |name| {
-            let call = aws.ec2.describe_vpc_attribute().vpc_id(&vpc.found.id).attribute(name);
+            let call = aws.ec2.describe_vpc_attribute().vpc_id(&vpc.meta.id).attribute(name);
             aws.read("ec2:DescribeVpcAttribute", call.send())
         };
         if wanted.is_none_or(|wanted| wanted.enable_dns_support.is_some()) {

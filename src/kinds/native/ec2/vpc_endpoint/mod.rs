@@ -11,7 +11,7 @@ use crate::{
     aws::{Aws, OrMissing, Policy, required},
     kinds::{
         events::Events,
-        native::kind::{Create, Kind, Link, Permissions, Query, Resource, TagEdit, Trimmed, Update},
+        native::kind::{Create, Kind, LeftOut, Permissions, Query, RefSlot, Resource, TagEdit, Update},
     },
     plan::{Cause, Failure, FailureClass, Fields, Identity, KindInfo, Life},
 };
@@ -79,11 +79,12 @@ impl Kind for VpcEndpoint {
         common::lay_out_members(GROUPS, spec.security_groups.as_deref(), fields, |entry| entry.grants(true));
     }
 
-    fn links(spec: &mut VpcEndpointSpec) -> Vec<Link<'_>> {
-        let tables = spec.route_tables.iter_mut().flatten().map(|table| Link::at_create("RouteTable", table));
-        let subnets = spec.subnets.iter_mut().flatten().map(|subnet| Link::at_create("Subnet", subnet));
+    fn ref_slots(spec: &mut VpcEndpointSpec) -> Vec<RefSlot<'_>> {
+        let tables =
+            spec.route_tables.iter_mut().flatten().map(|table| RefSlot::at_create("RouteTable", table));
+        let subnets = spec.subnets.iter_mut().flatten().map(|subnet| RefSlot::at_create("Subnet", subnet));
         let groups = common::group_links(&mut spec.security_groups);
-        std::iter::once(Link::at_create("Vpc", &mut spec.vpc))
+        std::iter::once(RefSlot::at_create("Vpc", &mut spec.vpc))
             .chain(tables)
             .chain(subnets)
             .chain(groups)
@@ -98,7 +99,7 @@ impl Kind for VpcEndpoint {
         Vec::from_iter((endpoint.spec.service_name == wanted.service_name).then_some(POLICY))
     }
 
-    fn trim(endpoint: &mut Resource<VpcEndpointSpec>) -> Trimmed {
+    fn for_import(endpoint: &mut Resource<VpcEndpointSpec>) -> LeftOut {
         endpoint.spec.vpc_endpoint_type.map(|_| Vec::new()).ok_or("a VpcEndpoint cannot be of its type")
     }
 

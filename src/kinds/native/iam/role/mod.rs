@@ -15,7 +15,7 @@ use crate::{
         events::Events,
         native::{
             in_use::require_unused,
-            kind::{Create, Kind, Listing, Permissions, Query, Resource, TagEdit, Trimmed, Update},
+            kind::{Create, Kind, LeftOut, Listing, Permissions, Query, Resource, TagEdit, Update},
         },
     },
     plan::{Failure, Fields, KindInfo, diff::fields::top_level},
@@ -72,7 +72,7 @@ impl Kind for IamRole {
         spec.lay_out(fields);
     }
 
-    fn confine(spec: &mut IamRoleSpec, boundary_arn: &str) {
+    fn apply_boundary(spec: &mut IamRoleSpec, boundary_arn: &str) {
         spec.permissions_boundary = Some(Arn::Text(boundary_arn.to_owned()));
         spec.boundary_is_imposed = true;
     }
@@ -86,7 +86,7 @@ impl Kind for IamRole {
         vec![BOUNDARY, ATTACHED, INLINE, "description", "maxSessionDuration"]
     }
 
-    fn trim(role: &mut Resource<IamRoleSpec>) -> Trimmed {
+    fn for_import(role: &mut Resource<IamRoleSpec>) -> LeftOut {
         match role.spec.path.as_deref().and_then(|path| path.split('/').nth(1)) {
             Some("aws-service-role" | "aws-reserved") => Err("only AWS may change it"),
             _ => Ok(Vec::new()),
@@ -116,9 +116,9 @@ impl Kind for IamRole {
         wanted: Option<&IamRoleSpec>,
     ) -> Result<(), Failure> {
         // Even for a spec without any, since one may have been added by hand.
-        role.spec.inline_policies = Some(policies::read_inline(aws, &role.found.id, wanted).await?);
+        role.spec.inline_policies = Some(policies::read_inline(aws, &role.meta.id, wanted).await?);
         if wanted.is_none_or(|wanted| wanted.managed_policy_arns.is_some()) {
-            let arns = policies::attached(aws, &role.found.id).await?;
+            let arns = policies::attached(aws, &role.meta.id).await?;
             role.spec.managed_policy_arns = Some(arns.into_iter().map(Arn::Text).collect());
         }
         Ok(())
@@ -233,7 +233,7 @@ mod tests {
     fn an_accounts_boundary_overrides_the_spec_and_cannot_be_ignored() {
         let mut spec =
             IamRoleSpec { permissions_boundary: Some(Arn::Text(String::new())), ..Default::default() };
-        IamRole::confine(&mut spec, "arn:limit");
+        IamRole::apply_boundary(&mut spec, "arn:limit");
         let spec: IamRoleSpec = serde_json::from_value(json!(spec)).unwrap();
         let mut fields = Fields::default();
         IamRole::fields(&spec, &mut fields);

@@ -130,6 +130,6 @@ fn require_distinct(
 }
 
 /// For a refusal that another write, here or to another bucket, is about to end.
-fn passing_if(failure: Failure, is_passing: impl FnOnce(&Failure) -> bool) -> Failure {
-    if is_passing(&failure) { Failure { class: FailureClass::Early, ..failure } } else { failure }
+fn passing_if(failure: Failure, is_transient: impl FnOnce(&Failure) -> bool) -> Failure {
+    if is_transient(&failure) { Failure { class: FailureClass::Early, ..failure } } else { failure }
 }
