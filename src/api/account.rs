@@ -57,7 +57,7 @@ pub struct Role {
 }
 
 pub fn key(name: &str) -> Key {
-    Key { kind: KIND, namespace: String::new(), name: name.to_owned() }
+    Key { kind: KIND.into(), namespace: String::new(), name: name.to_owned() }
 }
 
 pub(super) fn lists(namespaces: &[String], namespace: &str) -> bool {

@@ -5,6 +5,7 @@ mod cidr;
 mod condition;
 pub mod controller_info;
 pub mod crd;
+mod kind_name;
 mod object;
 pub mod ownership;
 mod packed;
@@ -19,6 +20,7 @@ mod tags;
 
 pub use cidr::{Ipv4Cidr, Ipv6Cidr};
 pub use condition::{Condition, ConditionStatus, ConditionType};
+pub use kind_name::KindName;
 pub use object::{Key, Object, State};
 pub use packed::Packed;
 pub use previous::{Previous, Stage};

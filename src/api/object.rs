@@ -2,11 +2,13 @@
 
 use std::fmt;
 
-use super::{FINALIZER, packed::Packed, refresh_request::RefreshRequest, status::Status};
+use super::{
+    FINALIZER, kind_name::KindName, packed::Packed, refresh_request::RefreshRequest, status::Status,
+};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
 pub struct Key {
-    pub kind: &'static str,
+    pub kind: KindName,
     pub namespace: String,
     pub name: String,
 }
@@ -57,11 +59,14 @@ pub enum State {
 impl Object {
     pub fn state(&self) -> State {
         let is_current = self.status.observed_generation == self.generation;
-        match () {
-            () if is_current && self.status.is_stalled() => State::Stalled,
-            () if self.deleting => State::Deleting,
-            () if self.is_ready() => State::Ready,
-            () => State::Progressing,
+        if is_current && self.status.is_stalled() {
+            State::Stalled
+        } else if self.deleting {
+            State::Deleting
+        } else if self.is_ready() {
+            State::Ready
+        } else {
+            State::Progressing
         }
     }
 

@@ -68,7 +68,7 @@ mod tests {
 
     #[test]
     fn long_owners_are_hashed_to_fit_a_tag_and_stay_distinct() {
-        let key = |name: String| Key { kind: "Vpc", namespace: "shop".into(), name };
+        let key = |name: String| Key { kind: "Vpc".into(), namespace: "shop".into(), name };
         assert_eq!(owner(&key("web".into())), "Vpc/shop/web");
         let (first, second) = (owner(&key("a".repeat(253))), owner(&key("a".repeat(252))));
         assert!(first.starts_with("Vpc/shop/sha256:") && first.len() <= 256);

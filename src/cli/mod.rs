@@ -11,6 +11,7 @@ use self::{
     commands::{crds, doctor, drift, iam_policy, import, orphans, plan, refresh, run, status},
     support::{arguments, output},
 };
+use crate::kinds::native;
 
 /// The exit code that says "something differs", as opposed to "something went wrong".
 const DIFFERS: u8 = 2;
@@ -82,17 +83,18 @@ fn definition() -> clap::Command {
 }
 
 fn dispatch(command: Command) -> anyhow::Result<ExitCode> {
+    let kinds = native::registry();
     match command {
-        Command::Run(args) => run::run(*args).map(|()| ExitCode::SUCCESS),
-        Command::Plan(args) => block_on(plan::run(args)),
-        Command::Drift(args) => block_on(drift::run(args)),
-        Command::Status(args) => block_on(status::run(args)),
-        Command::Refresh(args) => block_on(refresh::run(args)),
-        Command::Import(args) => block_on(import::run(args)),
-        Command::Orphans(args) => block_on(orphans::run(args)),
-        Command::Doctor(args) => block_on(doctor::run(args)),
-        Command::IamPolicy(args) => iam_policy::run(&args).map(|()| ExitCode::SUCCESS),
-        Command::Crds(args) => crds::run(&args).map(|()| ExitCode::SUCCESS),
+        Command::Run(args) => run::run(*args, kinds).map(|()| ExitCode::SUCCESS),
+        Command::Plan(args) => block_on(plan::run(args, kinds)),
+        Command::Drift(args) => block_on(drift::run(args, kinds)),
+        Command::Status(args) => block_on(status::run(args, kinds)),
+        Command::Refresh(args) => block_on(refresh::run(args, kinds)),
+        Command::Import(args) => block_on(import::run(args, kinds)),
+        Command::Orphans(args) => block_on(orphans::run(args, kinds)),
+        Command::Doctor(args) => block_on(doctor::run(args, kinds)),
+        Command::IamPolicy(args) => iam_policy::run(&args, &kinds).map(|()| ExitCode::SUCCESS),
+        Command::Crds(args) => crds::run(&args, &kinds).map(|()| ExitCode::SUCCESS),
         Command::Completion { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut definition(), "stayput", &mut script);

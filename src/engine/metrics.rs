@@ -11,15 +11,20 @@ use prometheus_client::{
     registry::Registry,
 };
 
-use super::{Engine, ports::CallContext, refresh::events};
+use super::{
+    cache::store::Store,
+    ports::{CallContext, Host},
+};
 use crate::{
-    api::{Object, Operation, State},
+    api::{KindName, Object, Operation, Shard, State},
     plan::Plan,
 };
 
-type ByKind<M> = Family<[(&'static str, &'static str); 1], M>;
-type ByKindAnd<M> = Family<[(&'static str, &'static str); 2], M>;
+type ByKind<M> = Family<[(&'static str, String); 1], M>;
+type ByKindAnd<M> = Family<[(&'static str, String); 2], M>;
 
+/// What became of a change event, as the metric calls it.
+pub const EVENT_OUTCOMES: [&str; 4] = ["refreshed", "unrelated", "own", "malformed"];
 const CORRECTION_SECONDS: [f64; 10] = [0.5, 1.0, 2.0, 5.0, 10.0, 30.0, 60.0, 300.0, 900.0, 3600.0];
 const STATES: [(State, &str); 4] = [
     (State::Ready, "ready"),
@@ -34,11 +39,20 @@ const OPERATIONS: [(Operation, &str); 4] = [
     (Operation::Import, "import"),
 ];
 
+/// What the gauges are counted from.
+#[derive(Clone)]
+struct Source {
+    /// Gone once the engine has stopped, as on a standby.
+    store: Weak<Mutex<Store>>,
+    shard: Shard,
+    host: Arc<dyn Host>,
+}
+
 pub struct Metrics {
-    /// The engine that is at work, which a standby does not have.
-    engine: Mutex<Weak<Engine>>,
+    /// `None` until this process has been at work.
+    source: Mutex<Option<Source>>,
     /// By kind, account and region.
-    orphans_by_place: Mutex<BTreeMap<(&'static str, String, String), usize>>,
+    orphans_by_place: Mutex<BTreeMap<(KindName, String, String), usize>>,
     leader: Gauge,
     queue_depth: Gauge,
     objects: ByKindAnd<Gauge>,
@@ -58,7 +72,7 @@ pub struct Metrics {
 impl Default for Metrics {
     fn default() -> Self {
         Self {
-            engine: Mutex::default(),
+            source: Mutex::default(),
             orphans_by_place: Mutex::default(),
             leader: Gauge::default(),
             queue_depth: Gauge::default(),
@@ -111,42 +125,43 @@ impl Metrics {
         let correction = "Time from finding drift to seeing all of it corrected";
         registry.register("drift_correction_seconds", correction, self.correction_time.clone());
         registry.register("change_events", "Messages from the events queue, by outcome", self.events.clone());
-        events::OUTCOMES
-            .into_iter()
-            .for_each(|outcome| _ = self.events.get_or_create(&[("outcome", outcome)]));
+        EVENT_OUTCOMES.into_iter().for_each(|outcome| _ = self.events.get_or_create(&[("outcome", outcome)]));
         let failing = "1 while the events queue cannot be used";
         registry.register("events_queue_failing", failing, self.queue_failing.clone());
     }
 
     /// Counts the objects. Done for each scrape, so that no gauge can fall out of step with the cache.
     pub fn take_stock(&self) {
-        let engine = self.engine.lock().upgrade();
-        self.leader.set(engine.is_some().into());
-        let Some(engine) = engine else {
+        let running = self.source.lock().clone().and_then(|source| Some((source.store.upgrade()?, source)));
+        self.leader.set(running.is_some().into());
+        let Some((store, source)) = running else {
             self.queue_failing.set(0);
             [&self.objects, &self.pending].into_iter().for_each(Family::clear);
             [&self.drifted, &self.holds, &self.duplicates, &self.orphans].into_iter().for_each(Family::clear);
             return self.oldest_observation.clear();
         };
-        let kinds = engine.store.lock().kinds();
-        kinds.into_iter().for_each(|kind| self.take_stock_of(&engine, kind));
+        let kinds = store.lock().kinds().clone();
+        kinds.iter().for_each(|kind| self.take_stock_of(&store, &source, kind.name()));
     }
 
-    fn take_stock_of(&self, engine: &Engine, kind: &'static str) {
-        let (mut objects, now, label) =
-            (engine.store.lock().of_kind(kind), engine.now().wall, [("kind", kind)]);
-        objects.retain(|object| engine.config.shard.holds(object));
+    fn take_stock_of(&self, store: &Mutex<Store>, source: &Source, kind: &KindName) {
+        let (mut objects, now) = (store.lock().of_kind(kind), source.host.wall_clock());
+        objects.retain(|object| source.shard.holds(object));
+        let label = [("kind", kind.to_string())];
         let set = |gauge: &Gauge, value: usize| _ = gauge.set(value.try_into().unwrap_or(i64::MAX));
         let count = |holds: &dyn Fn(&Object) -> bool| objects.iter().filter(|object| holds(object)).count();
         for (state, name) in STATES {
             set(
-                &self.objects.get_or_create(&[("kind", kind), ("state", name)]),
+                &self.objects.get_or_create(&[("kind", kind.to_string()), ("state", name.to_owned())]),
                 count(&|it| it.state() == state),
             );
         }
         for (operation, name) in OPERATIONS {
             let pending = count(&|it| it.status.pending(operation).is_some());
-            set(&self.pending.get_or_create(&[("kind", kind), ("type", name)]), pending);
+            set(
+                &self.pending.get_or_create(&[("kind", kind.to_string()), ("type", name.to_owned())]),
+                pending,
+            );
         }
         set(&self.drifted.get_or_create(&label), count(&|it| !it.status.drift.is_empty()));
         set(
@@ -158,11 +173,11 @@ impl Metrics {
             objects.iter().map(|it| it.status.duplicates.len()).sum(),
         );
         let orphans =
-            self.orphans_by_place.lock().iter().filter(|(at, _)| at.0 == kind).map(|(_, count)| count).sum();
+            self.orphans_by_place.lock().iter().filter(|(at, _)| at.0 == *kind).map(|(_, count)| count).sum();
         set(&self.orphans.get_or_create(&label), orphans);
 
         let ages = objects.iter().filter(|it| it.status.id.is_some()).filter_map(|it| {
-            let store = engine.store.lock();
+            let store = store.lock();
             let entry = store.entry(&it.key)?;
             let is_suspended = entry.common.as_ref().is_ok_and(|common| common.suspend);
             (!is_suspended).then(|| entry.mailbox.since_observed())
@@ -174,19 +189,20 @@ impl Metrics {
             .for_each(|family| _ = family.get_or_create(&label));
     }
 
-    pub(super) fn follow(&self, engine: &Arc<Engine>) {
-        *self.engine.lock() = Arc::downgrade(engine);
+    pub(super) fn follow(&self, store: &Arc<Mutex<Store>>, shard: &Shard, host: &Arc<dyn Host>) {
+        let source = Source { store: Arc::downgrade(store), shard: shard.clone(), host: Arc::clone(host) };
+        *self.source.lock() = Some(source);
         self.orphans_by_place.lock().clear();
     }
 
     /// For a plan whose status has been stored.
-    pub(crate) fn note_plan(&self, kind: &'static str, plan: &Plan) {
+    pub(super) fn note_plan(&self, kind: &KindName, plan: &Plan) {
         let has = |reason: &str| plan.events.iter().any(|event| event.reason == reason);
         if has("DriftDetected") {
-            self.drift_found.get_or_create(&[("kind", kind)]).inc();
+            self.drift_found.get_or_create(&[("kind", kind.to_string())]).inc();
         }
         if has("DriftCorrected") {
-            self.drift_corrected.get_or_create(&[("kind", kind)]).inc();
+            self.drift_corrected.get_or_create(&[("kind", kind.to_string())]).inc();
             let took = plan
                 .status
                 .last_drift
@@ -196,22 +212,22 @@ impl Metrics {
         }
     }
 
-    pub(crate) fn note_event(&self, outcome: &'static str) {
+    pub(super) fn note_event(&self, outcome: &'static str) {
         self.events.get_or_create(&[("outcome", outcome)]).inc();
     }
 
-    pub(crate) fn note_queue(&self, works: bool) {
+    pub(super) fn note_queue(&self, works: bool) {
         self.queue_failing.set((!works).into());
     }
 
-    pub(crate) fn note_orphans(&self, at: CallContext<'_>, count: usize) {
+    pub(super) fn note_orphans(&self, at: CallContext<'_>, count: usize) {
         self.orphans_by_place
             .lock()
-            .insert((at.kind, at.scope.account.clone(), at.scope.region.clone()), count);
+            .insert((at.kind.clone(), at.scope.account.clone(), at.scope.region.clone()), count);
     }
 
     /// Counts the wait as a place in the queue, however it ends.
-    pub(crate) async fn queued<T>(&self, wait: impl Future<Output = T>) -> T {
+    pub(super) async fn queued<T>(&self, wait: impl Future<Output = T>) -> T {
         struct Waiting<'a>(&'a Gauge);
         impl Drop for Waiting<'_> {
             fn drop(&mut self) {

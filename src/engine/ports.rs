@@ -9,7 +9,7 @@ use serde_json::Value;
 use tokio::time::Instant;
 
 use crate::{
-    api::{Key, Object, SecretKey, Status, account::Role},
+    api::{Key, KindName, Object, SecretKey, Status, account::Role},
     kinds::{Create, Observed, Scan, Update},
     plan::{ConfigMap, Event, Failure, Scope, diff::Actual},
 };
@@ -23,7 +23,7 @@ pub enum Watched {
     },
     /// A full listing has ended: any other object of this kind and namespace is gone.
     Listed {
-        kind: &'static str,
+        kind: KindName,
         namespace: Option<String>,
         uids: BTreeSet<String>,
     },
@@ -79,7 +79,7 @@ pub enum Priority {
 /// One kind in one account and region.
 #[derive(Clone, Copy)]
 pub struct CallContext<'a> {
-    pub kind: &'static str,
+    pub kind: &'a KindName,
     pub scope: &'a Scope,
     pub priority: Priority,
     /// A call that a rate limit would hold back past this is refused instead.

@@ -41,18 +41,22 @@ impl Events {
     pub fn named_in<'a>(&self, change: &'a ChangeEvent) -> Option<Named<'a>> {
         let is_one_of =
             |actions: &[&str]| actions.iter().any(|it| WildMatch::new(it).matches(&change.action));
-        match () {
-            () if change.service != self.service => None,
-            () if is_one_of(self.nameless) => Some(Named::Any),
-            () if is_one_of(TAGGING) => Some(Named::These(change.values(&["resourceId"]))),
-            () if is_one_of(self.actions) => Some(Named::These(change.values(self.keys))),
-            () => None,
+        if change.service != self.service {
+            None
+        } else if is_one_of(self.nameless) {
+            Some(Named::Any)
+        } else if is_one_of(TAGGING) {
+            Some(Named::These(change.values(&["resourceId"])))
+        } else if is_one_of(self.actions) {
+            Some(Named::These(change.values(self.keys)))
+        } else {
+            None
         }
     }
 }
 
 impl Named<'_> {
-    /// A key pair's ID is its birthmark, and IAM ignores the case of names.
+    /// A key pair's ID is its fingerprint, and IAM ignores the case of names.
     pub fn includes(&self, Status { id, arn, fingerprint, .. }: &Status) -> bool {
         let mut handles = [id, arn, fingerprint].into_iter().flatten();
         match self {

@@ -22,14 +22,15 @@ pub use diff::{
     ignore::check_ignored,
 };
 pub use input::{
-    ConfigMap, Dependant, Desired, Input, Now, Observations, Options, Peer, ResolvedRef, ResourceRead,
-    Target,
+    ConfigMap, Dependant, Desired, Input, Now, Observations, Options, Peer, ResourceRead,
     memory::{Actor, Answer, Memory},
 };
 pub use lifecycle::carry_over::with_carried_over;
 pub use model::{
+    capabilities::{Capabilities, IdSource, TokenLife},
     failure::{Failure, FailureClass},
-    resource::{Identity, KindInfo, Life, RefKind, Reference, ResourceMeta, Scope},
+    reference::{RefKind, Reference, ResolvedRef, Target},
+    resource::{Life, ResourceMeta, Scope},
 };
 pub use outcome::{
     step::{Event, Lookup, Plan, Requeue, Step, Write},

@@ -164,7 +164,7 @@ impl<'a> Planner<'a> {
     pub fn wanted_region(&mut self) -> Flow<String> {
         let pinned = self.status.region.clone().filter(|_| self.status.is_pinned());
         let written = self.common()?.region.clone();
-        let region = if self.input.kind.global { pinned.or(written) } else { written.or(pinned) };
+        let region = if self.input.capabilities.global { pinned.or(written) } else { written.or(pinned) };
         let default = self.grant()?.terms.region.as_ref().unwrap_or(&self.input.options.default_region);
         Continue(region.unwrap_or_else(|| default.clone()))
     }
@@ -203,7 +203,7 @@ impl<'a> Planner<'a> {
     }
 
     pub fn deletion_policy_under(&self, common: &CommonSpec) -> DeletionPolicy {
-        let default = if self.input.kind.holds_data || self.status.adopted {
+        let default = if self.input.capabilities.holds_data || self.status.adopted {
             DeletionPolicy::Retain
         } else {
             self.input.options.default_deletion_policy

@@ -4,6 +4,7 @@ use insta::assert_snapshot;
 use serde_json::{Value, json};
 
 use super::unhurried;
+use crate::harness::all_kinds;
 use crate::{
     e2e::{hand, specs::*},
     harness::{Outcome, World, manifest},
@@ -166,7 +167,7 @@ fn secrets_stay_hidden_and_restarts_and_new_versions_are_foretold() {
 #[test]
 fn every_example_can_be_planned_before_any_of_it_exists() {
     let world = World::new();
-    let files = stayput::kinds::ALL.iter().map(|kind| format!("kinds/{}", kind.info().name.to_lowercase()));
+    let files = all_kinds().into_iter().map(|kind| format!("kinds/{}", kind.name().to_lowercase()));
     for file in files.chain(["blue-green".to_owned()]) {
         let plan =
             world.stayput(&format!("plan -f examples/{file}.yaml --cluster-name prod -o json")).json(0);

@@ -48,7 +48,7 @@ pub fn assert_untouched(strangers: &[Resource], calls: &[Call]) {
     for write in calls.iter().filter(|call| call.is_aws_write()) {
         for Resource { id, name, .. } in strangers {
             let is_named =
-                write.references(id) || write.params.values().any(|value| Some(value) == name.as_ref());
+                write.mentions(id) || write.params.values().any(|value| Some(value) == name.as_ref());
             assert!(!is_named, "{write} names the stranger {id}");
         }
     }

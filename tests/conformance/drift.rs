@@ -64,7 +64,7 @@ pub(super) fn edited_batches(
     let status = stage.await_settled();
     let mut batches: BTreeMap<String, Vec<String>> = BTreeMap::new();
     for path in original.differences(edited) {
-        if is_managed(&status, &path) && !ONE_WAY.contains(&(stage.kind.info().name, &path)) {
+        if is_managed(&status, &path) && !ONE_WAY.contains(&(&**stage.kind.name(), &path)) {
             let batch = if top_level(&path) == TAGS { TAGS } else { stage.kind.batch(&path) };
             batches.entry(batch.to_owned()).or_default().push(path);
         }

@@ -3,9 +3,10 @@
 use std::{fs, path::Path};
 
 use serde_json::{Value, json};
-use stayput::kinds::{self, Driver};
+use stayput::kinds::Driver;
 
 use crate::harness::documents;
+use crate::harness::kind_named;
 
 pub struct Example {
     /// Documents of other API groups, such as Secrets.
@@ -18,7 +19,7 @@ pub struct Example {
 impl Example {
     /// `suffix` goes on every name in AWS, since accounts share bucket names and strangers share accounts.
     pub fn load(kind: &dyn Driver, suffix: &str) -> Self {
-        let kind = kind.info().name;
+        let kind = &**kind.name();
         let file = format!("{}.yaml", kind.to_lowercase());
         let mut all = read(&format!("examples/kinds/{file}"));
         let mut edit = read(&format!("examples/kinds/edits/{file}")).pop().expect("the edit is empty");
@@ -28,9 +29,8 @@ impl Example {
         for document in all.iter_mut().chain([&mut edit]) {
             names.iter().for_each(|name| rename_in_bucket_arns(document, name, suffix));
         }
-        let (mut objects, supplies): (Vec<Value>, Vec<Value>) = all
-            .into_iter()
-            .partition(|document| document["kind"].as_str().and_then(kinds::by_name).is_some());
+        let (mut objects, supplies): (Vec<Value>, Vec<Value>) =
+            all.into_iter().partition(|document| document["kind"].as_str().and_then(kind_named).is_some());
         for spec in objects.iter_mut().map(|object| &mut object["spec"]) {
             spec["deletionPolicy"] = json!("Delete");
             spec["ifMissing"] = json!("Recreate");

@@ -16,7 +16,7 @@ fn every_kind_is_created_once_stays_quiet_comes_back_and_is_deleted() {
         let create = stage.subject_create();
         for (key, value) in stage.subject_spec()["tags"].as_object().expect("the subject needs tags") {
             assert_eq!(tags.get(key).map(String::as_str), value.as_str(), "the tag {key}");
-            assert!(create.references(key) && create.mentions(&tags[key]), "{create} lacks the tag {key}");
+            assert!(create.mentions(key) && create.mentions(&tags[key]), "{create} lacks the tag {key}");
         }
         for object in stage.example.objects().map(name_of) {
             assert_eq!(world.status(&object).id, Some(world.resource_of(&object).id));

@@ -2,10 +2,12 @@
 
 use std::{any::Any, io::Write, thread};
 
-use stayput::kinds::{self, Driver};
+use stayput::kinds::Driver;
 use tokio::sync::Semaphore;
 
+use crate::harness::all_kinds;
 use crate::harness::block_on;
+use crate::harness::kind_named;
 
 /// How often a check's controller sweeps, which decides how many the sandbox can serve at once.
 #[derive(Clone, Copy)]
@@ -36,9 +38,9 @@ impl Sweeps {
 fn chosen_kinds() -> Vec<&'static dyn Driver> {
     let names = std::env::var("STAYPUT_TEST_KINDS").unwrap_or_default();
     if names.is_empty() {
-        return kinds::ALL.to_vec();
+        return all_kinds();
     }
-    let kind = |name| kinds::by_name(name).unwrap_or_else(|| panic!("STAYPUT_TEST_KINDS: no kind {name:?}"));
+    let kind = |name| kind_named(name).unwrap_or_else(|| panic!("STAYPUT_TEST_KINDS: no kind {name:?}"));
     names.split(',').map(str::trim).map(kind).collect()
 }
 
@@ -48,7 +50,7 @@ pub fn for_each_kind<T: Send>(sweeps: Sweeps, check: impl Fn(&'static dyn Driver
     thread::scope(|scope| {
         let check = &check;
         let start = |kind: &'static dyn Driver| {
-            let name = kind.info().name;
+            let name = &**kind.name();
             let run = move || {
                 let _place = block_on(sweeps.places().acquire()).unwrap();
                 check(kind)

@@ -10,6 +10,7 @@ use std::{
 use serde_json::{Value, json};
 
 use super::specs::*;
+use crate::harness::all_kinds;
 use crate::harness::{World, binary, documents, manifest};
 
 fn files(directory: &Path) -> BTreeMap<String, String> {
@@ -50,7 +51,7 @@ fn undescribed(schema: &Value, path: &str, found: &mut Vec<String>) {
 fn every_field_has_a_description() {
     let printed = Command::new(binary()).arg("crds").output().unwrap().stdout;
     let definitions = documents(&String::from_utf8(printed).unwrap());
-    assert_eq!(definitions.len(), stayput::kinds::ALL.len() + ["Account", "ControllerInfo"].len());
+    assert_eq!(definitions.len(), all_kinds().len() + ["Account", "ControllerInfo"].len());
     let mut found = Vec::new();
     for definition in &definitions {
         let schema = &definition["spec"]["versions"][0]["schema"]["openAPIV3Schema"];

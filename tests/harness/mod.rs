@@ -7,6 +7,7 @@
 mod aws;
 mod command;
 mod controller;
+mod kinds;
 mod objects;
 mod permissions;
 mod queue;
@@ -17,6 +18,7 @@ mod world;
 pub use aws::Resource;
 pub use command::Outcome;
 pub use controller::{Controller, Launch, binary};
+pub use kinds::{all_kinds, kind_named};
 pub use objects::{Event, documents, manifest, repository_file};
 pub use permissions::{allowed_actions, assert_allowed, permission_for};
 pub use queue::{ALICE, Queue};

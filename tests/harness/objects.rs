@@ -10,11 +10,12 @@ use std::{
 use axum::http::Request;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use stayput::{
-    api::{Condition, ConditionStatus, ConditionType, GROUP, REFRESH_ANNOTATION, Status, VERSION, account},
-    kinds,
+use stayput::api::{
+    Condition, ConditionStatus, ConditionType, GROUP, REFRESH_ANNOTATION, Status, VERSION, account,
 };
 
+use super::all_kinds;
+use super::kind_named;
 use super::{World, block_on};
 
 #[derive(Clone, Debug, Deserialize)]
@@ -98,7 +99,7 @@ impl World {
         if kind == account::KIND {
             return format!("/apis/{GROUP}/{VERSION}/{}", account::PLURAL);
         }
-        let plural = kinds::by_name(kind).expect("a registered kind").info().plural;
+        let plural = kind_named(kind).expect("a registered kind").plural();
         format!("/apis/{GROUP}/{VERSION}/namespaces/{}/{plural}", self.namespace)
     }
 
@@ -109,7 +110,7 @@ impl World {
 
     /// Runs kubectl in the repository and this namespace. It costs far more CPU than the other methods.
     pub fn try_kubectl(&self, arguments: &[&str]) -> Output {
-        self.kinds.lock().extend(kinds::ALL.iter().map(|kind| kind.info().name.to_owned()));
+        self.kinds.lock().extend(all_kinds().into_iter().map(|kind| kind.name().to_string()));
         let mut kubectl = Command::new("kubectl");
         kubectl.current_dir(env!("CARGO_MANIFEST_DIR")).args(["--namespace", &self.namespace]);
         kubectl.args(arguments).output().unwrap()
@@ -215,7 +216,7 @@ impl World {
     }
 
     fn kinds_in_use(&self) -> impl Iterator<Item = &'static str> {
-        kinds::ALL.iter().map(|kind| kind.info().name).filter(|&kind| self.kinds.lock().contains(kind))
+        all_kinds().into_iter().map(|kind| &**kind.name()).filter(|&kind| self.kinds.lock().contains(kind))
     }
 
     pub(super) fn unchecked_objects(&self) -> Vec<Value> {

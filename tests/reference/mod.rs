@@ -5,8 +5,9 @@ mod table;
 
 use std::{collections::BTreeMap, fs, path::Path};
 
+use crate::harness::all_kinds;
 use serde_json::Value;
-use stayput::{api::crd, kinds};
+use stayput::api::crd;
 
 /// One version of one CRD.
 struct Definition {
@@ -23,7 +24,7 @@ impl Definition {
     }
 
     fn resources() -> Vec<Self> {
-        kinds::ALL.iter().map(|kind| Self::new(kind.definition())).collect()
+        all_kinds().into_iter().map(|kind| Self::new(kind.definition())).collect()
     }
 
     fn account() -> Self {

@@ -4,11 +4,13 @@ use std::num::NonZeroU32;
 
 use stayput::{
     aws::{CallMetrics, Sessions},
-    kinds::{self, Update},
+    kinds::Update,
     plan::{Cause, Change, Scope},
 };
 
 use super::support::*;
+use crate::harness::all_kinds;
+use crate::harness::kind_named;
 
 #[test]
 fn read_only_controller_shows_what_is_due_and_leaves_it_for_one_that_may_write() {
@@ -52,17 +54,17 @@ fn read_only_clients_send_no_write_even_when_a_kind_asks_for_one() {
     let scope = Scope { account: world.account.clone(), region: "us-east-1".to_owned(), role: None };
     let sessions = Sessions::new(&world.aws_config(), NonZeroU32::MAX, CallMetrics::default());
     let aws = block_on(sessions.read_only(true).clients(&scope)).unwrap();
-    let present = block_on(kinds::by_name("Vpc").unwrap().read(&aws, std::slice::from_ref(&id))).unwrap();
+    let present = block_on(kind_named("Vpc").unwrap().read(&aws, std::slice::from_ref(&id))).unwrap();
 
     let changes =
         [Change { desired: Some(json!("web")), ..Change::new("tags[team]", None, None, Cause::Edit) }];
-    for kind in kinds::ALL {
+    for kind in all_kinds() {
         let update = Update { wanted: &Value::Null, present: &present[0], changes: &changes, token: "token" };
-        assert!(block_on(kind.update(&aws, update)).is_err(), "{}", kind.info().name);
+        assert!(block_on(kind.update(&aws, update)).is_err(), "{}", &**kind.name());
         // Some kinds read first, and get no further with an ID of another kind.
         drop(block_on(kind.delete(&aws, &id, &Value::Null)));
     }
-    let refusal = block_on(kinds::by_name("Vpc").unwrap().delete(&aws, &id, &Value::Null)).unwrap_err();
+    let refusal = block_on(kind_named("Vpc").unwrap().delete(&aws, &id, &Value::Null)).unwrap_err();
     assert_contains(&refusal.to_string(), &["ec2:DeleteVpc", "--read-only"]);
     let record: Vec<Call> = world.control("GET", "calls", Value::Null);
     let writes = record.iter().filter(|call| call.write).map(|call| call.action.as_str());

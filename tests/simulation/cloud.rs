@@ -63,7 +63,7 @@ impl Cloud for Process {
     }
 
     async fn scan(&self, at: CallContext<'_>, cluster: &str) -> Result<Scan, Failure> {
-        if at.kind == STORE {
+        if *at.kind == STORE {
             return Ok(Scan::Names(
                 self.list(STORE, |_, _| true).await?.into_iter().map(|listed| listed.meta.id).collect(),
             ));
@@ -88,7 +88,7 @@ impl Cloud for Process {
     ) -> Result<Vec<Observed>, Failure> {
         if self.world.lock().without == Some(Safeguard::TagLookup) {
             Ok(Vec::new())
-        } else if at.kind == STORE {
+        } else if *at.kind == STORE {
             self.read(at, names).await
         } else {
             self.list(at.kind, |_, state| state.tags.get(ownership::OWNER).is_some_and(|tag| tag == owner))
@@ -121,14 +121,14 @@ impl Cloud for Process {
     }
 
     async fn create(&self, at: CallContext<'_>, create: Create<'_, Value>) -> Result<String, Failure> {
-        let (kind, name, token) = (at.kind, create.name.to_owned(), create.token.to_owned());
+        let (kind, name, token) = (at.kind.clone(), create.name.to_owned(), create.token.to_owned());
         let state = State { spec: create.spec.clone(), tags: create.tags.clone() };
         let longest = {
             let mut world = self.world.lock();
-            world.check_request(kind, &token, json!([state.spec, state.tags, name]));
+            world.check_request(&kind, &token, json!([state.spec, state.tags, name]));
             if world.beyond_limits { WINDOW * 3 } else { MAX_DELAY }
         };
-        self.call(longest, move |world| world.create(kind, &name, token, state)).await
+        self.call(longest, move |world| world.create(&kind, &name, token, state)).await
     }
 
     async fn update(&self, _: CallContext<'_>, update: Update<'_, Value>) -> Result<(), Failure> {
@@ -164,15 +164,9 @@ impl World {
         listed.collect()
     }
 
-    fn create(
-        &mut self,
-        kind: &'static str,
-        name: &str,
-        token: String,
-        mut state: State,
-    ) -> Result<String, Failure> {
+    fn create(&mut self, kind: &str, name: &str, token: String, mut state: State) -> Result<String, Failure> {
         if let Some(first) =
-            self.resources.iter().find(|made| kinds::info(kind).takes_token && made.token == token)
+            self.resources.iter().find(|made| kinds::takes_token(kind) && made.token == token)
         {
             return if first.state().is_some() {
                 Ok(first.id.clone())

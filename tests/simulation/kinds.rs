@@ -1,43 +1,39 @@
 //! Four small kinds, one for each way in which AWS identifies a resource and treats a token.
 
+use std::sync::Arc;
+
 use serde_json::{Value, json};
 use stayput::{
-    api::{IfMissing, Ref},
-    kinds::{Model, Resolved},
-    plan::{Fields, Identity, KindInfo, RefKind, Reference},
+    api::{KindName, Ref},
+    kinds::{Model, Registry, Resolved},
+    plan::{Capabilities, Fields, RefKind, Reference, TokenLife},
 };
 
-pub struct Toy(KindInfo);
+pub struct Toy(KindName);
 
 pub const NET: &str = "Net";
 pub const SERVER: &str = "Server";
 pub const TEMPLATE: &str = "Template";
 pub const STORE: &str = "Store";
 
-pub const ALL: [&dyn Model; 4] = [
-    &toy(NET, Identity::Id, false),
-    &toy(SERVER, Identity::Id, true),
-    &toy(TEMPLATE, Identity::IdAndName, true),
-    &toy(STORE, Identity::Name, false),
-];
-
-const fn toy(name: &'static str, identity: Identity, takes_token: bool) -> Toy {
-    let if_missing = IfMissing::Recreate;
-    Toy(KindInfo {
-        name,
-        plural: name,
-        description: "",
-        identity,
-        global: false,
-        takes_token,
-        holds_data: false,
-        if_missing,
-        ..KindInfo::USUAL
-    })
+pub fn registry() -> Registry<dyn Model> {
+    Registry::new(
+        [NET, SERVER, TEMPLATE, STORE].map(|name| Arc::new(Toy(name.into())) as Arc<dyn Model>).into(),
+    )
 }
 
-pub fn info(kind: &str) -> KindInfo {
-    ALL.iter().map(|model| model.info()).find(|info| info.name == kind).unwrap()
+pub fn capabilities(kind: &str) -> Capabilities {
+    let with_token = Capabilities { token: TokenLife::Unlimited, ..Capabilities::GENERATED_ID };
+    match kind {
+        NET => Capabilities::GENERATED_ID,
+        SERVER => with_token,
+        TEMPLATE => Capabilities { named: true, ..with_token },
+        _ => Capabilities::NAME_AS_ID,
+    }
+}
+
+pub fn takes_token(kind: &str) -> bool {
+    capabilities(kind).token != TokenLife::None
 }
 
 /// `shape` is fixed, `size` changes in place, and a Server stands in a Net.
@@ -55,12 +51,20 @@ pub fn fields(spec: &Value) -> Fields {
 
 fn net_of(spec: &Value) -> Option<Reference> {
     let name = spec["net"].as_str()?.to_owned();
-    Some(Reference { kind: NET, name, namespace: None, need: RefKind::Id, at_create: true })
+    Some(Reference { kind: NET.into(), name, namespace: None, needs: RefKind::Id, at_create: true })
 }
 
 impl Model for Toy {
-    fn info(&self) -> KindInfo {
-        self.0
+    fn name(&self) -> &KindName {
+        &self.0
+    }
+
+    fn plural(&self) -> &str {
+        &self.0
+    }
+
+    fn capabilities(&self) -> Capabilities {
+        capabilities(&self.0)
     }
 
     fn schema(&self) -> Value {

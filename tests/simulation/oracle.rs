@@ -47,9 +47,7 @@ impl World {
             Some(first) if first != request => {
                 self.violate(format!("token {token} was sent with two requests"))
             }
-            Some(_) if !kinds::info(kind).takes_token => {
-                self.violate(format!("token {token} was sent twice"))
-            }
+            Some(_) if !kinds::takes_token(kind) => self.violate(format!("token {token} was sent twice")),
             _ => {}
         }
     }

@@ -9,7 +9,7 @@ use super::{
 };
 
 pub fn key(kind: &'static str, name: &str) -> Key {
-    Key { kind, namespace: "shop".to_owned(), name: name.to_owned() }
+    Key { kind: kind.into(), namespace: "shop".to_owned(), name: name.to_owned() }
 }
 
 impl World {
@@ -148,7 +148,7 @@ impl World {
         let tagged: Vec<&State> = states.filter(|state| state.tags.contains_key(ownership::OWNER)).collect();
         let is_clear = tagged.len() + self.in_flight * usize::from(self.beyond_limits) <= 1;
         // An untagged resource would hold the name, and a write under way would hit the next to have it.
-        let is_at_risk = match key.kind {
+        let is_at_risk = match &*key.kind {
             STORE | TEMPLATE => {
                 self.may_yet_write() || self.made_for(key).filter_map(Resource::state).count() > tagged.len()
             }

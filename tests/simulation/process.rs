@@ -44,7 +44,7 @@ pub async fn keep_running(name: usize, world: Shared) {
         tokio::select! {
             biased;
             () = process.crashed.notified() => {}
-            () = engine::run(config, ports, &kinds::ALL, watch, CancellationToken::new()) => {}
+            () = engine::run(config, ports, kinds::registry(), watch, CancellationToken::new()) => {}
         }
         let downtime = world.lock().up_to(Duration::from_secs(2));
         sleep(downtime).await;

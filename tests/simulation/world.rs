@@ -42,7 +42,7 @@ pub struct State {
 }
 
 pub struct Resource {
-    pub kind: &'static str,
+    pub kind: String,
     pub id: String,
     pub name: Option<String>,
     pub origin: Origin,
@@ -169,16 +169,10 @@ impl World {
         self.resources.iter().position(|resource| resource.id == id && resource.state().is_some())
     }
 
-    pub fn add(
-        &mut self,
-        kind: &'static str,
-        name: Option<&str>,
-        origin: Origin,
-        state: State,
-    ) -> &mut Resource {
+    pub fn add(&mut self, kind: &str, name: Option<&str>, origin: Origin, state: State) -> &mut Resource {
         let generated = format!("{}-{}", kind.to_lowercase(), self.resources.len());
         self.resources.push(Resource {
-            kind,
+            kind: kind.to_owned(),
             id: name.filter(|_| kind == super::kinds::STORE).map_or(generated, str::to_owned),
             name: name.map(str::to_owned),
             origin,

@@ -3,11 +3,12 @@
 use serde_json::{Value, json};
 use stayput::{
     api::{Key, Tags},
-    kinds::{self, Resolved},
+    kinds::Resolved,
     plan::default_name,
 };
 
 use super::{fill, stored};
+use crate::harness::kind_named;
 use crate::{
     conformance::hand::Hand,
     e2e::{hand, specs::with},
@@ -18,12 +19,12 @@ use crate::{
 fn restore(world: &World, case: &Value) -> String {
     let object = case["object"].as_str().unwrap();
     let (kind, name) = object.split_once('/').unwrap();
-    let kind = kinds::by_name(kind).unwrap();
+    let kind = kind_named(kind).unwrap();
     let mut stored = manifest(object, case["spec"].clone());
     stored["metadata"]["finalizers"] = json!(["aws.stayput.dev/finalizer"]);
     world.try_apply(&stored).unwrap();
 
-    let key = Key { kind: kind.info().name, namespace: world.namespace.clone(), name: name.to_owned() };
+    let key = Key { kind: kind.name().clone(), namespace: world.namespace.clone(), name: name.to_owned() };
     let name = default_name(
         &world.cluster,
         &key,

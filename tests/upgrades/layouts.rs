@@ -6,11 +6,12 @@ use serde::Deserialize;
 use serde_json::Value;
 use stayput::{
     api::Key,
-    kinds::{self, Driver, Resolved},
-    plan::{Identity, ResolvedRef, Target, default_name, fields::hash},
+    kinds::{Driver, Resolved},
+    plan::{ResolvedRef, Target, default_name, fields::hash},
 };
 
 use super::stored;
+use crate::harness::kind_named;
 
 #[derive(Deserialize)]
 struct Case {
@@ -39,7 +40,7 @@ fn lay_out(kind: &dyn Driver, spec: &Value) -> Layout {
             outputs: BTreeMap::from([("defaultVersion".to_owned(), "1".to_owned())]),
             ..Target::default()
         };
-        ResolvedRef { reference, target: Some(target) }
+        ResolvedRef { reference, kind_exists: true, target: Some(target) }
     });
     let references = Vec::from_iter(references);
     let secrets = kind.secrets(spec).into_iter().map(|source| (source.clone(), source.key)).collect();
@@ -49,12 +50,12 @@ fn lay_out(kind: &dyn Driver, spec: &Value) -> Layout {
     let mut nameless = spec.clone();
     nameless.as_object_mut().unwrap().remove("name");
     let (_, unresolved) = kind.resolve(&nameless, &Resolved::default()).unwrap();
-    let key = Key { kind: kind.info().name, namespace: "shop".into(), name: "web.main".into() };
+    let key = Key { kind: kind.name().clone(), namespace: "shop".into(), name: "web.main".into() };
     Layout {
         hashes: fields.values.iter().map(|(path, field)| (path.clone(), hash(&field.value))).collect(),
         fixed: fields.values.iter().filter(|(_, field)| field.fixed).map(|(path, _)| path.clone()).collect(),
         lists: fields.lists,
-        default_name: (kind.info().identity != Identity::Id)
+        default_name: (kind.capabilities().named)
             .then(|| default_name("prod", &key, Some("eu-west-1"), &unresolved)),
         request: hash(&resolved),
     }
@@ -64,7 +65,7 @@ fn lay_out(kind: &dyn Driver, spec: &Value) -> Layout {
 fn every_kind_is_laid_out_as_earlier_versions_stored_it() {
     let cases = Vec::from_iter(stored("layouts").iter().map(|case| Case::deserialize(case).unwrap()));
     for case in &cases {
-        let kind = kinds::by_name(&case.kind).unwrap();
+        let kind = kind_named(&case.kind).unwrap();
         assert_eq!(lay_out(kind, &case.spec), case.layout, "{} {}", case.kind, case.spec);
     }
     assert!(BTreeSet::from_iter(cases.iter().map(|case| &case.kind)).len() >= 17);

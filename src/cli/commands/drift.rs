@@ -16,6 +16,7 @@ use crate::{
             selection::{self, Selection},
         },
     },
+    kinds::Registry,
 };
 
 pub const EXAMPLES: &str = "\
@@ -78,8 +79,8 @@ struct Report<'a> {
     objects: &'a [Finding],
 }
 
-pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let cluster = Cluster::connect(&args.selection.cluster).await?;
+pub async fn run(args: Args, kinds: Registry) -> anyhow::Result<ExitCode> {
+    let cluster = Cluster::connect(&args.selection.cluster, kinds).await?;
     let selection = Selection::read(&cluster, &args.selection).await?;
     let since = Timestamp::now().checked_sub(args.since).unwrap_or(Timestamp::MIN);
     let mut findings: Vec<Finding> = selection

@@ -4,7 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
-use crate::cli::support::{output, selection::KindArgs};
+use crate::{
+    cli::support::{output, selection::KindArgs},
+    kinds::Registry,
+};
 
 pub const EXAMPLES: &str = "\
 Examples:
@@ -48,8 +51,9 @@ pub struct Args {
     events_queue: Vec<String>,
 }
 
-pub fn run(args: &Args) -> anyhow::Result<()> {
-    let permissions = args.kinds.chosen().into_iter().map(|kind| kind.permissions());
+pub fn run(args: &Args, kinds: &Registry) -> anyhow::Result<()> {
+    let kinds = args.kinds.chosen(kinds)?;
+    let permissions = kinds.iter().map(|kind| kind.permissions());
     let mut actions: BTreeSet<&str> = permissions
         .flat_map(|it| it.read.iter().chain(it.write.iter().filter(|_| !args.read_only)))
         .copied()

@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use crate::{
     api::{
-        Object, Operation,
+        KindName, Object, Operation,
         ownership::{self, Binding},
     },
     cli::support::{
@@ -19,7 +19,7 @@ use crate::{
         cluster::{self, Cluster},
         output::{Format, Page, Tone, count},
     },
-    kinds,
+    kinds::Registry,
     plan::{ResourceMeta, Scope},
 };
 
@@ -60,7 +60,7 @@ enum Why {
 
 #[derive(Serialize)]
 struct Orphan {
-    kind: &'static str,
+    kind: KindName,
     id: String,
     /// `None` for a global kind.
     region: Option<String>,
@@ -73,11 +73,11 @@ struct Claims<'a> {
     /// The namespaces that were read; empty for all.
     namespaces: &'a [String],
     by_owner: BTreeMap<String, &'a Object>,
-    bound: BTreeSet<(&'static str, &'a String)>,
+    bound: BTreeSet<(&'a KindName, &'a String)>,
 }
 
-pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let cluster = Cluster::connect(&args.cluster).await?;
+pub async fn run(args: Args, kinds: Registry) -> anyhow::Result<ExitCode> {
+    let cluster = Cluster::connect(&args.cluster, kinds).await?;
     let controller = cluster.controller(&cluster.namespace).await?;
     let cluster_name = args.aws.cluster_name(controller.as_ref())?;
     let reader = Reader::new(&args.aws, controller.as_ref()).await?;
@@ -91,13 +91,20 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
         None => controller.map(|info| info.namespaces).unwrap_or_default(),
     };
 
-    let tagged =
-        tagged(&reader, &scope, &cluster_name, &cluster.objects_in(&namespaces).await?, &args).await?;
+    let tagged = tagged(
+        &cluster.kinds,
+        &reader,
+        &scope,
+        &cluster_name,
+        &cluster.objects_in(&namespaces).await?,
+        &args,
+    )
+    .await?;
     // Read again after AWS, so that what was created meanwhile has its object.
     let objects = cluster.objects_in(&namespaces).await?;
     let claims = Claims::new(&objects, &namespaces, &scope.account);
     let orphans: Vec<Orphan> =
-        tagged.into_iter().filter_map(|(kind, region, found)| claims.judge(kind, region, found)).collect();
+        tagged.into_iter().filter_map(|(kind, region, found)| claims.classify(kind, region, found)).collect();
     let report =
         serde_json::json!({"accountId": scope.account, "clusterName": cluster_name, "resources": orphans});
     args.output.print(&report, || page(&orphans, &scope.account, &cluster_name))?;
@@ -105,23 +112,23 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
 }
 
 async fn tagged(
+    kinds: &Registry,
     reader: &Reader,
     scope: &Scope,
     cluster_name: &str,
     objects: &[Object],
     args: &Args,
-) -> anyhow::Result<Vec<(&'static str, Option<String>, ResourceMeta)>> {
+) -> anyhow::Result<Vec<(KindName, Option<String>, ResourceMeta)>> {
     let here = objects.iter().filter(|object| object.status.account_id.as_ref() == Some(&scope.account));
     let in_use = here.filter_map(|object| object.status.region.clone()).filter(|_| args.aws.region.is_none());
     let mut all = Vec::new();
     for region in in_use.chain([scope.region.clone()]).collect::<BTreeSet<_>>() {
         let aws = reader.sessions.clients(&Scope { region: region.clone(), ..scope.clone() }).await?;
-        for &kind in kinds::ALL.iter().filter(|kind| !kind.info().global || region == scope.region) {
-            let info = kind.info();
-            let listed = inventory(kind, &aws, &[(ownership::CLUSTER, cluster_name)]).await;
-            let listed = listed.with_context(|| format!("cannot list {} in {region}", info.plural))?;
-            let region = Some(region.clone()).filter(|_| !info.global);
-            all.extend(listed.into_iter().map(|listed| (info.name, region.clone(), listed.meta)));
+        for kind in kinds.iter().filter(|kind| !kind.capabilities().global || region == scope.region) {
+            let listed = inventory(&**kind, &aws, &[(ownership::CLUSTER, cluster_name)]).await;
+            let listed = listed.with_context(|| format!("cannot list {} in {region}", kind.plural()))?;
+            let region = Some(region.clone()).filter(|_| !kind.capabilities().global);
+            all.extend(listed.into_iter().map(|listed| (kind.name().clone(), region.clone(), listed.meta)));
         }
     }
     Ok(all)
@@ -135,16 +142,16 @@ impl<'a> Claims<'a> {
         Self {
             namespaces,
             by_owner: objects.iter().map(|object| (ownership::owner(&object.key), object)).collect(),
-            bound: here.flat_map(|object| object.status.ids().map(|id| (object.key.kind, id))).collect(),
+            bound: here.flat_map(|object| object.status.ids().map(|id| (&object.key.kind, id))).collect(),
         }
     }
 
-    fn judge(&self, kind: &'static str, region: Option<String>, found: ResourceMeta) -> Option<Orphan> {
+    fn classify(&self, kind: KindName, region: Option<String>, found: ResourceMeta) -> Option<Orphan> {
         let owner = found.tag(ownership::OWNER);
         let namespace = owner.and_then(|owner| owner.split('/').nth(1));
         let is_seen = self.namespaces.is_empty()
             || namespace.is_none_or(|it| self.namespaces.iter().any(|read| read == it));
-        if !is_seen || self.bound.contains(&(kind, &found.id)) {
+        if !is_seen || self.bound.contains(&(&kind, &found.id)) {
             return None;
         }
         let why = match owner.and_then(|owner| self.by_owner.get(owner)) {
@@ -170,7 +177,7 @@ fn page(orphans: &[Orphan], account: &str, cluster_name: &str) -> Page {
             Why::LeftOver => (Tone::Notable, "left over"),
             Why::Duplicate => (Tone::Notable, "duplicate"),
         };
-        (tone, vec![(*kind).to_owned(), id.clone(), or_dash(region), why.to_owned(), or_dash(owner)])
+        (tone, vec![kind.to_string(), id.clone(), or_dash(region), why.to_owned(), or_dash(owner)])
     });
     if !orphans.is_empty() {
         let heading = (Tone::Strong, ["KIND", "ID", "REGION", "WHY", "OWNER"].map(str::to_owned).to_vec());

@@ -11,13 +11,12 @@ use std::{
     time::Duration,
 };
 
-use prometheus_client::registry::Registry;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
     api::{
-        DeletionPolicy, Shard, account,
+        DeletionPolicy, Shard,
         controller_info::{ControllerInfo, default_lease_name},
     },
     aws::{CallMetrics, DEFAULT_RATE_PERCENT, EventQueue, Sessions},
@@ -28,7 +27,7 @@ use crate::{
         selection::KindArgs,
     },
     engine::{self, Amazon, Config, Election, Kubernetes, Metrics, Ports, ports::System},
-    kinds::Model,
+    kinds::Registry,
     plan::{Options, diff::fields::hash},
 };
 
@@ -115,11 +114,12 @@ impl Args {
     }
 }
 
-pub fn run(args: Args) -> anyhow::Result<()> {
+pub fn run(args: Args, kinds: Registry) -> anyhow::Result<()> {
     logging::init(&args.logging)?;
     tokio::runtime::Runtime::new()?.block_on(async {
         let stopping = stop_on_signal()?;
-        let Some(controller) = stopping.run_until_cancelled(Controller::start(&args)).await.transpose()?
+        let Some(controller) =
+            stopping.run_until_cancelled(Controller::start(&args, &kinds)).await.transpose()?
         else {
             return Ok(());
         };
@@ -141,7 +141,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
 
 struct Controller {
     config: Config,
-    kinds: Vec<&'static dyn Model>,
+    kinds: Registry,
     info: ControllerInfo,
     client: kube::Client,
     identity: String,
@@ -150,8 +150,10 @@ struct Controller {
 }
 
 impl Controller {
-    async fn start(args: &Args) -> anyhow::Result<Self> {
-        let (mut registry, calls) = (Registry::with_prefix("stayput"), CallMetrics::default());
+    async fn start(args: &Args, all_kinds: &Registry) -> anyhow::Result<Self> {
+        let kinds = args.kinds.chosen(all_kinds)?;
+        let (mut registry, calls) =
+            (prometheus_client::registry::Registry::with_prefix("stayput"), CallMetrics::default());
         let metrics = Arc::new(Metrics::default());
         calls.register(&mut registry);
         metrics.register(&mut registry);
@@ -167,9 +169,7 @@ impl Controller {
             .filter(|name| !name.is_empty())
             .collect();
         let client = connect::kubernetes().await?;
-        let kinds: Vec<&dyn Model> = args.kinds.chosen().into_iter().map(|kind| kind as &dyn Model).collect();
-        let is_run = |name: &str| name == account::KIND || kinds.iter().any(|kind| kind.info().name == name);
-        let cluster = Arc::new(Kubernetes::new(client.clone(), identity.clone(), &namespaces).only(is_run));
+        let cluster = Arc::new(Kubernetes::new(client.clone(), &kinds, identity.clone(), &namespaces));
         connect::check_crds(&cluster).await?;
 
         let aws = aws_config::load_from_env().await;
@@ -200,11 +200,16 @@ impl Controller {
             namespaces,
             shard: args.shard(),
         };
-        let info =
-            publish::describe(&config, &args.kinds.kinds, caller.account, args.lease_name(), lease_namespace);
+        let info = publish::describe(
+            &config,
+            &args.kinds.named(all_kinds)?,
+            caller.account,
+            args.lease_name(),
+            lease_namespace,
+        );
         let ports = Ports {
             cluster: cluster.clone(),
-            cloud: Arc::new(Amazon::new(sessions)),
+            cloud: Arc::new(Amazon::new(kinds.clone(), sessions)),
             host: Arc::new(System),
             metrics,
             queue,
@@ -216,7 +221,7 @@ impl Controller {
         let engine = engine::run(
             self.config.clone(),
             self.ports.clone(),
-            &self.kinds,
+            self.kinds.models(),
             self.cluster.watch(),
             stopping.child_token(),
         );

@@ -77,7 +77,7 @@ impl Reader {
 
 pub async fn account_named(cluster: &Cluster, name: &str) -> anyhow::Result<AccountSpec> {
     let raw = call(cluster.api(account::KIND, None).get(name)).await?;
-    api::parse_spec(&engine::object(account::KIND, raw).spec.unpack())
+    api::parse_spec(&engine::object(&account::KIND.into(), raw).spec.unpack())
         .map_err(|why| anyhow!("Account/{name}: {why}"))
 }
 
@@ -104,9 +104,7 @@ async fn read_names(kind: &dyn Driver, aws: &Aws, names: &[String]) -> Result<Ve
         match read {
             Ok(listed) => all.extend(listed),
             Err(failure) if failure.is_transient() => return Err(failure),
-            Err(failure) => {
-                output::note(&format!("warning: cannot read {} {name}: {failure}", kind.info().name))
-            }
+            Err(failure) => output::note(&format!("warning: cannot read {} {name}: {failure}", kind.name())),
         }
     }
     Ok(all)

@@ -13,10 +13,11 @@ use kube::{
 use super::{arguments, connect, output};
 use crate::{
     api::{
-        Key, Object, account,
+        Key, KindName, Object, account,
         controller_info::{self, ControllerInfo},
     },
-    engine, kinds,
+    engine,
+    kinds::Registry,
 };
 
 const DEADLINE: Duration = Duration::from_secs(60);
@@ -44,12 +45,13 @@ impl Args {
 
 pub struct Cluster {
     pub client: Client,
+    pub kinds: Registry,
     /// The one given, or the context's.
     pub namespace: String,
 }
 
 impl Cluster {
-    pub async fn connect(args: &Args) -> anyhow::Result<Self> {
+    pub async fn connect(args: &Args, kinds: Registry) -> anyhow::Result<Self> {
         let client = if args.names_a_cluster() {
             let file = args.kubeconfig.as_ref().map_or_else(Kubeconfig::read, Kubeconfig::read_from);
             let options = KubeConfigOptions { context: args.context.clone(), ..KubeConfigOptions::default() };
@@ -60,21 +62,22 @@ impl Cluster {
             connect::kubernetes().await?
         };
         let namespace = args.namespace.clone().unwrap_or_else(|| client.default_namespace().to_owned());
-        Ok(Self { client, namespace })
+        Ok(Self { client, kinds, namespace })
     }
 
     /// `None` is all namespaces, or none for a cluster-scoped kind.
-    pub fn api(&self, kind: &'static str, namespace: Option<&str>) -> Api<DynamicObject> {
-        let plural = match kinds::by_name(kind) {
-            Some(kind) => kind.info().plural,
-            None if kind == account::KIND => account::PLURAL,
-            None => controller_info::PLURAL,
+    pub fn api(&self, kind: &str, namespace: Option<&str>) -> Api<DynamicObject> {
+        let plural = match kind {
+            account::KIND => account::PLURAL,
+            controller_info::KIND => controller_info::PLURAL,
+            // For a kind that does not exist, the API server answers "not found".
+            _ => self.kinds.get(kind).map_or(kind, |kind| kind.plural()),
         };
         engine::api_of_kind(&self.client, kind, plural, namespace.filter(|namespace| !namespace.is_empty()))
     }
 
     pub fn api_of(&self, key: &Key) -> Api<DynamicObject> {
-        self.api(key.kind, Some(&key.namespace))
+        self.api(&key.kind, Some(&key.namespace))
     }
 
     /// The objects of every kind that describes a resource.
@@ -83,7 +86,7 @@ impl Cluster {
         namespace: Option<&str>,
         selector: Option<&str>,
     ) -> anyhow::Result<Vec<Object>> {
-        let lists = kinds::ALL.iter().map(|kind| self.list(kind.info().name, namespace, selector));
+        let lists = self.kinds.iter().map(|kind| self.list(kind.name(), namespace, selector));
         Ok(try_join_all(lists).await?.into_iter().flatten().collect())
     }
 
@@ -101,7 +104,7 @@ impl Cluster {
 
     pub async fn list(
         &self,
-        kind: &'static str,
+        kind: &KindName,
         namespace: Option<&str>,
         selector: Option<&str>,
     ) -> anyhow::Result<Vec<Object>> {

@@ -32,7 +32,7 @@ pub fn client(mut config: kube::Config) -> anyhow::Result<kube::Client> {
 
 pub async fn check_crds(cluster: &Kubernetes) -> anyhow::Result<()> {
     let missing = match tokio::time::timeout(PROBE_DEADLINE, cluster.missing_kinds()).await {
-        Ok(Ok(missing)) => Vec::from_iter(missing),
+        Ok(Ok(missing)) => Vec::from_iter(missing.iter().map(ToString::to_string)),
         Ok(Err(kube::Error::Api(status))) if status.is_forbidden() => {
             bail!(
                 "{}; grant this identity get, list, watch and patch on them, and update on their status",

@@ -13,8 +13,12 @@ pub struct Follower(BoxStream<'static, Watched>);
 impl Follower {
     pub fn new(cluster: &Cluster, selection: &Selection) -> Self {
         let is_in_use = |kind: &str| selection.objects.keys().any(|key| key.kind == kind);
-        let kubernetes =
-            Kubernetes::new(cluster.client.clone(), String::new(), selection.namespace.as_slice());
+        let kubernetes = Kubernetes::new(
+            cluster.client.clone(),
+            &cluster.kinds,
+            String::new(),
+            selection.namespace.as_slice(),
+        );
         Self(kubernetes.only(is_in_use).watch().boxed())
     }
 

@@ -12,7 +12,7 @@ use serde_json::json;
 use super::cluster::{call, status_of};
 use crate::{
     api::{
-        GROUP, VERSION,
+        GROUP, KindName, VERSION,
         controller_info::{ControllerInfo, KIND, PLURAL},
     },
     engine::{self, Config},
@@ -23,7 +23,7 @@ const RETRY_AFTER: Duration = Duration::from_secs(10);
 
 pub fn describe(
     Config { options, namespaces, shard, .. }: &Config,
-    kinds: &[&str],
+    kinds: &[KindName],
     account_id: String,
     lease_name: String,
     lease_namespace: Option<String>,
@@ -40,7 +40,7 @@ pub fn describe(
         read_only: options.read_only,
         require_account: options.require_account,
         namespaces: namespaces.clone(),
-        kinds: kinds.iter().map(|&kind| kind.to_owned()).collect(),
+        kinds: kinds.iter().map(ToString::to_string).collect(),
         shard: shard.clone(),
         lease_name,
         lease_namespace,

@@ -6,8 +6,8 @@ use anyhow::bail;
 
 use super::cluster::{self, Cluster};
 use crate::{
-    api::{GROUP, Key, Object},
-    kinds::{self, Driver},
+    api::{GROUP, Key, KindName, Object},
+    kinds::Registry,
 };
 
 #[derive(clap::Args)]
@@ -29,27 +29,37 @@ pub struct Args {
 #[derive(clap::Args)]
 pub struct KindArgs {
     /// Only these kinds [default: all]
-    #[arg(long, value_delimiter = ',', value_name = "A,B", value_parser = kind_named)]
-    pub kinds: Vec<&'static str>,
+    #[arg(long, value_delimiter = ',', value_name = "A,B")]
+    kinds: Vec<String>,
 }
 
 impl KindArgs {
-    pub fn chosen(&self) -> Vec<&'static dyn Driver> {
-        let all = kinds::ALL.iter().copied();
-        all.filter(|kind| self.kinds.is_empty() || self.kinds.contains(&kind.info().name)).collect()
+    /// The kinds that were named; none stands for all.
+    pub fn named(&self, kinds: &Registry) -> anyhow::Result<Vec<KindName>> {
+        self.kinds.iter().map(|text| kind_named(kinds, text)).collect()
+    }
+
+    pub fn chosen(&self, kinds: &Registry) -> anyhow::Result<Registry> {
+        let named = self.named(kinds)?;
+        Ok(kinds.only(|kind| named.is_empty() || named.contains(kind)))
     }
 }
 
 #[derive(Clone, Debug)]
 pub struct Pattern {
-    kind: &'static str,
+    /// As it was typed, until `resolve`.
+    kind: KindName,
     name: Option<String>,
 }
 
 impl Pattern {
     pub fn parse(text: &str) -> Result<Self, String> {
         let (kind, name) = text.split_once('/').map_or((text, None), |(kind, name)| (kind, Some(name)));
-        Ok(Self { kind: kind_named(kind)?, name: name.map(str::to_lowercase) })
+        Ok(Self { kind: kind.into(), name: name.map(str::to_lowercase) })
+    }
+
+    pub fn resolve(&self, kinds: &Registry) -> anyhow::Result<Self> {
+        Ok(Self { kind: kind_named(kinds, &self.kind)?, name: self.name.clone() })
     }
 
     pub fn matches(&self, key: &Key) -> bool {
@@ -62,24 +72,26 @@ impl Pattern {
 
 impl std::fmt::Display for Pattern {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.write_str(self.kind)?;
+        formatter.write_str(&self.kind)?;
         self.name.iter().try_for_each(|name| write!(formatter, "/{name}"))
     }
 }
 
 /// A kind by its name or plural, in any letter case and with or without the group.
-pub fn kind_named(text: &str) -> Result<&'static str, String> {
+pub fn kind_named(kinds: &Registry, text: &str) -> anyhow::Result<KindName> {
     let lower = text.trim().to_lowercase();
     let bare = lower.strip_suffix(GROUP).and_then(|rest| rest.strip_suffix('.')).unwrap_or(&lower);
-    let all = || kinds::ALL.iter().map(|kind| kind.info());
-    let found = all().find(|kind| kind.plural == bare || kind.name.eq_ignore_ascii_case(bare));
-    found.map(|kind| kind.name).ok_or_else(|| {
-        let names: Vec<&str> = all().map(|kind| kind.name).collect();
-        format!("there is no kind {text:?}; there are {}", names.join(", "))
-    })
+    match kinds.iter().find(|kind| kind.plural() == bare || kind.name().eq_ignore_ascii_case(bare)) {
+        Some(kind) => Ok(kind.name().clone()),
+        None => {
+            let names: Vec<&str> = kinds.iter().map(|kind| &**kind.name()).collect();
+            bail!("there is no kind {text:?}; there are {}", names.join(", "))
+        }
+    }
 }
 
 pub struct Selection {
+    pub kinds: Registry,
     /// `None` for all.
     pub namespace: Option<String>,
     pub keys: BTreeSet<Key>,
@@ -89,6 +101,8 @@ pub struct Selection {
 
 impl Selection {
     pub async fn read(cluster: &Cluster, args: &Args) -> anyhow::Result<Self> {
+        let patterns = args.patterns.iter().map(|pattern| pattern.resolve(&cluster.kinds));
+        let patterns = patterns.collect::<anyhow::Result<Vec<_>>>()?;
         let namespace = Some(cluster.namespace.clone()).filter(|_| !args.all_namespaces);
         let objects = cluster.objects(namespace.as_deref(), None).await?;
         let keys =
@@ -97,12 +111,10 @@ impl Selection {
             Some(selector) => keys(&cluster.objects(namespace.as_deref(), Some(selector)).await?),
             None => keys(&objects),
         };
-        keys.retain(|key| {
-            args.patterns.is_empty() || args.patterns.iter().any(|pattern| pattern.matches(key))
-        });
+        keys.retain(|key| patterns.is_empty() || patterns.iter().any(|pattern| pattern.matches(key)));
         let objects = objects.into_iter().map(|object| (object.key.clone(), object)).collect();
-        let selection = Self { namespace, keys, objects };
-        for pattern in args.patterns.iter().filter(|pattern| pattern.name.is_some()) {
+        let selection = Self { kinds: cluster.kinds.clone(), namespace, keys, objects };
+        for pattern in patterns.iter().filter(|pattern| pattern.name.is_some()) {
             if !selection.keys.iter().any(|key| pattern.matches(key)) {
                 bail!("there is no {pattern} {}", selection.place());
             }

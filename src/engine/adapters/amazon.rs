@@ -8,29 +8,30 @@ use serde_json::Value;
 
 use super::batch::Batcher;
 use crate::{
-    api::{account::Role, ownership},
+    api::{KindName, account::Role, ownership},
     aws::{Aws, Pace, Sessions},
     engine::ports::{CallContext, Cloud, Priority},
-    kinds::{self, Create, Driver, Observed, Scan, Update},
-    plan::{Failure, FailureClass, Identity, Scope, diff::Actual},
+    kinds::{Create, Driver, Observed, Registry, Scan, Update},
+    plan::{Failure, FailureClass, IdSource, Scope, diff::Actual},
 };
 
-type Batchers = Mutex<BTreeMap<(&'static str, Scope, Priority), Arc<Batcher>>>;
+type Batchers = Mutex<BTreeMap<(KindName, Scope, Priority), Arc<Batcher>>>;
 
 pub struct Amazon {
+    kinds: Registry,
     sessions: Arc<Sessions>,
     by_id: Batchers,
     by_owner: Batchers,
 }
 
 impl Amazon {
-    pub fn new(sessions: Arc<Sessions>) -> Self {
-        Self { sessions, by_id: Mutex::default(), by_owner: Mutex::default() }
+    pub fn new(kinds: Registry, sessions: Arc<Sessions>) -> Self {
+        Self { kinds, sessions, by_id: Mutex::default(), by_owner: Mutex::default() }
     }
 
-    async fn open(&self, at: CallContext<'_>) -> Result<(&'static dyn Driver, Aws), Failure> {
+    async fn open(&self, at: CallContext<'_>) -> Result<(Arc<dyn Driver>, Aws), Failure> {
         let unknown = || Failure::new(FailureClass::Rejected, format!("there is no kind {}", at.kind));
-        let driver = kinds::by_name(at.kind).ok_or_else(unknown)?;
+        let driver = self.kinds.get(at.kind).cloned().ok_or_else(unknown)?;
         let (urgent, routine) = (at.priority == Priority::Urgent, at.priority == Priority::Routine);
         Ok((
             driver,
@@ -41,8 +42,8 @@ impl Amazon {
 
 /// `None` for a kind that goes by name, which AWS mostly gives one at a time.
 fn batcher(all: &Batchers, at: CallContext<'_>, driver: &dyn Driver) -> Option<Arc<Batcher>> {
-    (driver.info().identity != Identity::Name).then(|| {
-        let key = (at.kind, at.scope.clone(), at.priority);
+    (driver.capabilities().id == IdSource::Aws).then(|| {
+        let key = (at.kind.clone(), at.scope.clone(), at.priority);
         Arc::clone(all.lock().entry(key).or_insert_with(|| Arc::new(Batcher::new(at.priority))))
     })
 }
@@ -60,7 +61,7 @@ impl Cloud for Amazon {
 
     async fn read(&self, at: CallContext<'_>, ids: &[String]) -> Result<Vec<Observed>, Failure> {
         let (driver, aws) = self.open(at).await?;
-        let ([id], Some(batcher)) = (ids, batcher(&self.by_id, at, driver)) else {
+        let ([id], Some(batcher)) = (ids, batcher(&self.by_id, at, &*driver)) else {
             return driver.read(&aws, ids).await;
         };
         let call = move |ids: Vec<String>| async move { driver.read(&aws, &ids).await };
@@ -74,7 +75,7 @@ impl Cloud for Amazon {
         names: &[String],
     ) -> Result<Vec<Observed>, Failure> {
         let (driver, aws) = self.open(at).await?;
-        let Some(batcher) = batcher(&self.by_owner, at, driver) else {
+        let Some(batcher) = batcher(&self.by_owner, at, &*driver) else {
             return driver.find(&aws, owner, names).await;
         };
         let call = move |owners: Vec<String>| async move { driver.find_for_all(&aws, &owners).await };

@@ -24,12 +24,18 @@ impl Store {
         let target = |reference: &Reference| {
             // Groups that name each other and are replaced together must name each other's new selves.
             let newest = !reference.at_create && entry.object.status.previous.is_some();
-            Some(Target::of(&self.follow(key, reference)?.object, self.model(reference.kind)?.info(), newest))
+            let kind = self.kinds().get(&reference.kind)?.capabilities();
+            Some(Target::of(&self.follow(key, reference)?.object, &kind, newest))
         };
         entry
             .references
             .iter()
-            .map(|reference| ResolvedRef { reference: reference.clone(), target: target(reference) })
+            .map(|reference| ResolvedRef {
+                reference: reference.clone(),
+                target: target(reference),
+                kind_exists: self.kinds().get(&reference.kind).is_some()
+                    || self.kinds().leaves_out(&reference.kind),
+            })
             .collect()
     }
 
@@ -46,7 +52,7 @@ impl Store {
             let Object { key, status, deleting, .. } = &*entry.object;
             // Naming an object in another namespace must not be enough to hold up its deletion.
             let really_uses = status.all_uses().any(|used| object.status.ids().any(|id| id == used));
-            let orders = |reference: &Reference| match reference.need {
+            let orders = |reference: &Reference| match reference.needs {
                 RefKind::Id => reference.at_create && (really_uses || key.namespace == object.key.namespace),
                 RefKind::Ready => {
                     *deleting && self.follow(key, reference).is_some() && self.cycle(key).is_empty()
@@ -92,7 +98,7 @@ impl Store {
         id: &str,
         owner: Option<&str>,
     ) -> Option<Key> {
-        let objects = self.of_kind(adopter.kind);
+        let objects = self.of_kind(&adopter.kind);
         let mut others = objects.iter().filter(|other| other.key != *adopter && !other.status.unclaimed);
         let has_claimed = |other: &Object| {
             other.status.account_id.as_ref() == account && other.status.ids().any(|held| held == id)
@@ -112,7 +118,7 @@ impl Store {
                 && ((leaving && !other.deleting)
                     || paths.iter().any(|path| other.status.applied.contains_key(path)))
         };
-        let others = self.entries_of(object.key.kind).filter(|entry| is_concerned(&entry.object));
+        let others = self.entries_of(&object.key.kind).filter(|entry| is_concerned(&entry.object));
         others.filter_map(|entry| self.peer(entry, paths)).collect()
     }
 
@@ -123,7 +129,7 @@ impl Store {
             return None;
         }
         let known = Resolved { references: &self.references(&object.key), ..Resolved::default() };
-        let (_, fields) = self.model(object.key.kind)?.resolve(&object.spec.unpack(), &known).ok()?;
+        let (_, fields) = self.kinds().get(&object.key.kind)?.resolve(&object.spec.unpack(), &known).ok()?;
         let wants = |path: &String| !object.deleting && fields.values.contains_key(path);
         // An entry that is not resolved yet may be this very one.
         let is_settled = |list: &str| {

@@ -8,7 +8,8 @@ use tokio::{
     time::{Instant, sleep_until},
 };
 
-use crate::{api::Key, engine::refresh::sweep::Snapshot, plan::Actor};
+use super::snapshot::Snapshot;
+use crate::{api::Key, plan::Actor};
 
 pub struct Mailbox {
     pub key: Key,

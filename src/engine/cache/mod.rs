@@ -2,4 +2,5 @@
 
 pub mod graph;
 pub mod mailbox;
+pub mod snapshot;
 pub mod store;

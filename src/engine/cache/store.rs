@@ -7,8 +7,8 @@ use std::{
 
 use super::mailbox::Mailbox;
 use crate::{
-    api::{self, CommonSpec, Key, Object, account},
-    kinds::Model,
+    api::{self, CommonSpec, Key, KindName, Object, account},
+    kinds::{Model, Registry},
     plan::{Account, RefKind, Reference, Target},
 };
 
@@ -22,7 +22,7 @@ pub struct Entry {
 }
 
 pub struct Store {
-    models: BTreeMap<&'static str, &'static dyn Model>,
+    kinds: Registry<dyn Model>,
     entries: BTreeMap<Key, Entry>,
     accounts: BTreeMap<String, Account>,
     /// For each object, existing or not, those that refer to it.
@@ -32,9 +32,9 @@ pub struct Store {
 }
 
 impl Store {
-    pub fn new(kinds: &[&'static dyn Model]) -> Self {
+    pub fn new(kinds: Registry<dyn Model>) -> Self {
         Self {
-            models: kinds.iter().map(|&model| (model.info().name, model)).collect(),
+            kinds,
             entries: BTreeMap::new(),
             accounts: BTreeMap::new(),
             referrers: BTreeMap::new(),
@@ -68,10 +68,10 @@ impl Store {
         let (old, new) = (&known.status, &object.status);
         let spec_changed = known.generation != object.generation;
         let concerns_referrers = spec_changed
-            || match self.models.get(key.kind).map(|model| model.info()) {
+            || match self.kinds.get(&key.kind).map(|model| model.capabilities()) {
                 Some(kind) => [false, true]
                     .into_iter()
-                    .any(|newest| Target::of(&known, kind, newest) != Target::of(&object, kind, newest)),
+                    .any(|newest| Target::of(&known, &kind, newest) != Target::of(&object, &kind, newest)),
                 None => known.has_finalizer() != object.has_finalizer() || old.account_id != new.account_id,
             };
         let concerns_neighbours = known.holds_resource() != object.holds_resource()
@@ -98,7 +98,7 @@ impl Store {
         }
     }
 
-    pub fn keep_only(&mut self, kind: &'static str, namespace: Option<&str>, uids: &BTreeSet<String>) {
+    pub fn keep_only(&mut self, kind: &KindName, namespace: Option<&str>, uids: &BTreeSet<String>) {
         for object in self.of_kind(kind) {
             let was_listed = namespace.is_none_or(|namespace| namespace == object.key.namespace);
             if was_listed && !uids.contains(&object.uid) {
@@ -129,28 +129,25 @@ impl Store {
         }
     }
 
-    pub fn model(&self, kind: &str) -> Option<&'static dyn Model> {
-        self.models.get(kind).copied()
-    }
-
-    pub fn kinds(&self) -> Vec<&'static str> {
-        self.models.keys().copied().collect()
+    pub fn kinds(&self) -> &Registry<dyn Model> {
+        &self.kinds
     }
 
     pub fn accounts(&self) -> &BTreeMap<String, Account> {
         &self.accounts
     }
 
-    pub fn of_kind(&self, kind: &'static str) -> Vec<Arc<Object>> {
+    pub fn of_kind(&self, kind: &KindName) -> Vec<Arc<Object>> {
         self.entries_of(kind).map(|entry| Arc::clone(&entry.object)).collect()
     }
 
-    pub fn has_any(&self, kind: &'static str) -> bool {
+    pub fn has_any(&self, kind: &KindName) -> bool {
         self.entries_of(kind).next().is_some()
     }
 
-    pub fn entries_of(&self, kind: &'static str) -> impl Iterator<Item = &Entry> {
-        let first = Key { kind, namespace: String::new(), name: String::new() };
+    pub fn entries_of(&self, kind: &KindName) -> impl Iterator<Item = &Entry> + use<'_> {
+        let first = Key { kind: kind.clone(), namespace: String::new(), name: String::new() };
+        let kind = kind.clone();
         self.entries.range(first..).take_while(move |(key, _)| key.kind == kind).map(|(_, entry)| entry)
     }
 
@@ -165,9 +162,9 @@ impl Store {
         let written = object.spec.unpack();
         let common = api::parse_spec::<CommonSpec>(&written);
         let (mut references, mut neighbours) = (Vec::new(), BTreeSet::new());
-        if let Some(model) = self.model(object.key.kind) {
+        if let Some(model) = self.kinds.get(&object.key.kind) {
             references = model.references(&written).unwrap_or_default();
-            references.extend(common.iter().flat_map(|common| self.dependencies(common)));
+            references.extend(common.iter().flat_map(dependencies));
             let named = object.named_account();
             let accounts =
                 [named.unwrap_or(account::DEFAULT)].into_iter().chain(object.status.account.as_deref());
@@ -176,7 +173,7 @@ impl Store {
                 .map(|reference| reference.key(&object.key))
                 .chain(accounts.map(account::key))
                 .collect();
-        } else {
+        } else if object.key.kind == account::KIND {
             let spec = api::parse_spec(&written).map(Arc::new);
             let open = object.has_finalizer() && !object.deleting;
             self.accounts.insert(object.key.name.clone(), Account { spec, open });
@@ -189,19 +186,6 @@ impl Store {
             (Arc::new(object), common.map(Arc::new), neighbours.into_iter().collect());
         let entry = Entry { object, common, references, neighbours, mailbox };
         self.entries.insert(entry.object.key.clone(), entry);
-    }
-
-    fn dependencies(&self, common: &CommonSpec) -> impl Iterator<Item = Reference> {
-        common.depends_on.iter().filter_map(|other| {
-            let (name, namespace) = (other.name.clone(), other.namespace.clone());
-            Some(Reference {
-                kind: self.model(&other.kind)?.info().name,
-                name,
-                namespace,
-                need: RefKind::Ready,
-                at_create: true,
-            })
-        })
     }
 
     /// Takes an entry out, and wakes whatever may have been waiting for it to go or move.
@@ -229,6 +213,16 @@ impl Store {
     fn wake_referrers(&self, key: &Key) {
         self.referrers(key).for_each(|entry| entry.mailbox.neighbour_changed());
     }
+}
+
+fn dependencies(common: &CommonSpec) -> impl Iterator<Item = Reference> {
+    common.depends_on.iter().map(|other| Reference {
+        kind: other.kind.as_str().into(),
+        name: other.name.clone(),
+        namespace: other.namespace.clone(),
+        needs: RefKind::Ready,
+        at_create: true,
+    })
 }
 
 /// Resource versions are decimal numbers that grow. A wrong guess costs a conflict, never safety.

@@ -15,7 +15,7 @@ use crate::{
     engine::ports::{CallContext, Cloud},
     kinds::{Create, Driver, Observed, Scan, Update},
     plan::{
-        Cause, Change, Failure, FailureClass, Identity, Life, ResourceMeta,
+        Cause, Change, Failure, FailureClass, IdSource, Life, ResourceMeta,
         diff::{
             Actual,
             fields::{TAGS, hash, split_entry},
@@ -43,7 +43,7 @@ pub fn mask_unknown(text: &str) -> String {
 pub struct DryRunCloud {
     real: Arc<dyn Cloud>,
     own_account: Option<String>,
-    kind: &'static dyn Driver,
+    kind: Arc<dyn Driver>,
     object: Arc<Object>,
     /// AWS is asked each question once, however many rounds there are.
     listings: Answers<Vec<Observed>>,
@@ -68,7 +68,7 @@ pub struct Notes {
 }
 
 impl DryRunCloud {
-    pub fn new(run: &DryRun, kind: &'static dyn Driver, object: Arc<Object>) -> Self {
+    pub fn new(run: &DryRun, kind: Arc<dyn Driver>, object: Arc<Object>) -> Self {
         Self {
             real: Arc::clone(&run.cloud),
             own_account: run.own_account.clone(),
@@ -237,10 +237,10 @@ impl Cloud for DryRunCloud {
     }
 
     async fn create(&self, _: CallContext<'_>, create: Create<'_, Value>) -> Result<String, Failure> {
-        let (identity, status) = (self.kind.info().identity, &self.object.status);
-        let name = Some(create.name.to_owned()).filter(|_| identity != Identity::Id);
+        let (kind, status) = (self.kind.capabilities(), &self.object.status);
+        let name = Some(create.name.to_owned()).filter(|_| kind.named);
         let id =
-            name.clone().filter(|_| identity == Identity::Name).unwrap_or_else(|| self.stand_in(UNKNOWN));
+            name.clone().filter(|_| kind.id == IdSource::Caller).unwrap_or_else(|| self.stand_in(UNKNOWN));
         // Under its old name a resource gets its old ARN, so that nothing has to follow.
         let old_arn = status.arn.clone().filter(|_| status.id.as_ref() == Some(&id));
         let arn = old_arn.or_else(|| Some(self.stand_in(UNKNOWN_ARN)));

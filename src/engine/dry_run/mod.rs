@@ -15,14 +15,14 @@ use parking_lot::Mutex;
 
 use self::{cloud::DryRunCloud, cluster::DryRunCluster};
 use super::{
-    Config, Engine, Ports,
     cache::store::Store,
+    context::{Config, Engine, Ports},
     ports::{Cloud, Cluster, System},
     reconcile::Reconciler,
 };
 use crate::{
     api::{FINALIZER, Key, Object, Status, account},
-    kinds::{self, Model},
+    kinds::{Driver, Registry},
     plan::{Event, Memory},
 };
 
@@ -35,6 +35,7 @@ const MAX_ROUNDS: usize = 200;
 
 pub struct DryRun {
     pub config: Config,
+    pub kinds: Registry,
     /// Only read from.
     pub cloud: Arc<dyn Cloud>,
     /// Only asked for the Secrets that `secrets` lacks.
@@ -49,7 +50,7 @@ struct ObjectRun {
     engine: Engine,
     cloud: Arc<DryRunCloud>,
     cluster: Arc<DryRunCluster>,
-    model: &'static dyn Model,
+    model: Arc<dyn Driver>,
     memory: Memory,
     /// As it was before anything happened on paper.
     before: Arc<Object>,
@@ -62,7 +63,7 @@ impl DryRun {
     /// it. Returns a forecast for each of those, and for each other object that would have to follow.
     pub async fn run(&self, live: Vec<Object>, changed: Vec<Object>) -> Vec<PlannedChange> {
         let asked: BTreeSet<Key> = changed.iter().map(|object| object.key.clone()).collect();
-        let store = Arc::new(Mutex::new(load(live.into_iter().chain(changed))));
+        let store = Arc::new(Mutex::new(load(&self.kinds, live.into_iter().chain(changed))));
         let mut object_runs: BTreeMap<Key, ObjectRun> = BTreeMap::new();
         let mut joining = asked.clone();
         for _ in 0..MAX_ROUNDS {
@@ -90,9 +91,9 @@ impl DryRun {
     }
 
     fn object_run(&self, store: &Arc<Mutex<Store>>, key: &Key) -> Option<ObjectRun> {
-        let kind = kinds::by_name(key.kind)?;
+        let kind = Arc::clone(self.kinds.get(&key.kind)?);
         let before = Arc::clone(&store.lock().entry(key)?.object);
-        let cloud = Arc::new(DryRunCloud::new(self, kind, Arc::clone(&before)));
+        let cloud = Arc::new(DryRunCloud::new(self, Arc::clone(&kind), Arc::clone(&before)));
         let cluster = Arc::new(DryRunCluster::new(self));
         let ports = Ports {
             cluster: cluster.clone(),
@@ -108,9 +109,8 @@ impl DryRun {
 }
 
 /// Of two objects with one key, the later counts.
-fn load(objects: impl Iterator<Item = Object>) -> Store {
-    let models: Vec<&dyn Model> = kinds::ALL.iter().map(|&kind| kind as &dyn Model).collect();
-    let mut store = Store::new(&models);
+fn load(kinds: &Registry, objects: impl Iterator<Item = Object>) -> Store {
+    let mut store = Store::new(kinds.models());
     let objects: BTreeMap<Key, Object> = objects.map(|object| (object.key.clone(), object)).collect();
     for mut object in objects.into_values() {
         object.resource_version = "0".to_owned();
@@ -127,7 +127,7 @@ impl ObjectRun {
     /// Reconciles once, and returns whether anything came of it.
     async fn step(&mut self) -> bool {
         let last = Arc::clone(&self.after);
-        let mut reconciler = Reconciler::new(&self.engine, self.model, Arc::clone(&last), &mut self.memory);
+        let mut reconciler = Reconciler::new(&self.engine, &*self.model, Arc::clone(&last), &mut self.memory);
         Box::pin(reconciler.reconcile()).await;
         self.after = reconciler.into_object();
         if self.is_gone() {

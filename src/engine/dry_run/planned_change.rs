@@ -105,19 +105,27 @@ impl ObjectRun {
         let is_updated = !self.writes().is_empty();
         let notes = self.cloud.notes.lock();
         let is_made = notes.made.is_some();
-        match () {
-            () if self.after.deleting && !notes.deleted.is_empty() => Action::Delete,
-            () if self.after.deleting && self.event("Retained").is_some() => Action::Retain,
-            () if self.after.deleting => Action::Nothing,
-            () if self.event("Replacing").is_some() || (is_made && before.previous.is_some()) => {
-                Action::Replace
-            }
-            () if is_made && before.id.is_some() => Action::Recreate,
-            () if is_made => Action::Create,
-            () if self.event("Adopted").or(self.event("Bound")).is_some() => Action::Adopt,
-            () if before.id.is_none() && after.unclaimed => Action::Observe,
-            () if is_updated || !notes.deleted.is_empty() => Action::Update,
-            () => Action::Nothing,
+        if self.after.deleting {
+            return match (notes.deleted.is_empty(), self.event("Retained")) {
+                (false, _) => Action::Delete,
+                (true, Some(_)) => Action::Retain,
+                (true, None) => Action::Nothing,
+            };
+        }
+        if self.event("Replacing").is_some() || (is_made && before.previous.is_some()) {
+            Action::Replace
+        } else if is_made && before.id.is_some() {
+            Action::Recreate
+        } else if is_made {
+            Action::Create
+        } else if self.event("Adopted").or(self.event("Bound")).is_some() {
+            Action::Adopt
+        } else if before.id.is_none() && after.unclaimed {
+            Action::Observe
+        } else if is_updated || !notes.deleted.is_empty() {
+            Action::Update
+        } else {
+            Action::Nothing
         }
     }
 
@@ -138,7 +146,7 @@ impl ObjectRun {
     }
 
     async fn desired(&self) -> Option<Fields> {
-        let resolved = resolve(&self.engine, self.model, &mut Arc::clone(&self.after)).await?;
+        let resolved = resolve(&self.engine, &*self.model, &mut Arc::clone(&self.after)).await?;
         let mut fields = resolved.desired.ok()?.fields;
         fields.add_tags(&resolved.common.ok()?.tags);
         Some(fields)
@@ -149,7 +157,7 @@ impl ObjectRun {
             .into_iter()
             .filter_map(|reason| Some(self.event(reason)?.note))
             .collect();
-        if action == Action::Recreate && self.model.info().holds_data {
+        if action == Action::Recreate && self.model.capabilities().holds_data {
             remarks.extend(self.event("ResourceMissing").map(|event| event.note));
         }
         let notes = self.cloud.notes.lock();

@@ -10,9 +10,9 @@ use tokio::time::Instant;
 
 use self::resolve::{ResolvedSpec, resolve};
 use super::{
-    Engine,
+    cache::snapshot::Snapshot,
+    context::Engine,
     ports::{ClusterError, Priority},
-    refresh::sweep::Snapshot,
 };
 use crate::{
     api::Object,
@@ -25,7 +25,7 @@ const MAX_PASSES: usize = 12;
 
 pub struct Reconciler<'a> {
     pub engine: &'a Engine,
-    pub model: &'static dyn Model,
+    pub model: &'a dyn Model,
     pub object: Arc<Object>,
     pub memory: &'a mut Memory,
     /// Whether a sweep saw other resources with the owner tag than status knows of.
@@ -45,7 +45,7 @@ pub struct Pass {
 impl<'a> Reconciler<'a> {
     pub fn new(
         engine: &'a Engine,
-        model: &'static dyn Model,
+        model: &'a dyn Model,
         object: Arc<Object>,
         memory: &'a mut Memory,
     ) -> Self {
@@ -113,7 +113,12 @@ impl<'a> Reconciler<'a> {
     pub async fn check(&mut self, snapshot: Snapshot) -> bool {
         self.priority = Priority::Routine;
         let Some(mut pass) = self.begin_pass().await else { return true };
-        snapshot.fill(&mut pass, &self.object.status);
+        // The object may have been bound to another resource since the sweep began.
+        if let Some(listed) = snapshot.bound.filter(|it| Some(&it.meta.id) == self.object.status.id.as_ref())
+        {
+            pass.saw(listed.unpack());
+        }
+        pass.observations.owned = snapshot.others;
         let plan = self.observe_and_plan(&mut pass).await;
         plan.step == Step::Wait(Requeue::Idle) && plan.status == self.object.status
     }
@@ -133,7 +138,7 @@ impl<'a> Reconciler<'a> {
         loop {
             let plan = plan::plan(&Input {
                 options: &self.engine.config.options,
-                kind: self.model.info(),
+                capabilities: self.model.capabilities(),
                 object: &self.object,
                 common: pass.resolved.common.as_ref(),
                 desired: pass.resolved.desired.as_ref(),
@@ -173,7 +178,7 @@ impl<'a> Reconciler<'a> {
             self.engine.store.lock().update(written.clone());
             self.object = Arc::new(written);
         }
-        self.engine.ports.metrics.note_plan(self.object.key.kind, plan);
+        self.engine.ports.metrics.note_plan(&self.object.key.kind, plan);
         for event in &plan.events {
             tracing::info!(reason = event.reason, "{}", event.note);
             cluster.publish(&self.object.key, Some(&self.object.uid), event).await;

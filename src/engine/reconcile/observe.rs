@@ -10,7 +10,7 @@ use crate::{
     plan::{Desired, Failure, FailureClass, Life, Lookup, Scope},
 };
 
-impl Reconciler<'_> {
+impl<'a> Reconciler<'a> {
     pub async fn read(&mut self, pass: &mut Pass, lookup: Lookup) -> Result<(), Failure> {
         let cloud = &self.engine.ports.cloud;
         match lookup {
@@ -76,12 +76,15 @@ impl Reconciler<'_> {
             owner.as_deref(),
         );
         // An owner in a namespace that is not watched may well be alive.
-        let unseen = || owner.filter(|owner| self.engine.watched_owner(key.kind, owner).is_none());
+        let unseen = || owner.filter(|owner| self.engine.watched_owner(&key.kind, owner).is_none());
         cached.map(|other_owner| other_owner.to_string()).or_else(unseen)
     }
 
-    pub fn call_context<'s>(&self, scope: &'s Scope) -> CallContext<'s> {
-        CallContext { kind: self.object.key.kind, scope, priority: self.priority, send_by: None }
+    pub fn call_context<'s>(&self, scope: &'s Scope) -> CallContext<'s>
+    where
+        'a: 's,
+    {
+        CallContext { kind: self.model.name(), scope, priority: self.priority, send_by: None }
     }
 }
 

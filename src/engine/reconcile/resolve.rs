@@ -6,9 +6,9 @@ use serde_json::Value;
 
 use crate::{
     api::{CommonSpec, Key, MAX_TAGS, Object, SecretKey},
-    engine::Engine,
-    kinds::{self, Model, Resolved},
-    plan::{self, Dependant, Desired, Grant, Identity, Refusal, ResolvedRef},
+    engine::context::Engine,
+    kinds::{Model, Registry, Resolved},
+    plan::{self, Dependant, Desired, Grant, Refusal, ResolvedRef},
 };
 
 pub struct ResolvedSpec {
@@ -59,7 +59,8 @@ pub async fn resolve(
     resolved.desired = resolved.common.clone().and_then(|common| {
         let desired = |spec: &Value| desired(engine, model, &object.key, spec, &common, &known);
         // An edit since the replacement began may rule out what it was to take over.
-        let carried = plan::with_carried_over(&model.info(), &written, &common.ignore_fields, &object.status);
+        let carried =
+            plan::with_carried_over(&model.capabilities(), &written, &common.ignore_fields, &object.status);
         carried.and_then(|spec| desired(&spec).ok()).map_or_else(|| desired(&written), Ok)
     });
     Some(resolved)
@@ -92,32 +93,39 @@ fn desired(
     if !common.ignore_fields.is_empty() {
         plan::check_ignored(&common.ignore_fields, &model.schema(), &fields)?;
     }
-    let is_unknown = |kind: &str| engine.store.lock().model(kind).is_none();
-    let named = known.references.iter().map(|reference| reference.reference.kind);
-    let mut named = named.chain(common.depends_on.iter().map(|other| other.kind.as_str()));
-    if let Some(kind) = named.find(|&kind| is_unknown(kind) && kinds::by_name(kind).is_some()) {
-        return Err(format!(
-            "spec refers to an object of kind {kind}, which the controller's --kinds leaves out"
-        ));
-    }
-    if let Some((index, other)) =
-        common.depends_on.iter().enumerate().find(|(_, other)| is_unknown(&other.kind))
-    {
-        return Err(format!("spec.dependsOn[{index}].kind: there is no kind {:?}", other.kind));
-    }
+    check_kinds(engine.store.lock().kinds(), known.references, common)?;
     if common.tags.len() > MAX_TAGS {
         return Err(format!("spec.tags: with the Account's defaultTags there are more than {MAX_TAGS}"));
     }
     let given = fields.value("name").and_then(|name| name.as_str());
     let name = match given {
-        _ if model.info().identity == Identity::Id => None,
+        _ if !model.capabilities().named => None,
         Some(name) => Some(name.to_owned()),
         None => {
             let (_, unresolved) = model.resolve(written, &Resolved::default())?;
             let cluster = &engine.config.options.cluster;
             let name = plan::default_name(cluster, key, common.region.as_deref(), &unresolved);
-            Some(plan::without_reserved_prefix(name, model.info().reserved_prefixes))
+            Some(plan::without_reserved_prefix(name, model.capabilities().reserved_prefixes))
         }
     };
     Ok(Desired { name_is_default: given.is_none(), spec, fields, name })
+}
+
+fn check_kinds(
+    kinds: &Registry<dyn Model>,
+    references: &[ResolvedRef],
+    common: &CommonSpec,
+) -> Result<(), String> {
+    let mut named = references.iter().map(|resolved| &resolved.reference.kind);
+    if let Some(kind) = named.find(|kind| kinds.leaves_out(kind)) {
+        return Err(format!(
+            "spec refers to an object of kind {kind}, which the controller's --kinds leaves out"
+        ));
+    }
+    match common.depends_on.iter().enumerate().find(|(_, other)| kinds.get(&other.kind).is_none()) {
+        Some((index, other)) => {
+            Err(format!("spec.dependsOn[{index}].kind: there is no kind {:?}", other.kind))
+        }
+        None => Ok(()),
+    }
 }

@@ -7,15 +7,13 @@ use tokio::time::sleep;
 use crate::{
     api::Object,
     aws::{ChangeEvent, EventQueue, Message},
-    engine::{Engine, cache::mailbox::Notification, queue::backoff::Backoff},
-    kinds,
+    engine::{
+        cache::mailbox::Notification, context::Engine, metrics::EVENT_OUTCOMES, queue::backoff::Backoff,
+    },
     plan::{Actor, Failure, Requeue},
 };
 
 const LONGEST_PAUSE: Duration = Duration::from_secs(15);
-
-/// What became of a message, as the metric calls it.
-pub const OUTCOMES: [&str; 4] = ["refreshed", "unrelated", "own", "malformed"];
 
 pub async fn run(engine: Arc<Engine>, queue: Arc<EventQueue>) {
     let listen = async {
@@ -40,7 +38,7 @@ pub async fn run(engine: Arc<Engine>, queue: Arc<EventQueue>) {
 }
 
 async fn receive(engine: &Engine, queue: &EventQueue) -> Result<(), Failure> {
-    let [refreshed, unrelated, own, malformed] = OUTCOMES;
+    let [refreshed, unrelated, own, malformed] = EVENT_OUTCOMES;
     let delivery = queue.receive().await?;
     for message in &delivery.messages {
         engine.ports.metrics.note_event(match message {
@@ -57,17 +55,17 @@ async fn receive(engine: &Engine, queue: &EventQueue) -> Result<(), Failure> {
 fn deliver(engine: &Engine, change: &ChangeEvent) -> usize {
     let actor = change.actor.clone().map(|actor| Actor { actor, acted_at: change.time });
     let mut told = 0;
-    for kind in kinds::ALL {
-        let Some(named) = kind.events().named_in(change) else { continue };
+    let store = engine.store.lock();
+    for kind in store.kinds().iter() {
+        let Some(named) = kind.events().and_then(|events| events.named_in(change)) else { continue };
         let is_named = |object: &Object| {
             let status = &object.status;
             status.account_id.as_ref() == Some(&change.account)
-                && (kind.info().global || status.region.as_ref() == Some(&change.region))
+                && (kind.capabilities().global || status.region.as_ref() == Some(&change.region))
                 && named.includes(status)
                 && engine.config.shard.holds(object)
         };
-        for entry in engine.store.lock().entries_of(kind.info().name).filter(|entry| is_named(&entry.object))
-        {
+        for entry in store.entries_of(kind.name()).filter(|entry| is_named(&entry.object)) {
             entry.mailbox.notification(Notification { event: change.id.clone(), actor: actor.clone() });
             told += 1;
         }

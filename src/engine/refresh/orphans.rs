@@ -10,7 +10,7 @@ use crate::{
         ownership::{self, Binding},
     },
     engine::{
-        Engine,
+        context::Engine,
         ports::{CallContext, Priority},
     },
     plan::{Event, ResourceMeta},

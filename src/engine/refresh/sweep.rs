@@ -11,14 +11,14 @@ use tokio::time::{MissedTickBehavior, interval};
 use super::orphans::Orphans;
 use crate::{
     api::{
-        Object, Status,
+        KindName, Object,
         account::{self, Role},
         ownership,
     },
     engine::{
-        Engine,
+        cache::snapshot::Snapshot,
+        context::Engine,
         ports::{CallContext, Priority},
-        reconcile::Pass,
     },
     kinds::{Observed, PackedObserved, Scan},
     plan::{Failure, ResourceMeta, Scope},
@@ -26,36 +26,6 @@ use crate::{
 
 /// After this many failed sweeps in a row, each object reads for itself and shows what it meets.
 const FAILURES_BEFORE_TELLING: u32 = 3;
-
-/// What a sweep saw of one object's resources. The default says only that it is time to look.
-#[derive(Default)]
-pub struct Snapshot {
-    bound: Option<Box<PackedObserved>>,
-    /// The other resources with its owner tag.
-    others: Option<Vec<ResourceMeta>>,
-    /// Whether the object was still setting its resource up when the sweep began.
-    saw_setup: bool,
-}
-
-impl Snapshot {
-    pub fn fill(self, pass: &mut Pass, status: &Status) {
-        // The object may have been bound to another resource since the sweep began.
-        if let Some(listed) = self.bound.filter(|listed| Some(&listed.meta.id) == status.id.as_ref()) {
-            pass.saw(listed.unpack());
-        }
-        pass.observations.owned = self.others;
-    }
-
-    pub fn shows_others(&self, status: &Status) -> bool {
-        let is_other = |found: &ResourceMeta| found.is_alive() && status.ids().all(|id| *id != found.id);
-        !status.duplicates.is_empty() || self.others.iter().flatten().any(is_other)
-    }
-
-    /// A half-made resource in the listing would pass for drift, and cost a read to disprove.
-    pub fn is_outdated(&self, status: &Status) -> bool {
-        self.saw_setup && !status.setting_up && !self.shows_others(status)
-    }
-}
 
 /// What is kept from one sweep of an account and region to the next.
 #[derive(Default)]
@@ -90,7 +60,8 @@ impl Schedule {
 }
 
 /// Each site is swept on its own, so a slow one only misses its own turns.
-pub async fn run(engine: Arc<Engine>, kind: &'static str, mut schedule: Schedule) {
+pub async fn run(engine: Arc<Engine>, kind: KindName, mut schedule: Schedule) {
+    let kind = &kind;
     let sweeps = async {
         // A site is kept after its last object has gone, since orphans may yet turn up there.
         // Its state is `None` while it is being swept.
@@ -122,7 +93,7 @@ pub async fn run(engine: Arc<Engine>, kind: &'static str, mut schedule: Schedule
 }
 
 /// This controller's objects that may use their Account, and all credentials that it may use at all.
-fn objects_by_scope(engine: &Engine, kind: &'static str) -> (ByScope, BTreeSet<Option<Role>>) {
+fn objects_by_scope(engine: &Engine, kind: &KindName) -> (ByScope, BTreeSet<Option<Role>>) {
     let (store, options) = (engine.store.lock(), &engine.config.options);
     let mut scopes = ByScope::new();
     let shard = &engine.config.shard;
@@ -148,7 +119,7 @@ impl SweepState {
     async fn sweep(
         mut self,
         engine: &Engine,
-        kind: &'static str,
+        kind: &KindName,
         scope_key: SweepScope,
         mut objects: Vec<Arc<Object>>,
     ) -> (SweepScope, Self) {
@@ -165,7 +136,7 @@ impl SweepState {
         match swept.await {
             Ok(()) => self.failures = 0,
             Err(failure) => {
-                tracing::warn!(kind, region = scope_key.1, %failure, "a refresh failed");
+                tracing::warn!(%kind, region = scope_key.1, %failure, "a refresh failed");
                 self.failures = self.failures.saturating_add(1);
                 if self.failures.is_multiple_of(FAILURES_BEFORE_TELLING) {
                     objects.iter().for_each(|object| deliver(engine, object, Snapshot::default()));

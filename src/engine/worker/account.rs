@@ -6,7 +6,7 @@ use tokio::time::Instant;
 
 use crate::{
     api::{self, Object, account::AccountSpec},
-    engine::{Engine, cache::mailbox::Mailbox, ports::ClusterError},
+    engine::{cache::mailbox::Mailbox, context::Engine, ports::ClusterError},
     plan::{self, AccountInput},
 };
 
@@ -41,7 +41,7 @@ async fn reconcile(
     let users = || engine.store.lock().users_of_account(&object.key.name);
     // A reconcile that saw the Account open may be about to announce a create.
     if object.deleting && users().is_empty() {
-        engine.drain(&object.key.name).await;
+        engine.queues.drain(&object.key.name, engine.config.concurrency).await;
     }
     let users = users();
     let needs_finalizer = !object.deleting || (object.has_finalizer() && !users.is_empty());

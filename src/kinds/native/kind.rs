@@ -6,8 +6,12 @@ use serde::{Serialize, de::DeserializeOwned};
 use crate::{
     api::{Ref, Tags, ValueFrom},
     aws::Aws,
-    kinds::events::Events,
-    plan::{Change, Failure, Fields, KindInfo, ResourceMeta, diff::fields::top_level},
+    kinds::{
+        driver::Permissions,
+        events::Events,
+        resource::{Create, Resource, Update},
+    },
+    plan::{Capabilities, Failure, Fields, diff::fields::top_level},
 };
 
 pub trait Kind: Send + Sync + 'static {
@@ -15,6 +19,7 @@ pub trait Kind: Send + Sync + 'static {
     type Spec: Clone + Serialize + DeserializeOwned + JsonSchema + Send + Sync;
 
     const INFO: KindInfo;
+    const CAPABILITIES: Capabilities;
     const LISTING: Listing = Listing::ByTag;
     const EVENTS: Events;
     const PERMISSIONS: Permissions;
@@ -131,6 +136,13 @@ pub trait Kind: Send + Sync + 'static {
     ) -> impl Future<Output = Result<(), Failure>> + Send;
 }
 
+pub struct KindInfo {
+    pub name: &'static str,
+    pub plural: &'static str,
+    /// What `kubectl explain` says of the kind.
+    pub description: &'static str,
+}
+
 /// The fields that were left out, each with why; or why the whole resource is.
 pub type LeftOut = Result<Vec<&'static str>, &'static str>;
 
@@ -140,13 +152,6 @@ pub enum Listing {
     ByTag,
     /// AWS lists names only: `list` is asked for IDs alone, and reads them one by one.
     ByName,
-}
-
-/// The IAM actions that a kind needs.
-#[derive(Clone, Copy, Debug)]
-pub struct Permissions {
-    pub read: &'static [&'static str],
-    pub write: &'static [&'static str],
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -178,54 +183,6 @@ impl<'a> RefSlot<'a> {
     /// Also fills `slot` with the target's output of this name, and follows it when it changes.
     pub fn with_output(self, name: &'static str, slot: &'a mut Option<String>) -> Self {
         Self { output: Some((name, slot)), ..self }
-    }
-}
-
-#[derive(Clone, Debug)]
-pub struct Resource<Spec> {
-    pub meta: ResourceMeta,
-    pub spec: Spec,
-    /// Paths that AWS no longer says enough about, such as a search for a deregistered image.
-    pub unverifiable: Vec<&'static str>,
-}
-
-impl<Spec> Resource<Spec> {
-    pub fn new(meta: ResourceMeta, spec: Spec) -> Self {
-        Self { meta, spec, unverifiable: Vec::new() }
-    }
-}
-
-pub struct Create<'a, Spec> {
-    pub spec: &'a Spec,
-    /// `spec.name` or its default; empty for a kind without names.
-    pub name: &'a str,
-    pub token: &'a str,
-    /// The user's tags and the ownership tags.
-    pub tags: &'a Tags,
-}
-
-pub struct Update<'a, Spec> {
-    /// References in it are resolved wherever `changes` touches them.
-    pub wanted: &'a Spec,
-    pub present: &'a Resource<Spec>,
-    pub changes: &'a [Change],
-    /// Fresh for each batch, for calls that take a client token.
-    pub token: &'a str,
-}
-
-impl<Spec> Update<'_, Spec> {
-    pub fn id(&self) -> &str {
-        &self.present.meta.id
-    }
-
-    /// The change of this very path.
-    pub fn change(&self, path: &str) -> Option<&Change> {
-        self.changes.iter().find(|change| change.path == path)
-    }
-
-    /// Whether any change lies in this top-level field.
-    pub fn touches(&self, field: &str) -> bool {
-        self.changes.iter().any(|change| top_level(&change.path) == field)
     }
 }
 

@@ -14,16 +14,13 @@ use self::memory::Memory;
 use super::{
     access::{Grant, Refusal},
     diff::{Actual, fields::Fields},
-    model::{
-        failure::Failure,
-        resource::{KindInfo, Reference, ResourceMeta},
-    },
+    model::{capabilities::Capabilities, failure::Failure, reference::ResolvedRef, resource::ResourceMeta},
 };
-use crate::api::{CommonSpec, DeletionPolicy, Key, Object, Stage};
+use crate::api::{CommonSpec, DeletionPolicy, Key, Object};
 
 pub struct Input<'a> {
     pub options: &'a Options,
-    pub kind: KindInfo,
+    pub capabilities: Capabilities,
     pub object: &'a Object,
     /// An error says why that part of the spec cannot be used. Tags include the Account's.
     pub common: Result<&'a CommonSpec, &'a String>,
@@ -81,56 +78,6 @@ pub struct Desired {
     /// The name to create it under; `None` for a kind without names.
     pub name: Option<String>,
     pub name_is_default: bool,
-}
-
-#[derive(Clone, Debug)]
-pub struct ResolvedRef {
-    pub reference: Reference,
-    /// `None` when there is no such object, or it is not shared with the referrer.
-    pub target: Option<Target>,
-}
-
-/// What one object's plan may know of another.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Target {
-    pub id: Option<String>,
-    pub arn: Option<String>,
-    pub outputs: BTreeMap<String, String>,
-    pub account: Option<String>,
-    /// `None` for a global kind.
-    pub region: Option<String>,
-    pub bound_at: Option<Timestamp>,
-    /// The resource that is being replaced.
-    pub previous_id: Option<String>,
-    pub ready: bool,
-    pub stalled: bool,
-    pub deleting: bool,
-}
-
-impl Target {
-    /// Shows the old resource until its replacement is usable, unless the `newest` is asked for.
-    pub fn of(object: &Object, kind: KindInfo, newest: bool) -> Self {
-        let status = &object.status;
-        let (id, arn, outputs, region, bound_at) = match &status.previous {
-            Some(old) if old.stage == Stage::InUse && !newest => {
-                (&old.id, &old.arn, &old.outputs, &old.region, old.bound_at)
-            }
-            _ => (&status.id, &status.arn, &status.outputs, &status.region, status.bound_at),
-        };
-        let has_taken_over = status.id.is_some() && status.stage().is_some_and(|stage| stage != Stage::InUse);
-        Self {
-            id: id.clone(),
-            arn: arn.clone(),
-            outputs: outputs.clone(),
-            account: status.account_id.clone(),
-            region: region.clone().filter(|_| !kind.global),
-            bound_at,
-            previous_id: status.previous_id().cloned(),
-            ready: object.is_ready() || has_taken_over,
-            stalled: status.is_stalled(),
-            deleting: object.deleting,
-        }
-    }
 }
 
 /// An object that refers to the one being planned.

@@ -52,7 +52,7 @@ impl<'a> Planner<'a> {
     }
 
     pub fn no_such_resource(&self, Scope { account, region, .. }: &Scope, id: &str) -> String {
-        format!("there is no {} {id} in account {account}, {region}", self.input.kind.name)
+        format!("there is no {} {id} in account {account}, {region}", self.input.object.key.kind)
     }
 
     /// Binds the resource and, unless the object only observes, announces the claim on it.

@@ -6,7 +6,10 @@ use crate::{
     api::Status,
     plan::{
         diff::{fields::top_level, ignore::is_ignored},
-        model::resource::{Identity, KindInfo, Scope},
+        model::{
+            capabilities::{Capabilities, IdSource},
+            resource::Scope,
+        },
         outcome::verdict::Reason,
         planner::{Flow, Planner},
     },
@@ -14,7 +17,7 @@ use crate::{
 
 /// The spec with the fields that a replacement under way takes over; `None` if there are none.
 pub fn with_carried_over(
-    kind: &KindInfo,
+    kind: &Capabilities,
     written: &Value,
     ignored: &[String],
     status: &Status,
@@ -22,7 +25,7 @@ pub fn with_carried_over(
     let (mut spec, mut fields) = (written.as_object()?.clone(), carried_over(status)?);
     // A name could be that of another kind's resource too.
     if let Some((old, new)) = status.previous_id().zip(status.id.as_ref())
-        && kind.identity != Identity::Name
+        && kind.id == IdSource::Aws
     {
         fields.values_mut().for_each(|field| repoint(field, old, new));
     }

@@ -15,7 +15,10 @@ use crate::{
             fields::{TAGS, entry_path, hash},
         },
         input::memory::Answer,
-        model::resource::{ResourceMeta, Scope},
+        model::{
+            capabilities::TokenLife,
+            resource::{ResourceMeta, Scope},
+        },
         outcome::{
             step::{Event, Lookup, Requeue, Step, Write},
             verdict::{Reason, some_of},
@@ -133,7 +136,7 @@ impl<'a> Planner<'a> {
             self.input.memory.answer_to(&pending.token),
             Some(Answer::Failed(failure)) if !failure.is_transient()
         );
-        let possible = self.input.kind.takes_token
+        let possible = self.input.capabilities.token != TokenLife::None
             && !self.input.object.deleting
             && !self.is_read_only()
             && !refused_for_good

@@ -15,7 +15,7 @@ use crate::{
             fields::{TAGS, entry_path, split_entry},
         },
         input::memory::Answer,
-        model::resource::{Identity, ResourceMeta, Scope},
+        model::resource::{ResourceMeta, Scope},
         outcome::{
             step::{Event, Lookup, Requeue, Step, Write},
             verdict::{Reason, some_of},
@@ -93,7 +93,7 @@ impl Planner<'_> {
     pub fn dispose(&mut self, scope: &Scope, id: &str) -> Flow<Event> {
         let Some(found) = self.bound_resource(scope, id)? else {
             // A delete that arrives late cannot hit another resource, unless it goes by name.
-            if self.input.kind.identity == Identity::Name {
+            if self.input.capabilities.id_reusable {
                 self.await_unanswered_delete()?;
             }
             return Continue(Event::normal("Deleted", format!("{id} is gone")));

@@ -17,7 +17,7 @@ pub const DELETE: &str = "delete ";
 impl Planner<'_> {
     /// Stores what a delete is about to take away. After a refusal it puts that back, and stalls.
     pub fn prepare_to_dismantle(&mut self, scope: &Scope, id: &str) -> Flow {
-        let dismantles = self.input.kind.dismantles;
+        let dismantles = self.input.capabilities.dismantles;
         if dismantles.is_empty() {
             return Continue(());
         }

@@ -6,7 +6,6 @@ use crate::{
     api::{IfMissing, Stage},
     plan::{
         drift::report::missing_resource,
-        model::resource::Identity,
         outcome::{
             step::{Event, Requeue, Step},
             verdict::Reason,
@@ -30,8 +29,8 @@ impl Planner<'_> {
 
         self.status.hold = None;
         self.show_drift(vec![missing_resource(id)]);
-        let default = if self.status.adopted { IfMissing::Stall } else { self.input.kind.if_missing };
-        let holds_data = self.input.kind.holds_data;
+        let default = if self.status.adopted { IfMissing::Stall } else { self.input.capabilities.if_missing };
+        let holds_data = self.input.capabilities.holds_data;
         let loss = format!("{id} was deleted outside Stayput");
         let remedy = match self.common()?.if_missing.unwrap_or(default) {
             _ if !self.corrects_drift() => Some("only management: Enforce makes a new one"),
@@ -45,7 +44,7 @@ impl Planner<'_> {
         if let Some(remedy) = remedy {
             return Break(self.stall(Reason::ResourceMissing, format!("{loss}; {remedy}")));
         }
-        if self.input.kind.identity == Identity::Name && self.input.memory.update_may_yet_land() {
+        if self.input.capabilities.id_reusable && self.input.memory.update_may_yet_land() {
             let message = format!("{id} is gone; waiting until an unanswered update cannot hit a new one");
             return Break(self.poll(Reason::Recreating, message));
         }
@@ -65,7 +64,7 @@ impl Planner<'_> {
     /// The token stays, so that no copy of the old resource is ever bound by its tags.
     fn unbind(&mut self) {
         let status = &mut self.status;
-        status.former_name = status.id.clone().filter(|_| self.input.kind.shares_names);
+        status.former_name = status.id.clone().filter(|_| self.input.capabilities.shares_names);
         (status.id, status.arn, status.bound_at, status.fingerprint) = (None, None, None, None);
         (status.adopted, status.unclaimed) = (false, false);
         status.pending_operation = None;

@@ -13,7 +13,10 @@ use crate::{
             ignore::is_ignored,
         },
         input::Desired,
-        model::resource::{Identity, RefKind, ResourceMeta, Scope},
+        model::{
+            reference::RefKind,
+            resource::{ResourceMeta, Scope},
+        },
         outcome::{
             step::{Event, Requeue, Step, Write},
             verdict::{Reason, some_of},
@@ -50,11 +53,10 @@ impl Planner<'_> {
         let carried_over = self.choose_carry_over(scope, &found.id)?.filter(|_| new_scope == *scope);
 
         // Rules that name other groups are stripped in the end, so they keep nothing alive.
-        let built_on = self
-            .input
-            .references
-            .iter()
-            .filter(|reference| reference.reference.at_create && reference.reference.need == RefKind::Id);
+        let built_on =
+            self.input.references.iter().filter(|reference| {
+                reference.reference.at_create && reference.reference.needs == RefKind::Id
+            });
         let targets = built_on.filter_map(|reference| reference.target.as_ref());
         let built_on: Vec<&String> =
             targets.flat_map(|target| target.id.iter().chain(&target.previous_id)).collect();
@@ -87,7 +89,7 @@ impl Planner<'_> {
             desired.fields.values.iter().filter(|(_, field)| field.fixed && !field.refs.is_empty());
         let same_place =
             old == new && parents.all(|(path, field)| actual.fields.value(path) == Some(&field.value));
-        let shares_names = same_place || self.input.kind.identity == Identity::Name;
+        let shares_names = same_place || self.input.capabilities.id_reusable;
         Continue(
             match desired.name.as_ref().filter(|&name| shares_names && found.name.as_ref() == Some(name)) {
                 Some(name) => Some(format!("the old and the new resource cannot both be named {name}")),

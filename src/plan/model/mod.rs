@@ -1,4 +1,6 @@
 //! What the planner talks about: kinds, resources, references and failures. Types only.
 
+pub mod capabilities;
 pub mod failure;
+pub mod reference;
 pub mod resource;

@@ -1,65 +1,14 @@
-//! What the planner knows of a kind, and of a resource in AWS.
+//! What the planner knows of a resource in AWS.
 
-use std::{collections::BTreeMap, fmt};
+use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 
 use crate::api::{
-    IfMissing, Key, Tags,
+    Tags,
     account::Role,
     ownership::{self, Binding},
 };
-
-#[derive(Clone, Copy, Debug)]
-pub struct KindInfo {
-    pub name: &'static str,
-    pub plural: &'static str,
-    /// What `kubectl explain` says of the kind.
-    pub description: &'static str,
-    pub identity: Identity,
-    /// Whether its resources belong to no region.
-    pub global: bool,
-    /// Whether the create call has a `ClientToken`, so that it can be replayed.
-    pub takes_token: bool,
-    /// Whether it holds data, so that `deletionPolicy` defaults to `Retain`.
-    pub holds_data: bool,
-    /// The default of `ifMissing`.
-    pub if_missing: IfMissing,
-    /// The top-level fields that a delete has to take away first, and that are put back if it is refused.
-    pub dismantles: &'static [&'static str],
-    /// Whether all AWS accounts share one set of names.
-    pub shares_names: bool,
-    /// What AWS does not let a name start with.
-    pub reserved_prefixes: &'static [&'static str],
-}
-
-impl KindInfo {
-    /// What holds for most kinds.
-    pub const USUAL: Self = Self {
-        name: "",
-        plural: "",
-        description: "",
-        identity: Identity::Id,
-        global: false,
-        takes_token: false,
-        holds_data: false,
-        if_missing: IfMissing::Recreate,
-        dismantles: &[],
-        shares_names: false,
-        reserved_prefixes: &[],
-    };
-}
-
-/// How AWS tells resources of a kind apart.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Identity {
-    /// By an ID that AWS generates and never reuses.
-    Id,
-    /// By such an ID, and each also has a unique name.
-    IdAndName,
-    /// By name alone. Anyone can reuse a name, so it proves nothing.
-    Name,
-}
 
 /// One account in one region, and the way into it.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -88,9 +37,9 @@ pub struct ResourceMeta {
     pub id: String,
     pub arn: Option<String>,
     pub name: Option<String>,
-    /// For `Identity::Name`: what a later resource of the same name would not share.
+    /// Where IDs are reused: what a later resource with the same ID would not share.
     pub fingerprint: Option<String>,
-    /// Where the birthmark is a date that AWS moves: when the resource was really made.
+    /// Where the fingerprint is a date that AWS moves: when the resource was really made.
     pub created_at: Option<Timestamp>,
     /// The name is held by another account or region, so nothing more can be read.
     pub foreign: bool,
@@ -130,41 +79,6 @@ impl ResourceMeta {
     pub fn output(&mut self, name: &str, value: Option<impl ToString>) {
         if let Some(value) = value {
             self.outputs.insert(name.to_owned(), value.to_string());
-        }
-    }
-}
-
-/// A reference by name to another object.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Reference {
-    pub kind: &'static str,
-    pub name: String,
-    pub namespace: Option<String>,
-    pub need: RefKind,
-    /// Whether the create call has to wait for it.
-    pub at_create: bool,
-}
-
-/// What is wanted of the other object.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum RefKind {
-    Id,
-    Arn,
-    Ready,
-}
-
-impl Reference {
-    pub fn key(&self, from: &Key) -> Key {
-        let namespace = self.namespace.as_ref().unwrap_or(&from.namespace);
-        Key { kind: self.kind, namespace: namespace.clone(), name: self.name.clone() }
-    }
-}
-
-impl fmt::Display for Reference {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.namespace {
-            Some(namespace) => write!(formatter, "{}/{namespace}/{}", self.kind, self.name),
-            None => write!(formatter, "{}/{}", self.kind, self.name),
         }
     }
 }

@@ -12,7 +12,7 @@ use crate::{
     plan::{
         diff::fields::hash,
         input::memory::Answer,
-        model::resource::{Identity, Life, ResourceMeta, Scope},
+        model::resource::{Life, ResourceMeta, Scope},
         outcome::{
             step::{Lookup, Requeue, Step},
             verdict::Reason,
@@ -54,7 +54,7 @@ impl<'a> Planner<'a> {
     }
 
     pub fn claim(&self, found: &ResourceMeta) -> Claim {
-        if self.input.kind.identity == Identity::Name && !self.is_same_birth(found) {
+        if self.input.capabilities.id_reusable && !self.is_same_birth(found) {
             return Claim::Stranger;
         }
         match found.binding() {

@@ -51,7 +51,7 @@ impl Planner<'_> {
     pub fn names(&self, desired: &Desired, scope: &Scope) -> Vec<String> {
         let Some(plain) = desired.name.clone() else { return Vec::new() };
         let had_plain = self.status.former_name.as_ref() == Some(&plain);
-        if desired.name_is_default && self.input.kind.shares_names && !had_plain {
+        if desired.name_is_default && self.input.capabilities.shares_names && !had_plain {
             vec![for_account(&plain, &scope.account), plain]
         } else {
             vec![plain]
@@ -69,7 +69,7 @@ mod tests {
         fields.set("size", changeable);
         default_name(
             cluster,
-            &Key { kind: "Bucket", namespace: "shop".into(), name: object.into() },
+            &Key { kind: "Bucket".into(), namespace: "shop".into(), name: object.into() },
             None,
             &fields,
         )

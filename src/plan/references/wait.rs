@@ -3,8 +3,10 @@
 use std::ops::ControlFlow::{Break, Continue};
 
 use crate::plan::{
-    input::{ResolvedRef, Target},
-    model::resource::{RefKind, Scope},
+    model::{
+        reference::{RefKind, ResolvedRef, Target},
+        resource::Scope,
+    },
     outcome::{
         step::{Requeue, Step},
         verdict::{Reason, some_of},
@@ -50,7 +52,7 @@ impl<'a> Planner<'a> {
 
     pub fn obstacles(&self, purpose: Purpose) -> Vec<String> {
         let needed = |reference: &&ResolvedRef| {
-            reference.reference.need != RefKind::Ready
+            reference.reference.needs != RefKind::Ready
                 && (reference.reference.at_create || purpose == Purpose::Update)
         };
         let references = self.input.references.iter().filter(needed);
@@ -62,9 +64,13 @@ impl<'a> Planner<'a> {
         obstacles
     }
 
-    fn obstacle(&self, ResolvedRef { reference, target }: &ResolvedRef, purpose: Purpose) -> Option<String> {
+    fn obstacle(
+        &self,
+        ResolvedRef { reference, target, .. }: &ResolvedRef,
+        purpose: Purpose,
+    ) -> Option<String> {
         let creating = purpose == Purpose::Create;
-        let obstacle = match (target, reference.need) {
+        let obstacle = match (target, reference.needs) {
             // A namespace learns nothing about what is not shared with it, not even whether it exists.
             (None, _)
                 if reference
@@ -110,7 +116,7 @@ impl<'a> Planner<'a> {
     }
 
     fn dependencies(&self) -> impl Iterator<Item = &'a ResolvedRef> + use<'a> {
-        self.input.references.iter().filter(|reference| reference.reference.need == RefKind::Ready)
+        self.input.references.iter().filter(|reference| reference.reference.needs == RefKind::Ready)
     }
 
     fn refuse_cycle(&mut self) -> Flow {
@@ -131,7 +137,7 @@ impl<'a> Planner<'a> {
     /// Adds what the resource is about to refer to, so that none of it is replaced away meanwhile.
     pub fn note_uses(&mut self) {
         let used =
-            self.input.references.iter().filter(|reference| reference.reference.need != RefKind::Ready);
+            self.input.references.iter().filter(|reference| reference.reference.needs != RefKind::Ready);
         self.status.uses.extend(used.filter_map(|reference| reference.target.as_ref()?.id.clone()));
         self.status.uses.sort();
         self.status.uses.dedup();
@@ -144,7 +150,7 @@ impl ResolvedRef {
         let target = self
             .target
             .as_ref()
-            .filter(|target| target.id.is_some() && self.reference.need == RefKind::Id)?;
+            .filter(|target| target.id.is_some() && self.reference.needs == RefKind::Id)?;
         let places = [("account ", &target.account, &scope.account), ("", &target.region, &scope.region)];
         places.into_iter().find_map(|(label, theirs, ours)| {
             let theirs = theirs.as_ref().filter(|&theirs| theirs != ours)?;

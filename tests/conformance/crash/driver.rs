@@ -50,7 +50,7 @@ pub fn crash_each_kind(
     crash: impl Fn(&mut Stage) -> usize + Sync,
 ) {
     let counts = for_each_kind(Sweeps::Rare, |kind| {
-        let name = Some(kind.info().name).filter(|name| is_covered(name))?;
+        let name = Some(&**kind.name()).filter(|name| is_covered(name))?;
         let world = World::new();
         let twin = strangers::plant(&world, kind);
         let mut stage = Stage::open(&world, kind, Sweeps::Rare);

@@ -43,7 +43,7 @@ const CREATE: Scenario = Scenario {
 #[test]
 fn every_kind_survives_a_kill_before_and_after_each_write() {
     let crash = |stage: &mut Stage| {
-        let in_full = is_long_run() || ALWAYS_IN_FULL.contains(&stage.kind.info().name);
+        let in_full = is_long_run() || ALWAYS_IN_FULL.contains(&&**stage.kind.name());
         let writes = if in_full { Writes::All } else { Writes::FirstToAws };
         crash_at_every_write(stage, writes, &[UPDATE, DELETE, CREATE])
     };

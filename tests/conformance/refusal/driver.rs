@@ -40,7 +40,7 @@ pub fn refuse_each_kind(
         let mut stage = Stage::with_example(&world, kind, Sweeps::Rare, example);
         let refusals = refuse(&mut stage);
         stage.close();
-        (kind.info().name, refusals)
+        (&**kind.name(), refusals)
     });
     let total: usize = counts.iter().map(|(_, refusals)| refusals).sum();
     let by_kind = Vec::from_iter(counts.iter().map(|(name, refusals)| format!("{name} {refusals}")));

@@ -64,7 +64,7 @@ pub fn assert_nothing_lost_early(now: &Reading, old: &Reading, new: &Reading) {
 /// The rights that arise from several settings together.
 fn rights(stage: &Stage, reading: &Reading) -> BTreeSet<String> {
     let spec = &reading.listed.spec;
-    match stage.kind.info().name {
+    match &**stage.kind.name() {
         "IamRole" => role_rights(stage, spec),
         "Bucket" => {
             let is_open = |it: &Value| it["Effect"] == "Allow" && it["Principal"] == "*";

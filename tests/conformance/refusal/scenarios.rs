@@ -64,7 +64,7 @@ fn every_kind_survives_the_refusal_of_each_write_of_a_correction() {
         let (first, edited) = read_both_states(stage);
         let id = &first.listed.meta.id;
         let mut batches = edited_batches(stage, &edited, &first);
-        batches.retain(|batch, _| (stage.kind.info().name, batch.as_str()) != NOT_CORRECTED);
+        batches.retain(|batch, _| (&**stage.kind.name(), batch.as_str()) != NOT_CORRECTED);
         // With this path, an instance that is stopped for a change by hand is started again.
         batches.entry("state".to_owned()).and_modify(|paths| paths.push("state".to_owned()));
         let act = |stage: &mut Stage| {

@@ -19,7 +19,7 @@ use crate::{
         cluster::{Cluster, call},
         publish::who_am_i,
     },
-    kinds,
+    kinds::Registry,
 };
 
 const NAME: &str = "RBAC";
@@ -54,7 +54,7 @@ pub(super) async fn check(cluster: &Cluster, named: Option<Subject>, info: Optio
         .or(own)
         .unwrap_or_else(|| "your user".to_owned());
 
-    let reviews = stream::iter(needs(info)).map(async |need| {
+    let reviews = stream::iter(needs(&cluster.kinds, info)).map(async |need| {
         anyhow::Ok((!is_allowed(cluster, subject.as_ref(), need.clone()).await?).then_some(need))
     });
     let denied: Vec<Option<ResourceAttributes>> = match reviews.buffered(AT_ONCE).try_collect().await {
@@ -81,7 +81,7 @@ pub(super) async fn check(cluster: &Cluster, named: Option<Subject>, info: Optio
     Check::failed(NAME, format!("{user} lacks rights that the controller needs"), &lines.join("\n"))
 }
 
-fn needs(info: Option<&ControllerInfo>) -> Vec<ResourceAttributes> {
+fn needs(kinds: &Registry, info: Option<&ControllerInfo>) -> Vec<ResourceAttributes> {
     let mut needs = Vec::new();
     let mut add = |namespace: Option<&String>, group: &str, resource: &str, verbs: &[&str]| {
         let (resource, subresource) =
@@ -103,7 +103,7 @@ fn needs(info: Option<&ControllerInfo>) -> Vec<ResourceAttributes> {
         _ => vec![None],
     };
     let is_run = |kind: &str| info.is_none_or(|info| info.runs(kind));
-    let plurals = || kinds::ALL.iter().map(|it| it.info()).filter(|it| is_run(it.name)).map(|it| it.plural);
+    let plurals = || kinds.iter().filter(|kind| is_run(kind.name())).map(|kind| kind.plural());
     let namespaced = watched.iter().flat_map(|&namespace| plurals().map(move |plural| (namespace, plural)));
     for (namespace, plural) in namespaced.chain([(None, account::PLURAL)]) {
         add(namespace, GROUP, plural, &["get", "list", "watch", "patch"]);

@@ -17,7 +17,7 @@ const NAME: &str = "CRDs";
 
 pub(super) async fn check(cluster: &Cluster) -> Check {
     let api: Api<CustomResourceDefinition> = Api::all(cluster.client.clone());
-    let (ours, mut missing, mut older) = (definitions(), Vec::new(), Vec::new());
+    let (ours, mut missing, mut older) = (definitions(&cluster.kinds), Vec::new(), Vec::new());
     for definition in &ours {
         let name = definition["metadata"]["name"].as_str().unwrap_or_default();
         let kind = definition["spec"]["names"]["kind"].as_str().unwrap_or_default();

@@ -9,10 +9,13 @@ use std::process::ExitCode;
 
 use serde::Serialize;
 
-use crate::cli::support::{
-    account,
-    cluster::{self, Cluster, call},
-    output::{Format, Page, Tone},
+use crate::{
+    cli::support::{
+        account,
+        cluster::{self, Cluster, call},
+        output::{Format, Page, Tone},
+    },
+    kinds::Registry,
 };
 
 pub const EXAMPLES: &str = "\
@@ -66,9 +69,9 @@ impl Check {
     }
 }
 
-pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
+pub async fn run(args: Args, kinds: Registry) -> anyhow::Result<ExitCode> {
     let (mut checks, mut info) = (Vec::new(), None);
-    match reach(&args.cluster).await {
+    match reach(&args.cluster, kinds).await {
         Ok((cluster, version)) => {
             let controllers = cluster.controllers(&cluster.namespace).await?;
             info = controllers.first().cloned();
@@ -90,8 +93,8 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     Ok(if has_failed { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }
 
-async fn reach(args: &cluster::Args) -> anyhow::Result<(Cluster, String)> {
-    let cluster = Cluster::connect(args).await?;
+async fn reach(args: &cluster::Args, kinds: Registry) -> anyhow::Result<(Cluster, String)> {
+    let cluster = Cluster::connect(args, kinds).await?;
     let version = call(cluster.client.apiserver_version()).await?;
     Ok((cluster, version.git_version))
 }

@@ -8,7 +8,7 @@ use super::{
     search::{Address, Resource},
     validity::make_valid,
 };
-use crate::api::{ARN_OF, GROUP, MAX_TAGS, Tags, VERSION};
+use crate::api::{ARN_OF, GROUP, KindName, MAX_TAGS, Tags, VERSION};
 
 const MAX_NAME: usize = 63;
 
@@ -20,7 +20,7 @@ pub struct Common<'a> {
 }
 
 /// The imported resources' kinds and object names, by ARN.
-type Arns<'a> = BTreeMap<&'a str, (&'static str, &'a str)>;
+type Arns<'a> = BTreeMap<&'a str, (&'a KindName, &'a str)>;
 
 pub fn all(
     mut resources: Vec<Resource>,
@@ -39,23 +39,23 @@ pub fn all(
     let named =
         || resources.iter().filter_map(|resource| Some((resource, names.get(&resource.address())?.as_str())));
     let arns: Arns<'_> = named()
-        .filter_map(|(it, name)| Some((it.listed.meta.arn.as_deref()?, (it.kind.info().name, name))))
+        .filter_map(|(it, name)| Some((it.listed.meta.arn.as_deref()?, (it.kind.name(), name))))
         .collect();
 
     let mut manifests = Vec::new();
     for (resource, name) in named() {
-        let (info, found) = (resource.kind.info(), &resource.listed.meta);
-        let mut name_of = |kind, id: &str| names.get(&(kind, id.to_owned())).cloned();
+        let found = &resource.listed.meta;
+        let mut name_of = |kind: &str, id: &str| names.get(&(kind.into(), id.to_owned())).cloned();
         let mut spec = resource.kind.relink(&resource.listed.spec, &mut name_of)?;
         link_arns(resource, &mut spec, &arns);
         spec["adopt"] = json!({"id": found.id});
         spec["management"] = json!("Observe");
         spec["account"] = json!(common.account);
-        spec["region"] = json!((!info.global).then_some(common.region));
+        spec["region"] = json!((!resource.kind.capabilities().global).then_some(common.region));
         spec["tags"] = json!(Some(own_tags(resource, left_out)).filter(|tags| !tags.is_empty()));
         manifests.push(crate::engine::without_nulls(json!({
             "apiVersion": format!("{GROUP}/{VERSION}"),
-            "kind": info.name,
+            "kind": resource.kind.name(),
             "metadata": {"name": name, "namespace": common.namespace},
             "spec": spec,
         })));
@@ -89,7 +89,7 @@ fn names(resources: &[Resource]) -> BTreeMap<Address, String> {
             [found.tag("Name"), found.name.as_deref(), Some(&found.id)].into_iter().flatten().map(spell);
         let stem = given.chain(["imported".to_owned()]).find(|stem| !stem.is_empty())?;
         let mut candidates = [stem.clone()].into_iter().chain((2..).map(|number| format!("{stem}-{number}")));
-        candidates.find(|candidate| taken.insert((resource.kind.info().name, candidate.clone())))
+        candidates.find(|candidate| taken.insert((resource.kind.name().clone(), candidate.clone())))
     };
     resources.iter().filter_map(|resource| Some((resource.address(), name(resource)?))).collect()
 }
@@ -105,7 +105,7 @@ fn spell(text: &str) -> String {
 /// Field by field, since `arnOf` is understood only where the field is for an ARN or a policy.
 fn link_arns(resource: &Resource, spec: &mut Value, arns: &Arns<'_>) {
     for (field, mut value) in spec.as_object().cloned().unwrap_or_default() {
-        replace_arns(&mut value, resource.kind.info().name, arns);
+        replace_arns(&mut value, resource.kind.name(), arns);
         let mut linked = spec.clone();
         linked[&field] = value;
         if linked != *spec && resource.kind.references(&linked).is_ok() {
@@ -124,7 +124,7 @@ fn replace_arns(value: &mut Value, own_kind: &str, arns: &Arns<'_>) {
         Value::String(text) => {
             let cuts = text.match_indices('/').map(|(at, _)| at).chain([text.len()]);
             let known = cuts.rev().find_map(|at| Some((arns.get(text.get(..at)?)?, text.get(at..)?)));
-            if let Some(((kind, name), suffix)) = known.filter(|((kind, _), _)| *kind != own_kind) {
+            if let Some(((kind, name), suffix)) = known.filter(|((kind, _), _)| **kind != own_kind) {
                 let suffix = Some(suffix).filter(|suffix| !suffix.is_empty());
                 *value = crate::engine::without_nulls(
                     json!({ARN_OF: {"kind": kind, "name": name}, "suffix": suffix}),

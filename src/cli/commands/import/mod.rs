@@ -20,6 +20,7 @@ use crate::{
         output::{self, count},
         selection::kind_named,
     },
+    kinds::Registry,
 };
 
 pub const EXAMPLES: &str = "\
@@ -38,8 +39,8 @@ pub struct Args {
     #[arg(long, value_name = "KEY=VALUE", value_parser = tag)]
     tag: Vec<(String, String)>,
     /// Only these kinds
-    #[arg(long, value_delimiter = ',', value_parser = kind_named)]
-    kind: Vec<&'static str>,
+    #[arg(long, value_delimiter = ',')]
+    kind: Vec<String>,
     /// Look in this Account's AWS account, and name it in the manifests
     #[arg(long, value_name = "NAME", value_parser = arguments::object_name)]
     account: Option<String>,
@@ -58,8 +59,11 @@ enum Format {
     Json,
 }
 
-pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let (controller, through) = match from_cluster(&args).await {
+pub async fn run(args: Args, kinds: Registry) -> anyhow::Result<ExitCode> {
+    let wanted_kinds: anyhow::Result<Vec<_>> =
+        args.kind.iter().map(|text| kind_named(&kinds, text)).collect();
+    let wanted_kinds = wanted_kinds?;
+    let (controller, through) = match from_cluster(&args, kinds.clone()).await {
         Ok(learnt) => learnt,
         Err(error) if args.account.is_some() || args.cluster.names_a_cluster() => return Err(error),
         // Manifests can be written before there is a cluster to apply them to.
@@ -71,7 +75,8 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
         aws: &reader.sessions.clients(&scope).await?,
         vpc: args.vpc.as_deref(),
         tags: args.tag.iter().map(|(key, value)| (key.as_str(), value.as_str())).collect(),
-        kinds: &args.kind,
+        kinds: &wanted_kinds,
+        registry: &kinds,
         cluster_name: args.aws.cluster_name(controller.as_ref()).ok(),
     };
     let (resources, mut left_out) = search.run().await?;
@@ -99,8 +104,11 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-async fn from_cluster(args: &Args) -> anyhow::Result<(Option<ControllerInfo>, Option<AccountSpec>)> {
-    let cluster = Cluster::connect(&args.cluster).await?;
+async fn from_cluster(
+    args: &Args,
+    kinds: Registry,
+) -> anyhow::Result<(Option<ControllerInfo>, Option<AccountSpec>)> {
+    let cluster = Cluster::connect(&args.cluster, kinds).await?;
     let through = match &args.account {
         Some(name) => Some(account_named(&cluster, name).await?),
         None => None,

@@ -1,15 +1,16 @@
 //! Finding the resources to import, and reading all of their settings.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, sync::Arc};
 
 use anyhow::{Context, ensure};
 use futures::{StreamExt, TryStreamExt, stream};
 
 use super::owners::owner_of;
 use crate::{
+    api::KindName,
     aws::Aws,
     cli::support::account::{READERS, inventory},
-    kinds::{self, Driver, Observed},
+    kinds::{Driver, Observed, Registry},
 };
 
 const VPC: &str = "Vpc";
@@ -21,31 +22,32 @@ pub struct Search<'a> {
     pub vpc: Option<&'a str>,
     pub tags: Vec<(&'a str, &'a str)>,
     /// Empty for all.
-    pub kinds: &'a [&'static str],
+    pub kinds: &'a [KindName],
+    pub registry: &'a Registry,
     pub cluster_name: Option<String>,
 }
 
 pub struct Resource {
-    pub kind: &'static dyn Driver,
+    pub kind: Arc<dyn Driver>,
     pub listed: Observed,
 }
 
 /// A kind and an ID.
-pub type Address = (&'static str, String);
+pub type Address = (KindName, String);
 
 impl Resource {
     pub fn address(&self) -> Address {
-        (self.kind.info().name, self.listed.meta.id.clone())
+        (self.kind.name().clone(), self.listed.meta.id.clone())
     }
 
     pub fn title(&self) -> String {
-        format!("{} {}", self.kind.info().name, self.listed.meta.id)
+        format!("{} {}", self.kind.name(), self.listed.meta.id)
     }
 
     fn links(&self) -> Vec<Address> {
         let mut links = Vec::new();
         _ = self.kind.relink(&self.listed.spec, &mut |kind, id| {
-            links.extend((!id.is_empty()).then(|| (kind, id.to_owned())));
+            links.extend((!id.is_empty()).then(|| (kind.into(), id.to_owned())));
             None
         });
         links
@@ -59,7 +61,7 @@ impl Search<'_> {
             Some(vpc) => self.in_vpc(vpc).await?,
             None => self.list(|kind| self.wants(kind), &self.tags).await?,
         };
-        found.retain(|resource| self.wants(resource.kind) && resource.listed.meta.has_tags(&self.tags));
+        found.retain(|resource| self.wants(&*resource.kind) && resource.listed.meta.has_tags(&self.tags));
         let mut left_out = Vec::new();
         found.retain(|resource| {
             let found = &resource.listed.meta;
@@ -75,7 +77,7 @@ impl Search<'_> {
     }
 
     fn wants(&self, kind: &dyn Driver) -> bool {
-        self.kinds.is_empty() || self.kinds.contains(&kind.info().name)
+        self.kinds.is_empty() || self.kinds.contains(kind.name())
     }
 
     async fn list(
@@ -84,11 +86,11 @@ impl Search<'_> {
         tags: &[(&str, &str)],
     ) -> anyhow::Result<Vec<Resource>> {
         let mut all = Vec::new();
-        for &kind in kinds::ALL.iter().filter(|&&kind| wanted(kind)) {
-            let listed = inventory(kind, self.aws, tags).await;
-            let listed = listed
-                .with_context(|| format!("cannot list {}; --kind leaves kinds out", kind.info().plural))?;
-            all.extend(listed.into_iter().map(|listed| Resource { kind, listed }));
+        for kind in self.registry.iter().filter(|kind| wanted(kind.as_ref())) {
+            let listed = inventory(&**kind, self.aws, tags).await;
+            let listed =
+                listed.with_context(|| format!("cannot list {}; --kind leaves kinds out", kind.plural()))?;
+            all.extend(listed.into_iter().map(|listed| Resource { kind: Arc::clone(kind), listed }));
         }
         Ok(all)
     }
@@ -103,16 +105,17 @@ impl Search<'_> {
     }
 
     async fn in_vpc(&self, vpc: &str) -> anyhow::Result<Vec<Resource>> {
-        let all = self.list(|kind| !kind.info().global && kind.info().name != BEYOND_NETWORKS, &[]).await?;
-        let root = (VPC, vpc.to_owned());
+        let all =
+            self.list(|kind| !kind.capabilities().global && *kind.name() != BEYOND_NETWORKS, &[]).await?;
+        let root = (VPC.into(), vpc.to_owned());
         ensure!(all.iter().any(|it| it.address() == root), "there is no VPC {vpc} in {}", self.aws.region());
         // A listing that shows no reference, as that of launch templates, may only be hiding them.
         let (unlinked, mut all): (Vec<_>, Vec<_>) =
-            all.into_iter().partition(|it| it.links().is_empty() && it.kind.info().name != VPC);
+            all.into_iter().partition(|it| it.links().is_empty() && *it.kind.name() != VPC);
         all.extend(self.inspect(unlinked).await?);
         let members = members(root, &all);
         all.retain(|resource| members.contains(&resource.address()));
-        all.sort_by_key(|resource| kinds::position(resource.kind.info().name));
+        all.sort_by_key(|resource| self.registry.position(resource.kind.name()));
         Ok(all)
     }
 }

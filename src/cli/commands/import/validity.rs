@@ -7,7 +7,7 @@ use crate::{engine::without_nulls, kinds::Resolved};
 
 /// Takes out the one field that is in the way, and returns why. An error is why the resource has to stay out.
 pub fn make_valid(resource: &mut Resource) -> Result<Option<String>, String> {
-    let (kind, schema) = (resource.kind, resource.kind.schema());
+    let (kind, schema) = (&resource.kind, resource.kind.schema());
     let fault = |spec: &Value| {
         violation(&schema, &without_nulls(spec.clone()), "spec")
             .or_else(|| kind.resolve(spec, &Resolved::default()).err())

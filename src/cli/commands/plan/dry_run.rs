@@ -40,12 +40,12 @@ pub async fn all(
     let (mut runs, mut objects, mut faults) = (runs.buffered(AT_ONCE), Vec::new(), Vec::new());
     while let Some((key, origin, outcome)) = runs.next().await {
         match outcome {
-            Ok(raw) => objects.push(Object { key: key.clone(), ..engine::object(key.kind, raw) }),
+            Ok(raw) => objects.push(Object { key: key.clone(), ..engine::object(&key.kind, raw) }),
             Err(error) if status_of(&error).is_none() => return Err(error),
             Err(error) => {
                 // A missing CRD is a 404 too, and the listing says how to mend that.
                 if status_of(&error) == Some(404) {
-                    cluster.list(key.kind, Some(&key.namespace), None).await?;
+                    cluster.list(&key.kind, Some(&key.namespace), None).await?;
                 }
                 faults.push(format!("{origin} ({}): {error}", name_in(Some(&key.namespace), key)));
             }
@@ -79,7 +79,7 @@ async fn in_a_future_namespace(cluster: &Cluster, key: &Key, body: &Value) -> an
     let name = format!("plan-{}", uuid::Uuid::new_v4());
     let mut body = body.clone();
     body["metadata"] = json!({"name": name});
-    one(cluster, &Key { kind: key.kind, namespace: "default".to_owned(), name }, &body, None).await
+    one(cluster, &Key { kind: key.kind.clone(), namespace: "default".to_owned(), name }, &body, None).await
 }
 
 /// A manifest saved with `kubectl get` holds much that is not its author's to say.

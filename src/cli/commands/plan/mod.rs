@@ -22,6 +22,7 @@ use crate::{
         },
     },
     engine::{Amazon, Config, Kubernetes, dry_run::DryRun},
+    kinds::Registry,
     plan::Options,
 };
 
@@ -71,10 +72,10 @@ enum Format {
     Markdown,
 }
 
-pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let cluster = Cluster::connect(&args.cluster).await?;
+pub async fn run(args: Args, kinds: Registry) -> anyhow::Result<ExitCode> {
+    let cluster = Cluster::connect(&args.cluster, kinds).await?;
     let namespace = Namespace { name: &cluster.namespace, is_given: args.cluster.namespace.is_some() };
-    let mut manifests = Manifests::read(&args.filename, args.recursive, namespace)?;
+    let mut manifests = Manifests::read(&cluster.kinds, &args.filename, args.recursive, namespace)?;
     if manifests.objects.is_empty() && manifests.skipped == 0 {
         bail!("the manifests hold no objects");
     }
@@ -88,8 +89,9 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
         namespaces.insert(cluster.namespace.clone());
     }
     let controller = controller_of(&cluster, &namespaces).await?;
-    let is_left_out = |kind| kind != ACCOUNT && controller.as_ref().is_some_and(|info| !info.runs(kind));
-    if let Some((key, manifest)) = manifests.objects.iter().find(|(key, _)| is_left_out(key.kind)) {
+    let is_left_out =
+        |kind: &str| kind != ACCOUNT && controller.as_ref().is_some_and(|info| !info.runs(kind));
+    if let Some((key, manifest)) = manifests.objects.iter().find(|(key, _)| is_left_out(&key.kind)) {
         bail!("{}: the controller's --kinds leaves out {}", manifest.origin, key.kind);
     }
 
@@ -99,7 +101,7 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
         let pruned = labelled.into_iter().filter(|object| !manifests.objects.contains_key(&object.key));
         changed.extend(
             pruned
-                .filter(|object| !is_left_out(object.key.kind))
+                .filter(|object| !is_left_out(&object.key.kind))
                 .map(|object| Object { deleting: true, ..object }),
         );
     }
@@ -115,13 +117,14 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
             namespaces: watched,
             shard: Shard::default(),
         },
-        cloud: Arc::new(Amazon::new(Arc::new(reader.sessions))),
-        cluster: Arc::new(Kubernetes::new(cluster.client.clone(), String::new(), &[])),
+        kinds: cluster.kinds.clone(),
+        cloud: Arc::new(Amazon::new(cluster.kinds.clone(), Arc::new(reader.sessions))),
+        cluster: Arc::new(Kubernetes::new(cluster.client.clone(), &cluster.kinds, String::new(), &[])),
         secrets: Arc::new(std::mem::take(&mut manifests.secrets)),
         own_account: controller.map(|info| info.account_id),
     };
     let only_namespace = namespaces.first().filter(|_| namespaces.len() == 1).cloned();
-    let report = Report::new(run.run(live, changed).await, &manifests, only_namespace);
+    let report = Report::new(&cluster.kinds, run.run(live, changed).await, &manifests, only_namespace);
     match args.output {
         Format::Text => report.page().print(),
         Format::Json => output::Format::Json.print(&report, Default::default),
@@ -159,13 +162,16 @@ async fn live_objects(
     let mut read = controller.map(|info| info.namespaces.clone()).unwrap_or_default();
     let mut live = match cluster.objects_in(&read).await {
         Err(error) if status_of(&error) == Some(403) => {
-            let referred_to = changed.iter().flat_map(status::parents).map(|(key, _)| key.namespace);
+            let referred_to = changed
+                .iter()
+                .flat_map(|object| status::parents(&cluster.kinds, object))
+                .map(|(key, _)| key.namespace);
             read = Vec::from_iter(referred_to.chain(namespaces.iter().cloned()).collect::<BTreeSet<_>>());
             cluster.objects_in(&read).await?
         }
         other => other?,
     };
-    live.extend(cluster.list(ACCOUNT, None, None).await?);
+    live.extend(cluster.list(&ACCOUNT.into(), None, None).await?);
     Ok((read, live))
 }
 

@@ -14,6 +14,7 @@ use crate::{
         selection::name_in,
     },
     engine::dry_run::{Action, PlannedChange, mask_unknown},
+    kinds::Registry,
     plan::{Cause, Change},
 };
 
@@ -66,6 +67,7 @@ struct Blocked {
 impl Report {
     /// Objects of `namespace` are named without it.
     pub fn new(
+        kinds: &Registry,
         planned_changes: Vec<PlannedChange>,
         manifests: &Manifests,
         namespace: Option<String>,
@@ -77,7 +79,7 @@ impl Report {
             .for_each(|planned_change| *summary.entry(planned_change.action).or_default() += 1);
         let mut objects: Vec<Entry> =
             planned_changes.into_iter().map(|it| Entry::new(it, manifests, namespace.as_deref())).collect();
-        objects.sort_by_key(|entry| crate::kinds::position(entry.key.kind));
+        objects.sort_by_key(|entry| kinds.position(&entry.key.kind));
         Self { has_changes, summary, skipped: manifests.skipped, objects }
     }
 

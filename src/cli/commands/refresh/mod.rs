@@ -18,6 +18,7 @@ use crate::{
         output::{Format, Page, Tone, count},
         selection::{self, Selection},
     },
+    kinds::Registry,
 };
 
 pub const EXAMPLES: &str = "\
@@ -62,8 +63,8 @@ struct Remark {
     message: String,
 }
 
-pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let cluster = Cluster::connect(&args.selection.cluster).await?;
+pub async fn run(args: Args, kinds: Registry) -> anyhow::Result<ExitCode> {
+    let cluster = Cluster::connect(&args.selection.cluster, kinds).await?;
     let mut selection = Selection::read(&cluster, &args.selection).await?;
     let before = selection.objects.clone();
     let imports = args.pending.imports(&selection)?;

@@ -79,6 +79,7 @@ impl Args {
     pub fn imports(&self, selection: &Selection) -> anyhow::Result<BTreeMap<Key, Settlement>> {
         let mut imports = BTreeMap::new();
         for (pattern, id) in &self.import_pending_creates {
+            let pattern = pattern.resolve(&selection.kinds)?;
             let object = match selection
                 .selected()
                 .filter(|object| pattern.matches(&object.key))
@@ -108,15 +109,15 @@ impl Args {
     ) -> anyhow::Result<BTreeMap<Key, Settlement>> {
         let may_ask = !self.skip_pending_creates && io::stdin().is_terminal() && io::stderr().is_terminal();
         for pending in selection.selected().filter_map(Pending::of).filter(Pending::can_be_settled) {
-            let import = match () {
-                () if imports.contains_key(&pending.key) => continue,
-                () if self.clear_pending_creates => None,
-                () if !may_ask => continue,
-                () => match ask(&pending, selection).await? {
-                    Choice::Import(id) => Some(id),
-                    Choice::Clear => None,
-                    Choice::Skip => continue,
-                },
+            if imports.contains_key(&pending.key) || !(self.clear_pending_creates || may_ask) {
+                continue;
+            }
+            let choice =
+                if self.clear_pending_creates { Choice::Clear } else { ask(&pending, selection).await? };
+            let import = match choice {
+                Choice::Import(id) => Some(id),
+                Choice::Clear => None,
+                Choice::Skip => continue,
             };
             imports.insert(pending.key, Settlement { token: pending.token, import });
         }

@@ -15,6 +15,7 @@ use crate::{
         selection::{self, Selection},
     },
     engine,
+    kinds::Registry,
 };
 
 pub use tree::parents;
@@ -48,8 +49,8 @@ enum Format {
     Mermaid,
 }
 
-pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
-    let cluster = Cluster::connect(&args.selection.cluster).await?;
+pub async fn run(args: Args, kinds: Registry) -> anyhow::Result<ExitCode> {
+    let cluster = Cluster::connect(&args.selection.cluster, kinds).await?;
     let mut selection = Selection::read(&cluster, &args.selection).await?;
     let outcome =
         if args.wait { wait::until_ready(&cluster, &mut selection, args.timeout).await } else { Ok(()) };
@@ -69,11 +70,11 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
 /// The cause of a wait may lie in another namespace, which the person may or may not be allowed to see.
 async fn add_foreign_parents(cluster: &Cluster, selection: &mut Selection) {
     let unready = selection.selected().filter(|object| !object.is_ready());
-    let parents = unready.flat_map(parents).map(|(key, _)| key);
+    let parents = unready.flat_map(|object| parents(&cluster.kinds, object)).map(|(key, _)| key);
     let is_foreign = |key: &Key| selection.namespace.as_ref().is_some_and(|own| *own != key.namespace);
     for key in parents.filter(is_foreign).collect::<BTreeSet<_>>() {
         if let Ok(Some(raw)) = call(cluster.api_of(&key).get_opt(&key.name)).await {
-            selection.objects.insert(key.clone(), engine::object(key.kind, raw));
+            selection.objects.insert(key.clone(), engine::object(&key.kind, raw));
         }
     }
 }

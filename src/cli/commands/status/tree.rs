@@ -7,7 +7,7 @@ use serde::Serialize;
 use crate::{
     api::{self, CommonSpec, ConditionType, Key, Object, State},
     cli::support::selection::Selection,
-    kinds,
+    kinds::Registry,
 };
 
 #[derive(Clone, PartialEq, Serialize)]
@@ -35,15 +35,15 @@ pub struct Node {
 }
 
 /// The objects that this one refers to, each with whether it has to exist first.
-pub fn parents(object: &Object) -> Vec<(Key, bool)> {
+pub fn parents(kinds: &Registry, object: &Object) -> Vec<(Key, bool)> {
     let spec = object.spec.unpack();
-    let references = kinds::by_name(object.key.kind).and_then(|kind| kind.references(&spec).ok());
+    let references = kinds.get(&object.key.kind).and_then(|kind| kind.references(&spec).ok());
     let referred_to =
-        references.into_iter().flatten().map(|mention| (mention.key(&object.key), mention.at_create));
+        references.into_iter().flatten().map(|reference| (reference.key(&object.key), reference.at_create));
     let depends_on = api::parse_spec::<CommonSpec>(&spec).unwrap_or_default().depends_on;
     let depended_on = depends_on.into_iter().filter_map(|other| {
         let namespace = other.namespace.unwrap_or_else(|| object.key.namespace.clone());
-        Some((Key { kind: kinds::by_name(&other.kind)?.info().name, namespace, name: other.name }, true))
+        Some((Key { kind: kinds.get(&other.kind)?.name().clone(), namespace, name: other.name }, true))
     });
     referred_to.chain(depended_on).filter(|(key, _)| *key != object.key).collect()
 }
@@ -61,7 +61,7 @@ impl Standing {
 
 pub fn nodes(selection: &Selection) -> Vec<Node> {
     let links: BTreeMap<&Key, Vec<(Key, bool)>> =
-        selection.objects.iter().map(|(key, object)| (key, parents(object))).collect();
+        selection.objects.iter().map(|(key, object)| (key, parents(&selection.kinds, object))).collect();
     let places = places(&links, &selection.keys);
     let mut nodes: Vec<Node> = selection
         .selected()
@@ -70,11 +70,13 @@ pub fn nodes(selection: &Selection) -> Vec<Node> {
             id: object.status.id.clone(),
             drifted: !object.status.drift.is_empty(),
             refers_to: links.get(&object.key).into_iter().flatten().map(|(key, _)| key.clone()).collect(),
-            root_cause: root_cause(object, &selection.objects),
+            root_cause: root_cause(object, selection),
             parent: places.get(&object.key).and_then(|parent| parent.cloned()),
         })
         .collect();
-    nodes.sort_by_key(|node| (node.standing.key.namespace.clone(), kinds::position(node.standing.key.kind)));
+    nodes.sort_by_key(|node| {
+        (node.standing.key.namespace.clone(), selection.kinds.position(&node.standing.key.kind))
+    });
     nodes
 }
 
@@ -107,10 +109,10 @@ fn places<'a>(
 }
 
 /// Follows waits to an object that waits for no other; to one that has stalled, if there is one.
-pub fn root_cause(start: &Object, objects: &BTreeMap<Key, Object>) -> Option<Standing> {
+pub fn root_cause(start: &Object, selection: &Selection) -> Option<Standing> {
     let (mut seen, mut queue, mut ends) = (BTreeSet::from([&start.key]), VecDeque::from([start]), Vec::new());
     while let Some(object) = queue.pop_front() {
-        let awaited = awaited(object, objects);
+        let awaited = awaited(object, selection);
         if awaited.is_empty() && object.key != start.key {
             ends.push(Standing::of(object));
         }
@@ -119,10 +121,12 @@ pub fn root_cause(start: &Object, objects: &BTreeMap<Key, Object>) -> Option<Sta
     ends.into_iter().min_by_key(|end| end.state != State::Stalled)
 }
 
-fn awaited<'a>(object: &Object, objects: &'a BTreeMap<Key, Object>) -> Vec<&'a Object> {
+fn awaited<'a>(object: &Object, selection: &'a Selection) -> Vec<&'a Object> {
+    let objects = &selection.objects;
     match Standing::of(object).reason.as_str() {
         "WaitingForReference" | "WaitingForDependency" => {
-            let parents = parents(object).into_iter().filter_map(|(key, _)| objects.get(&key));
+            let parents =
+                parents(&selection.kinds, object).into_iter().filter_map(|(key, _)| objects.get(&key));
             parents.filter(|parent| parent.state() != State::Ready).collect()
         }
         "WaitingForDependants" => {

@@ -33,7 +33,7 @@ pub async fn until_ready(
             return Ok(());
         }
         for object in &open {
-            let cause = root_cause(object, &selection.objects).unwrap_or_else(|| Standing::of(object));
+            let cause = root_cause(object, selection).unwrap_or_else(|| Standing::of(object));
             if cause.state == State::Stalled {
                 bail!("{} has stalled. {}", selection.name(&cause.key), why(&cause));
             }

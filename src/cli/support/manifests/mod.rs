@@ -17,7 +17,7 @@ use super::{arguments::object_name, output};
 use crate::{
     api::{GROUP, Key, SecretKey, VERSION, account},
     engine::dry_run::Secrets,
-    kinds,
+    kinds::Registry,
 };
 
 const MAX_FILE_MIB: u64 = 32;
@@ -29,8 +29,8 @@ pub struct Manifest {
     pub body: Value,
 }
 
-#[derive(Default)]
 pub struct Manifests {
+    kinds: Registry,
     pub objects: BTreeMap<Key, Manifest>,
     pub secrets: Secrets,
     /// The Namespaces that would be applied along with the objects.
@@ -47,8 +47,19 @@ pub struct Namespace<'a> {
 }
 
 impl Manifests {
-    pub fn read(paths: &[PathBuf], recursive: bool, namespace: Namespace<'_>) -> anyhow::Result<Self> {
-        let mut manifests = Self::default();
+    pub fn read(
+        kinds: &Registry,
+        paths: &[PathBuf],
+        recursive: bool,
+        namespace: Namespace<'_>,
+    ) -> anyhow::Result<Self> {
+        let mut manifests = Self {
+            kinds: kinds.clone(),
+            objects: BTreeMap::new(),
+            secrets: Secrets::new(),
+            namespaces: Vec::new(),
+            skipped: 0,
+        };
         for path in paths {
             for file in files(path, recursive)? {
                 let name =
@@ -84,9 +95,9 @@ impl Manifests {
         if api_version != format!("{GROUP}/{VERSION}") {
             bail!("{origin}: apiVersion: there is only {GROUP}/{VERSION}");
         }
-        let known =
-            kinds::ALL.iter().map(|kind| kind.info().name).chain([account::KIND]).find(|&name| name == kind);
-        let kind = known.ok_or_else(|| anyhow!("{origin}: kind: {GROUP} has no kind {kind:?}"))?;
+        if kind != account::KIND && self.kinds.get(&kind).is_none() {
+            bail!("{origin}: kind: {GROUP} has no kind {kind:?}");
+        }
         let checked =
             |field: &str, name: String| object_name(&name).map_err(|why| anyhow!("{origin}: {field}: {why}"));
         let name = checked("metadata.name", required("metadata.name")?)?;
@@ -98,7 +109,7 @@ impl Manifests {
             Some(written) => checked("metadata.namespace", written)?,
             None => namespace.name.to_owned(),
         };
-        let key = Key { kind, namespace, name };
+        let key = Key { kind: kind.as_str().into(), namespace, name };
         if let Some(earlier) = self.objects.get(&key) {
             output::note(&format!(
                 "warning: {origin} overrides {}: both are {kind}/{}",

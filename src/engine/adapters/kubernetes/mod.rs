@@ -25,10 +25,11 @@ use serde_json::{Value, json};
 
 use crate::{
     api::{
-        GROUP, Key, Object, Packed, REFRESH_ANNOTATION, RefreshRequest, SecretKey, Status, VERSION, account,
+        GROUP, Key, KindName, Object, Packed, REFRESH_ANNOTATION, RefreshRequest, SecretKey, Status, VERSION,
+        account,
     },
     engine::ports::{Cluster, ClusterError},
-    kinds,
+    kinds::Registry,
     plan::{ConfigMap, Event, Failure, FailureClass, shorten},
 };
 
@@ -43,19 +44,22 @@ pub struct Kubernetes {
     instance: String,
     /// `None` stands for all namespaces.
     namespaces: Vec<Option<String>>,
-    kinds: Vec<Names>,
+    /// The kinds to watch, in order, each with its plural.
+    kinds: Vec<(KindName, String)>,
 }
 
 impl Kubernetes {
-    pub fn new(client: Client, instance: String, namespaces: &[String]) -> Self {
+    pub fn new(client: Client, kinds: &Registry, instance: String, namespaces: &[String]) -> Self {
         let named: BTreeSet<Option<String>> = namespaces.iter().cloned().map(Some).collect();
         let namespaces = if named.is_empty() { vec![None] } else { named.into_iter().collect() };
-        Self { client, instance, namespaces, kinds: Names::namespaced().chain([Names::ACCOUNT]).collect() }
+        let kinds = kinds.iter().map(|kind| (kind.name().clone(), kind.plural().to_owned()));
+        let kinds = kinds.chain([(account::KIND.into(), account::PLURAL.to_owned())]).collect();
+        Self { client, instance, namespaces, kinds }
     }
 
     /// Watches only some kinds.
     pub fn only(mut self, is_wanted: impl Fn(&str) -> bool) -> Self {
-        self.kinds.retain(|names| is_wanted(names.kind));
+        self.kinds.retain(|(kind, _)| is_wanted(kind));
         self
     }
 
@@ -63,13 +67,12 @@ impl Kubernetes {
     ///
     /// A namespace in which nothing may be listed is passed over, unless all are like that: deleting a
     /// namespace deletes the rights in it.
-    pub async fn missing_kinds(&self) -> Result<BTreeSet<&'static str>, kube::Error> {
+    pub async fn missing_kinds(&self) -> Result<BTreeSet<KindName>, kube::Error> {
         let (mut missing, mut open, mut closed) = (BTreeSet::new(), BTreeSet::new(), BTreeMap::new());
-        for (kind, namespace) in self.watched() {
-            let listed =
-                self.api(kind, namespace.as_deref()).list_metadata(&ListParams::default().limit(1)).await;
+        for (kind, namespace, api) in self.watched() {
+            let listed = api.list_metadata(&ListParams::default().limit(1)).await;
             match (listed, namespace) {
-                (Err(kube::Error::Api(status)), _) if status.code == 404 => drop(missing.insert(kind.kind)),
+                (Err(kube::Error::Api(status)), _) if status.code == 404 => drop(missing.insert(kind)),
                 (Err(kube::Error::Api(status)), Some(namespace)) if status.is_forbidden() => {
                     closed.entry(namespace).or_insert(status);
                 }
@@ -86,36 +89,44 @@ impl Kubernetes {
     }
 
     /// Each kind with each namespace that it is watched in.
-    fn watched(&self) -> impl Iterator<Item = (Names, Option<String>)> {
-        self.kinds.iter().flat_map(|&names| {
-            let namespaces = if names.kind == account::KIND { &[None] } else { &self.namespaces[..] };
-            namespaces.iter().map(move |namespace| (names, namespace.clone()))
+    fn watched(&self) -> impl Iterator<Item = (KindName, Option<String>, Api<DynamicObject>)> {
+        self.kinds.iter().flat_map(move |(kind, plural)| {
+            let namespaces = if *kind == account::KIND { &[None] } else { &self.namespaces[..] };
+            namespaces.iter().map(move |namespace| {
+                (
+                    kind.clone(),
+                    namespace.clone(),
+                    api_of_kind(&self.client, kind, plural, namespace.as_deref()),
+                )
+            })
         })
     }
 
-    fn api(&self, kind: Names, namespace: Option<&str>) -> Api<DynamicObject> {
-        api_of_kind(&self.client, kind.kind, kind.plural, namespace)
+    fn plural(&self, kind: &KindName) -> Result<&str, ClusterError> {
+        let found = self.kinds.iter().find(|(name, _)| name == kind).map(|(_, plural)| plural.as_str());
+        found.ok_or_else(|| ClusterError::Unavailable(format!("there is no kind {kind}")))
     }
 
     fn api_of(&self, key: &Key) -> Result<Api<DynamicObject>, ClusterError> {
-        Ok(self.api(Names::of(key)?, Some(key.namespace.as_str()).filter(|namespace| !namespace.is_empty())))
+        let namespace = Some(key.namespace.as_str()).filter(|namespace| !namespace.is_empty());
+        Ok(api_of_kind(&self.client, &key.kind, self.plural(&key.kind)?, namespace))
     }
 }
 
 #[async_trait]
 impl Cluster for Kubernetes {
     async fn get(&self, key: &Key) -> Result<Option<Object>, ClusterError> {
-        Ok(call(self.api_of(key)?.get_opt(&key.name)).await?.map(|raw| object(key.kind, raw)))
+        Ok(call(self.api_of(key)?.get_opt(&key.name)).await?.map(|raw| object(&key.kind, raw)))
     }
 
     async fn write_status(&self, current: &Object, status: &Status) -> Result<Object, ClusterError> {
         let key = &current.key;
-        let mut body = DynamicObject::new(&key.name, &api_resource(Names::of(key)?))
+        let mut body = DynamicObject::new(&key.name, &api_resource(&key.kind, self.plural(&key.kind)?))
             .data(json!({"status": without_nulls(json!(status))}));
         body.metadata.uid = Some(current.uid.clone());
         body.metadata.resource_version = Some(current.resource_version.clone());
         let written = call(self.api_of(key)?.replace_status(&key.name, &post_params(), &body)).await?;
-        let written = object(key.kind, written);
+        let written = object(&key.kind, written);
         // An older CRD drops the fields that it does not know, and a token lost so would be lost for good.
         if written.status != *status {
             let advice = "the API server did not keep the whole status; apply the CRDs of this version";
@@ -135,11 +146,12 @@ impl Cluster for Kubernetes {
             "finalizers": finalizers,
         }}));
         let params = PatchParams { field_manager: Some(MANAGER.to_owned()), ..PatchParams::default() };
-        Ok(object(key.kind, call(self.api_of(key)?.patch(&key.name, &params, &patch)).await?))
+        Ok(object(&key.kind, call(self.api_of(key)?.patch(&key.name, &params, &patch)).await?))
     }
 
     async fn kind_is_leaving(&self, key: &Key) -> Result<bool, Failure> {
-        let plural = Names::of(key).map_or("", |names| names.plural);
+        let plural =
+            self.plural(&key.kind).map_err(|error| Failure::new(FailureClass::Busy, error.to_string()))?;
         let definitions: Api<CustomResourceDefinition> = Api::all(self.client.clone());
         let lead = "nothing is deleted until it is known that the kind's CRD is not being removed";
         let definition = needed(lead, definitions.get_metadata_opt(&format!("{plural}.{GROUP}"))).await?;
@@ -183,7 +195,7 @@ impl Cluster for Kubernetes {
             event_time: Some(MicroTime(jiff::Timestamp::now())),
             regarding: Some(ObjectReference {
                 api_version: Some(format!("{GROUP}/{VERSION}")),
-                kind: Some(key.kind.to_owned()),
+                kind: Some(key.kind.to_string()),
                 namespace: Some(key.namespace.clone()),
                 name: Some(key.name.clone()),
                 uid: uid.map(str::to_owned),
@@ -232,49 +244,25 @@ fn post_params() -> PostParams {
     PostParams { field_manager: Some(MANAGER.to_owned()), ..PostParams::default() }
 }
 
-#[derive(Clone, Copy)]
-struct Names {
-    kind: &'static str,
-    plural: &'static str,
-}
-
-impl Names {
-    const ACCOUNT: Self = Self { kind: account::KIND, plural: account::PLURAL };
-
-    fn namespaced() -> impl Iterator<Item = Self> {
-        kinds::ALL.iter().map(|kind| Self { kind: kind.info().name, plural: kind.info().plural })
-    }
-
-    fn of(key: &Key) -> Result<Self, ClusterError> {
-        let found = Self::namespaced().chain([Self::ACCOUNT]).find(|names| names.kind == key.kind);
-        found.ok_or_else(|| ClusterError::Unavailable(format!("there is no kind {}", key.kind)))
-    }
-}
-
-pub fn api_of_kind(
-    client: &Client,
-    kind: &'static str,
-    plural: &'static str,
-    namespace: Option<&str>,
-) -> Api<DynamicObject> {
-    let resource = api_resource(Names { kind, plural });
+pub fn api_of_kind(client: &Client, kind: &str, plural: &str, namespace: Option<&str>) -> Api<DynamicObject> {
+    let resource = api_resource(kind, plural);
     match namespace {
         Some(namespace) => Api::namespaced_with(client.clone(), namespace, &resource),
         None => Api::all_with(client.clone(), &resource),
     }
 }
 
-fn api_resource(kind: Names) -> ApiResource {
+fn api_resource(kind: &str, plural: &str) -> ApiResource {
     ApiResource {
         group: GROUP.to_owned(),
         version: VERSION.to_owned(),
         api_version: format!("{GROUP}/{VERSION}"),
-        kind: kind.kind.to_owned(),
-        plural: kind.plural.to_owned(),
+        kind: kind.to_owned(),
+        plural: plural.to_owned(),
     }
 }
 
-pub fn object(kind: &'static str, raw: DynamicObject) -> Object {
+pub fn object(kind: &KindName, raw: DynamicObject) -> Object {
     let DynamicObject { metadata, mut data, .. } = raw;
     let mut part = |name| data.get_mut(name).map_or_else(|| json!({}), Value::take);
     let (spec, status) = (part("spec"), serde_path_to_error::deserialize::<_, Status>(part("status")));
@@ -283,7 +271,7 @@ pub fn object(kind: &'static str, raw: DynamicObject) -> Object {
     Object {
         refresh_request: request.map(|annotation| RefreshRequest::parse(annotation, &uid)),
         key: Key {
-            kind,
+            kind: kind.clone(),
             namespace: metadata.namespace.unwrap_or_default(),
             name: metadata.name.unwrap_or_default(),
         },

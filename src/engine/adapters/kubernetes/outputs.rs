@@ -21,7 +21,7 @@ pub async fn read(api: &Api<KubeConfigMap>, object: &Object, name: &str) -> Resu
     let Some(present) = call(name, api.get_opt(name)).await? else { return Ok(ConfigMap::Absent) };
     let is_us = |owner: &OwnerReference| {
         owner.api_version.split('/').next() == Some(GROUP)
-            && owner.kind == object.key.kind
+            && owner.kind == *object.key.kind
             && owner.name == object.key.name
     };
     let Some(owner) = present.metadata.owner_references.into_iter().flatten().find(is_us) else {
@@ -48,7 +48,7 @@ pub async fn write(
     }
     let owner = OwnerReference {
         api_version: format!("{GROUP}/{VERSION}"),
-        kind: object.key.kind.to_owned(),
+        kind: object.key.kind.to_string(),
         name: object.key.name.clone(),
         uid: object.uid.clone(),
         controller: Some(true),

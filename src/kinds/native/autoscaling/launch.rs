@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     aws::Aws,
-    kinds::native::kind::Update,
+    kinds::resource::Update,
     plan::{Cause, Failure},
 };
 

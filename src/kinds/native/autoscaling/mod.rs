@@ -14,13 +14,16 @@ use self::{
     mixed::MIXED,
     spec::{AutoScalingGroupSpec, PROPAGATED_TAGS, TARGET_GROUPS, TEMPLATE, VERSION},
 };
-use super::kind::{Create, Kind, LeftOut, Permissions, Query, RefSlot, Resource, TagEdit, Update};
+use super::kind::{Kind, KindInfo, LeftOut, Query, RefSlot, TagEdit};
 use crate::{
-    api::IfMissing,
     aws::Aws,
-    kinds::events::Events,
+    kinds::{
+        driver::Permissions,
+        events::Events,
+        resource::{Create, Resource, Update},
+    },
     plan::{
-        Failure, Fields, Identity, KindInfo,
+        Capabilities, Failure, Fields,
         diff::fields::{TAGS, top_level},
     },
 };
@@ -41,14 +44,10 @@ impl Kind for AutoScalingGroup {
         name: "AutoScalingGroup",
         plural: "autoscalinggroups",
         description: "A fleet of instances that AWS keeps at a size. It is Ready while its desired capacity is in service.",
-        identity: Identity::Name,
-        global: false,
-        takes_token: false,
-        holds_data: false,
-        if_missing: IfMissing::Recreate,
-        dismantles: &["minSize", "maxSize", "desiredCapacity"],
-        ..KindInfo::USUAL
     };
+
+    const CAPABILITIES: Capabilities =
+        Capabilities { dismantles: &["minSize", "maxSize", "desiredCapacity"], ..Capabilities::NAME_AS_ID };
 
     const EVENTS: Events = Events::of("autoscaling", &["*"], &["autoScalingGroupName"]);
 

@@ -9,7 +9,7 @@ use super::{
 use crate::{
     api::{Arn, Ref, Tags},
     aws::{Aws, required},
-    kinds::native::kind::{Query, Resource},
+    kinds::{native::kind::Query, resource::Resource},
     plan::{Failure, FailureClass, Life, ResourceMeta},
 };
 

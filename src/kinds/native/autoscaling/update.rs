@@ -5,7 +5,7 @@ use serde::Deserialize;
 use super::{read, spec::AutoScalingGroupSpec};
 use crate::{
     aws::Aws,
-    kinds::native::{kind::Update, members},
+    kinds::{native::members, resource::Update},
     plan::{Change, Failure, FailureClass},
 };
 

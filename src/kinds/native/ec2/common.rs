@@ -7,7 +7,10 @@ use aws_sdk_ec2::types::{AttributeBooleanValue, Filter, ResourceType, Tag, TagSp
 use crate::{
     api::{Ref, Tags},
     aws::{Aws, required},
-    kinds::native::kind::{Query, RefSlot, TagEdit, Update},
+    kinds::{
+        native::kind::{Query, RefSlot, TagEdit},
+        resource::Update,
+    },
     plan::{
         Change, Failure, Fields, ResourceMeta,
         diff::fields::{Added, top_level},

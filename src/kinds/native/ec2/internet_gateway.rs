@@ -9,13 +9,15 @@ use super::{
     describe::{self, with},
 };
 use crate::{
-    api::{IfMissing, Ref},
+    api::Ref,
     aws::{Aws, OrMissing, required},
     kinds::{
+        driver::Permissions,
         events::Events,
-        native::kind::{Create, Kind, Permissions, Query, RefSlot, Resource, TagEdit, Update},
+        native::kind::{Kind, KindInfo, Query, RefSlot, TagEdit},
+        resource::{Create, Resource, Update},
     },
-    plan::{Change, Failure, FailureClass, Fields, Identity, KindInfo},
+    plan::{Capabilities, Change, Failure, FailureClass, Fields},
 };
 
 const VPC: &str = "vpc";
@@ -36,14 +38,9 @@ impl Kind for InternetGateway {
         name: "InternetGateway",
         plural: "internetgateways",
         description: "A VPC's way to the internet.",
-        identity: Identity::Id,
-        global: false,
-        takes_token: false,
-        holds_data: false,
-        if_missing: IfMissing::Recreate,
-        dismantles: &[VPC],
-        ..KindInfo::USUAL
     };
+
+    const CAPABILITIES: Capabilities = Capabilities { dismantles: &[VPC], ..Capabilities::GENERATED_ID };
 
     const EVENTS: Events = Events::of("ec2", &["*InternetGateway"], &["internetGatewayId"]);
 

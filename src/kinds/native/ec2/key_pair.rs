@@ -9,13 +9,14 @@ use serde::{Deserialize, Serialize};
 
 use super::common;
 use crate::{
-    api::IfMissing,
     aws::Aws,
     kinds::{
+        driver::Permissions,
         events::Events,
-        native::kind::{Create, Kind, Permissions, Query, Resource, TagEdit, Update},
+        native::kind::{Kind, KindInfo, Query, TagEdit},
+        resource::{Create, Resource, Update},
     },
-    plan::{Failure, FailureClass, Fields, Identity, KindInfo},
+    plan::{Capabilities, Failure, FailureClass, Fields},
 };
 
 pub struct KeyPair;
@@ -46,13 +47,9 @@ impl Kind for KeyPair {
         plural: "keypairs",
         description: "A public key for logging in to instances. Stayput never sees the private key.",
         // Instances and templates know a key by its name alone.
-        identity: Identity::Name,
-        global: false,
-        takes_token: false,
-        holds_data: false,
-        if_missing: IfMissing::Recreate,
-        ..KindInfo::USUAL
     };
+
+    const CAPABILITIES: Capabilities = Capabilities::NAME_AS_ID;
 
     const EVENTS: Events = Events::of("ec2", &["*KeyPair"], &["keyName", "keyPairId"]);
 

@@ -6,13 +6,15 @@ use serde::{Deserialize, Serialize};
 
 use super::{common, describe};
 use crate::{
-    api::{IfMissing, Ref},
+    api::Ref,
     aws::{Aws, required},
     kinds::{
+        driver::Permissions,
         events::Events,
-        native::kind::{Create, Kind, LeftOut, Permissions, Query, RefSlot, Resource, TagEdit, Update},
+        native::kind::{Kind, KindInfo, LeftOut, Query, RefSlot, TagEdit},
+        resource::{Create, Resource, Update},
     },
-    plan::{Failure, FailureClass, Fields, Identity, KindInfo, Life},
+    plan::{Capabilities, Failure, FailureClass, Fields, Life, TokenLife},
 };
 
 const ELASTIC_IP: &str = "elasticIp";
@@ -52,13 +54,10 @@ impl Kind for NatGateway {
         name: "NatGateway",
         plural: "natgateways",
         description: "A way out of private subnets that lets nothing in.",
-        identity: Identity::Id,
-        global: false,
-        takes_token: true,
-        holds_data: false,
-        if_missing: IfMissing::Recreate,
-        ..KindInfo::USUAL
     };
+
+    const CAPABILITIES: Capabilities =
+        Capabilities { token: TokenLife::Unlimited, ..Capabilities::GENERATED_ID };
 
     const EVENTS: Events = Events::of("ec2", &["*NatGateway*"], &["natGatewayId"]);
 

@@ -3,9 +3,9 @@
 use aws_sdk_iam::types::Tag;
 
 use crate::{
-    api::{IfMissing, Tags},
+    api::Tags,
     kinds::native::kind::Query,
-    plan::{Failure, FailureClass, Identity, KindInfo, ResourceMeta},
+    plan::{Capabilities, Failure, FailureClass, ResourceMeta},
 };
 
 pub const MISSING: &str = "NoSuchEntity";
@@ -16,19 +16,7 @@ pub const PAGE_SIZE: i32 = 1000;
 pub const NAME_PATTERN: &str = "^[A-Za-z0-9_+=.@-]+$";
 pub const PATH_PATTERN: &str = "^/([!-~]+/)?$";
 
-pub const fn info(name: &'static str, plural: &'static str, description: &'static str) -> KindInfo {
-    KindInfo {
-        name,
-        plural,
-        description,
-        identity: Identity::Name,
-        global: true,
-        takes_token: false,
-        holds_data: false,
-        if_missing: IfMissing::Recreate,
-        ..KindInfo::USUAL
-    }
-}
+pub const CAPABILITIES: Capabilities = Capabilities { global: true, ..Capabilities::NAME_AS_ID };
 
 pub fn names_in(query: Query<'_>) -> Result<&[String], Failure> {
     match query {

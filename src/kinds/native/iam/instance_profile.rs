@@ -16,13 +16,15 @@ use crate::{
     api::Ref,
     aws::{Aws, OrMissing, required},
     kinds::{
+        driver::Permissions,
         events::Events,
         native::{
             in_use::require_unused,
-            kind::{Create, Kind, Listing, Permissions, Query, RefSlot, Resource, TagEdit, Update},
+            kind::{Kind, KindInfo, Listing, Query, RefSlot, TagEdit},
         },
+        resource::{Create, Resource, Update},
     },
-    plan::{Change, Failure, Fields, KindInfo},
+    plan::{Capabilities, Change, Failure, Fields},
 };
 
 const LIST_USERS: &str = "ec2:DescribeIamInstanceProfileAssociations";
@@ -46,13 +48,12 @@ impl Kind for InstanceProfile {
     type Spec = InstanceProfileSpec;
 
     const INFO: KindInfo = KindInfo {
-        dismantles: &[ROLE],
-        ..common::info(
-            "InstanceProfile",
-            "instanceprofiles",
-            "An IAM instance profile, which hands a role to EC2 instances.",
-        )
+        name: "InstanceProfile",
+        plural: "instanceprofiles",
+        description: "An IAM instance profile, which hands a role to EC2 instances.",
     };
+
+    const CAPABILITIES: Capabilities = Capabilities { dismantles: &[ROLE], ..common::CAPABILITIES };
 
     const LISTING: Listing = Listing::ByName;
 

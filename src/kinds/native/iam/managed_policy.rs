@@ -8,13 +8,15 @@ use super::common::{self, CONFLICT, MISSING, NAME_PATTERN, PAGE_SIZE};
 use crate::{
     aws::{Aws, OrMissing, Policy, required},
     kinds::{
+        driver::Permissions,
         events::Events,
         native::{
             in_use::require_unused,
-            kind::{Create, Kind, Listing, Permissions, Query, Resource, TagEdit, Update},
+            kind::{Kind, KindInfo, Listing, Query, TagEdit},
         },
+        resource::{Create, Resource, Update},
     },
-    plan::{Failure, FailureClass, Fields, KindInfo},
+    plan::{Capabilities, Failure, FailureClass, Fields},
 };
 
 const MAX_SIZE: usize = 6144;
@@ -41,8 +43,13 @@ pub struct IamPolicySpec {
 impl Kind for IamPolicy {
     type Spec = IamPolicySpec;
 
-    const INFO: KindInfo =
-        common::info("IamPolicy", "iampolicies", "A customer managed IAM policy, for roles to attach.");
+    const INFO: KindInfo = KindInfo {
+        name: "IamPolicy",
+        plural: "iampolicies",
+        description: "A customer managed IAM policy, for roles to attach.",
+    };
+
+    const CAPABILITIES: Capabilities = common::CAPABILITIES;
 
     const LISTING: Listing = Listing::ByName;
 

@@ -12,14 +12,15 @@ use super::{
     tags, update,
 };
 use crate::{
-    api::IfMissing,
     aws::{Aws, Policy},
     kinds::{
+        driver::Permissions,
         events::Events,
-        native::kind::{Create, Kind, Listing, Permissions, Query, RefSlot, Resource, TagEdit, Update},
+        native::kind::{Kind, KindInfo, Listing, Query, RefSlot, TagEdit},
+        resource::{Create, Resource, Update},
     },
     plan::{
-        Failure, FailureClass, Fields, Identity, KindInfo,
+        Capabilities, Failure, FailureClass, Fields,
         diff::fields::{TAGS, top_level},
     },
 };
@@ -51,14 +52,13 @@ impl Kind for Bucket {
         name: "Bucket",
         plural: "buckets",
         description: "A general purpose S3 bucket. Stayput never empties one without forceDestroy.",
-        identity: Identity::Name,
-        global: false,
-        takes_token: false,
+    };
+
+    const CAPABILITIES: Capabilities = Capabilities {
         holds_data: true,
-        if_missing: IfMissing::Recreate,
         shares_names: true,
         reserved_prefixes: &["xn--", "sthree-", "amzn-s3-demo-"],
-        ..KindInfo::USUAL
+        ..Capabilities::NAME_AS_ID
     };
 
     const LISTING: Listing = Listing::ByName;

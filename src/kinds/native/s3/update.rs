@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     aws::{Aws, Policy},
-    kinds::native::kind::Update,
+    kinds::resource::Update,
     plan::{Cause, Change, Failure, diff::fields::top_level},
 };
 

@@ -12,10 +12,12 @@ use crate::{
     api::{IfMissing, Ref},
     aws::{Aws, required},
     kinds::{
+        driver::Permissions,
         events::Events,
-        native::kind::{Create, Kind, Permissions, Query, RefSlot, Resource, TagEdit, Update},
+        native::kind::{Kind, KindInfo, Query, RefSlot, TagEdit},
+        resource::{Create, Resource, Update},
     },
-    plan::{Failure, Fields, Identity, KindInfo},
+    plan::{Capabilities, Failure, Fields},
 };
 
 const INSTANCE: &str = "instance";
@@ -45,14 +47,10 @@ impl Kind for ElasticIp {
         name: "ElasticIp",
         plural: "elasticips",
         description: "A public IPv4 address that stays the same.",
-        identity: Identity::Id,
-        global: false,
-        takes_token: false,
-        holds_data: false,
-        if_missing: IfMissing::Stall,
-        dismantles: &[INSTANCE],
-        ..KindInfo::USUAL
     };
+
+    const CAPABILITIES: Capabilities =
+        Capabilities { if_missing: IfMissing::Stall, dismantles: &[INSTANCE], ..Capabilities::GENERATED_ID };
 
     const EVENTS: Events = Events::of("ec2", &["AssociateAddress", "ReleaseAddress"], &["allocationId"])
         .and_nameless(&["DisassociateAddress"]);

@@ -6,14 +6,17 @@ use super::spec::InstanceSpec;
 use crate::{
     api::ownership,
     aws::Aws,
-    kinds::native::{
-        ec2::{
-            common, describe,
-            launch::{BlockDeviceMapping, DEVICES, Ebs, Launch},
-            modify_volume,
+    kinds::{
+        native::{
+            ec2::{
+                common, describe,
+                launch::{BlockDeviceMapping, DEVICES, Ebs, Launch},
+                modify_volume,
+            },
+            kind::Query,
+            members,
         },
-        kind::{Query, Update},
-        members,
+        resource::Update,
     },
     plan::{Change, Failure, FailureClass, Fields, Life, ResourceMeta},
 };

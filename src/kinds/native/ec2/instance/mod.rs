@@ -15,13 +15,15 @@ use super::{
     launch::{self, DEVICES, Ebs, MetadataOptions, PROFILE, USER_DATA, with_ebs, with_metadata_options},
 };
 use crate::{
-    api::{IfMissing, ValueFrom},
+    api::ValueFrom,
     aws::{Aws, required},
     kinds::{
+        driver::Permissions,
         events::Events,
-        native::kind::{Create, Kind, LeftOut, Permissions, Query, RefSlot, Resource, TagEdit, Update},
+        native::kind::{Kind, KindInfo, LeftOut, Query, RefSlot, TagEdit},
+        resource::{Create, Resource, Update},
     },
-    plan::{Failure, Fields, Identity, KindInfo, diff::fields::top_level},
+    plan::{Capabilities, Failure, Fields, TokenLife, diff::fields::top_level},
 };
 
 /// The path of `Running` or `Stopped`, and the output that has AWS's own word for it.
@@ -36,13 +38,10 @@ impl Kind for Instance {
         name: "Instance",
         plural: "instances",
         description: "A virtual server. New instances require IMDSv2 unless told otherwise.",
-        identity: Identity::Id,
-        global: false,
-        takes_token: true,
-        holds_data: false,
-        if_missing: IfMissing::Recreate,
-        ..KindInfo::USUAL
     };
+
+    const CAPABILITIES: Capabilities =
+        Capabilities { token: TokenLife::Unlimited, ..Capabilities::GENERATED_ID };
 
     const EVENTS: Events = Events::of("ec2", &["*Instance*"], &["instanceId"]);
 

@@ -11,13 +11,16 @@ use super::{
 use crate::{
     api::Ref,
     aws::Aws,
-    kinds::native::{
-        ec2::{
-            common, describe,
-            image::{self, Image},
-            launch::{self, Launch, MetadataOptions, read_metadata_options},
+    kinds::{
+        native::{
+            ec2::{
+                common, describe,
+                image::{self, Image},
+                launch::{self, Launch, MetadataOptions, read_metadata_options},
+            },
+            kind::Query,
         },
-        kind::{Query, Resource},
+        resource::Resource,
     },
     plan::{Failure, Life},
 };

@@ -18,7 +18,7 @@ use super::{
 };
 use crate::{
     aws::{Aws, OrMissing},
-    kinds::native::{ec2::launch::USER_DATA, kind::Update},
+    kinds::{native::ec2::launch::USER_DATA, resource::Update},
     plan::{Change, Failure, FailureClass, Fields},
 };
 

@@ -8,13 +8,13 @@ use super::{
 };
 use crate::{
     aws::Aws,
-    kinds::native::{
-        ec2::{
+    kinds::{
+        native::ec2::{
             common,
             describe::{self, with},
             launch::{METADATA, MetadataOptions, PROFILE, with_metadata_options},
         },
-        kind::Update,
+        resource::Update,
     },
     plan::{Change, Failure, FailureClass},
 };

@@ -16,18 +16,20 @@ use super::{
     launch::MetadataOptions,
 };
 use crate::{
-    api::{IfMissing, ValueFrom, ownership},
+    api::{ValueFrom, ownership},
     aws::{Aws, OrMissing, required},
     kinds::{
+        driver::Permissions,
         events::Events,
         native::{
             autoscaling::users_of_template,
             in_use::require_unused,
-            kind::{Create, Kind, LeftOut, Permissions, Query, RefSlot, Resource, TagEdit, Update},
+            kind::{Kind, KindInfo, LeftOut, Query, RefSlot, TagEdit},
         },
+        resource::{Create, Resource, Update},
     },
     plan::{
-        Failure, Fields, Identity, KindInfo,
+        Capabilities, Failure, Fields, TokenLife,
         diff::fields::{TAGS, top_level},
     },
 };
@@ -44,13 +46,10 @@ impl Kind for LaunchTemplate {
         name: "LaunchTemplate",
         plural: "launchtemplates",
         description: "Settings from which instances are launched. Each change makes a new default version, and the newest 1000 are kept, with any that a group is pinned to.",
-        identity: Identity::IdAndName,
-        global: false,
-        takes_token: true,
-        holds_data: false,
-        if_missing: IfMissing::Recreate,
-        ..KindInfo::USUAL
     };
+
+    const CAPABILITIES: Capabilities =
+        Capabilities { named: true, token: TokenLife::Unlimited, ..Capabilities::GENERATED_ID };
 
     const FOLLOWED_OUTPUTS: &'static [&'static str] = &[versions::DEFAULT];
 

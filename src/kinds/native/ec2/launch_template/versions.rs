@@ -10,10 +10,12 @@ use super::{
 };
 use crate::{
     aws::{Aws, OrMissing, required},
-    kinds::native::{
-        autoscaling::users_of_template,
-        ec2::{image, launch::DEVICES},
-        kind::Update,
+    kinds::{
+        native::{
+            autoscaling::users_of_template,
+            ec2::{image, launch::DEVICES},
+        },
+        resource::Update,
     },
     plan::{Cause, Failure, FailureClass, ResourceMeta},
 };

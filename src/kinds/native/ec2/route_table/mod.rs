@@ -13,13 +13,15 @@ use serde::{Deserialize, Serialize};
 use self::route::Route;
 use super::{blockers, common, describe};
 use crate::{
-    api::{IfMissing, Ref},
+    api::Ref,
     aws::{Aws, required},
     kinds::{
+        driver::Permissions,
         events::Events,
-        native::kind::{Create, Kind, Permissions, Query, RefSlot, Resource, TagEdit, Update},
+        native::kind::{Kind, KindInfo, Query, RefSlot, TagEdit},
+        resource::{Create, Resource, Update},
     },
-    plan::{Failure, Fields, Identity, KindInfo},
+    plan::{Capabilities, Failure, Fields, TokenLife},
 };
 
 const ROUTES: &str = "routes";
@@ -53,14 +55,10 @@ impl Kind for RouteTable {
         name: "RouteTable",
         plural: "routetables",
         description: "Where the traffic of a VPC's subnets goes.",
-        identity: Identity::Id,
-        global: false,
-        takes_token: true,
-        holds_data: false,
-        if_missing: IfMissing::Recreate,
-        dismantles: &[SUBNETS],
-        ..KindInfo::USUAL
     };
+
+    const CAPABILITIES: Capabilities =
+        Capabilities { token: TokenLife::Unlimited, dismantles: &[SUBNETS], ..Capabilities::GENERATED_ID };
 
     const EVENTS: Events = Events::of("ec2", &["*Route", "*RouteTable"], &["routeTableId"])
         .and_nameless(&["DisassociateRouteTable", "ReplaceRouteTableAssociation"]);

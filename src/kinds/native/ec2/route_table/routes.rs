@@ -4,9 +4,9 @@ use super::{ROUTES, RouteTableSpec, route::Route};
 use crate::{
     api::Ref,
     aws::{Aws, OrMissing},
-    kinds::native::{
-        ec2::{common, quota},
-        kind::Update,
+    kinds::{
+        native::ec2::{common, quota},
+        resource::Update,
     },
     plan::{Cause, Failure, FailureClass},
 };

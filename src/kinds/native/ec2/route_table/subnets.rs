@@ -6,12 +6,12 @@ use super::{RouteTableSpec, SUBNETS};
 use crate::{
     api::ownership,
     aws::{Aws, OrMissing},
-    kinds::native::{
-        ec2::{
+    kinds::{
+        native::ec2::{
             common,
             describe::{self, with},
         },
-        kind::Update,
+        resource::Update,
     },
     plan::{Cause, Change, Failure, FailureClass},
 };

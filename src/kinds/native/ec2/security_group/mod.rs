@@ -15,13 +15,15 @@ use self::{
 };
 use super::{blockers, common, describe};
 use crate::{
-    api::{IfMissing, Ref},
+    api::Ref,
     aws::{Aws, required},
     kinds::{
+        driver::Permissions,
         events::Events,
-        native::kind::{Create, Kind, LeftOut, Permissions, Query, RefSlot, Resource, TagEdit, Update},
+        native::kind::{Kind, KindInfo, LeftOut, Query, RefSlot, TagEdit},
+        resource::{Create, Resource, Update},
     },
-    plan::{Failure, Fields, Identity, KindInfo, diff::fields::top_level},
+    plan::{Capabilities, Failure, Fields, diff::fields::top_level},
 };
 
 const DEFAULT_DESCRIPTION: &str = "Managed by Stayput";
@@ -57,14 +59,10 @@ impl Kind for SecurityGroup {
         name: "SecurityGroup",
         plural: "securitygroups",
         description: "A firewall for the network interfaces in a VPC.",
-        identity: Identity::IdAndName,
-        global: false,
-        takes_token: false,
-        holds_data: false,
-        if_missing: IfMissing::Recreate,
-        reserved_prefixes: &["sg-"],
-        ..KindInfo::USUAL
     };
+
+    const CAPABILITIES: Capabilities =
+        Capabilities { named: true, reserved_prefixes: &["sg-"], ..Capabilities::GENERATED_ID };
 
     const EVENTS: Events = Events::of("ec2", &["*SecurityGroup*"], &["groupId"]);
 

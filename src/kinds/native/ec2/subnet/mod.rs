@@ -12,13 +12,15 @@ use serde::Deserialize;
 use self::spec::{HostnameType, SubnetSpec};
 use super::{blockers, common, describe, vpc::ranges};
 use crate::{
-    api::{IfMissing, Ref},
+    api::Ref,
     aws::{Aws, required},
     kinds::{
+        driver::Permissions,
         events::Events,
-        native::kind::{Create, Kind, LeftOut, Permissions, Query, RefSlot, Resource, TagEdit, Update},
+        native::kind::{Kind, KindInfo, LeftOut, Query, RefSlot, TagEdit},
+        resource::{Create, Resource, Update},
     },
-    plan::{Change, Failure, Fields, Identity, KindInfo, Life},
+    plan::{Capabilities, Change, Failure, Fields, Life},
 };
 
 const IPV6_RANGE: &str = "ipv6CidrBlock";
@@ -75,13 +77,9 @@ impl Kind for Subnet {
         name: "Subnet",
         plural: "subnets",
         description: "A range of a VPC's addresses, in one availability zone.",
-        identity: Identity::Id,
-        global: false,
-        takes_token: false,
-        holds_data: false,
-        if_missing: IfMissing::Recreate,
-        ..KindInfo::USUAL
     };
+
+    const CAPABILITIES: Capabilities = Capabilities::GENERATED_ID;
 
     const EVENTS: Events =
         Events::of("ec2", &["DeleteSubnet", "ModifySubnetAttribute", "*SubnetCidrBlock"], &["subnetId"]);

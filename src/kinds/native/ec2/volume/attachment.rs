@@ -158,7 +158,7 @@ async fn is_named_by(
     let (Some(name), Some(namespace)) = (&target.name, target.namespace.as_deref().or(own_namespace)) else {
         return Ok(target.id.as_deref() == Some(instance));
     };
-    let key = Key { kind: Instance::INFO.name, namespace: namespace.into(), name: name.clone() };
+    let key = Key { kind: Instance::INFO.name.into(), namespace: namespace.into(), name: name.clone() };
     let instances = Instance::list(aws, Query::Ids(&[instance.to_owned()])).await?;
     Ok(instances.iter().map(|listed| &listed.meta).any(|found| {
         found.tag(ownership::OWNER) == Some(&ownership::owner(&key))

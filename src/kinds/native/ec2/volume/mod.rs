@@ -16,13 +16,15 @@ use crate::{
     api::IfMissing,
     aws::{Aws, required},
     kinds::{
+        driver::Permissions,
         events::Events,
         native::{
-            kind::{Create, Kind, LeftOut, Permissions, Query, RefSlot, Resource, TagEdit, Update},
+            kind::{Kind, KindInfo, LeftOut, Query, RefSlot, TagEdit},
             members,
         },
+        resource::{Create, Resource, Update},
     },
-    plan::{Failure, Fields, Identity, KindInfo, Life, diff::fields::top_level},
+    plan::{Capabilities, Failure, Fields, Life, TokenLife, diff::fields::top_level},
 };
 
 const ATTACHMENT: &str = "attachment";
@@ -90,13 +92,14 @@ impl Kind for Volume {
         name: "Volume",
         plural: "volumes",
         description: "An EBS volume. By default it outlives its object, and one that goes missing is not made again.",
-        identity: Identity::Id,
-        global: false,
-        takes_token: true,
+    };
+
+    const CAPABILITIES: Capabilities = Capabilities {
+        token: TokenLife::Unlimited,
         holds_data: true,
         if_missing: IfMissing::Stall,
         dismantles: &[ATTACHMENT],
-        ..KindInfo::USUAL
+        ..Capabilities::GENERATED_ID
     };
 
     const EVENTS: Events = Events::of("ec2", &["*Volume"], &["volumeId"]);

@@ -8,13 +8,15 @@ use serde::{Deserialize, Serialize};
 
 use super::{blockers, common, describe};
 use crate::{
-    api::{IfMissing, Ipv4Cidr},
+    api::Ipv4Cidr,
     aws::{Aws, required},
     kinds::{
+        driver::Permissions,
         events::Events,
-        native::kind::{Create, Kind, Permissions, Query, Resource, TagEdit, Update},
+        native::kind::{Kind, KindInfo, Query, TagEdit},
+        resource::{Create, Resource, Update},
     },
-    plan::{Failure, Fields, Identity, KindInfo, Life, diff::fields::top_level},
+    plan::{Capabilities, Failure, Fields, Life, diff::fields::top_level},
 };
 
 const SECONDARY: &str = "secondaryCidrBlocks";
@@ -56,17 +58,9 @@ enum Tenancy {
 impl Kind for Vpc {
     type Spec = VpcSpec;
 
-    const INFO: KindInfo = KindInfo {
-        name: "Vpc",
-        plural: "vpcs",
-        description: "A virtual private cloud.",
-        identity: Identity::Id,
-        global: false,
-        takes_token: false,
-        holds_data: false,
-        if_missing: IfMissing::Recreate,
-        ..KindInfo::USUAL
-    };
+    const INFO: KindInfo = KindInfo { name: "Vpc", plural: "vpcs", description: "A virtual private cloud." };
+
+    const CAPABILITIES: Capabilities = Capabilities::GENERATED_ID;
 
     const EVENTS: Events = Events::of(
         "ec2",

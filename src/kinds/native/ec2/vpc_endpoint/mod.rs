@@ -7,13 +7,15 @@ use aws_sdk_ec2::types::{self as sdk, ResourceType, UnsuccessfulItemError, VpcEn
 use self::spec::{EndpointType, VpcEndpointSpec};
 use super::{common, describe};
 use crate::{
-    api::{IfMissing, Ref},
+    api::Ref,
     aws::{Aws, OrMissing, Policy, required},
     kinds::{
+        driver::Permissions,
         events::Events,
-        native::kind::{Create, Kind, LeftOut, Permissions, Query, RefSlot, Resource, TagEdit, Update},
+        native::kind::{Kind, KindInfo, LeftOut, Query, RefSlot, TagEdit},
+        resource::{Create, Resource, Update},
     },
-    plan::{Cause, Failure, FailureClass, Fields, Identity, KindInfo, Life},
+    plan::{Capabilities, Cause, Failure, FailureClass, Fields, Life, TokenLife},
 };
 
 const POLICY: &str = "policyDocument";
@@ -33,13 +35,10 @@ impl Kind for VpcEndpoint {
         name: "VpcEndpoint",
         plural: "vpcendpoints",
         description: "A private way from a VPC to a service.",
-        identity: Identity::Id,
-        global: false,
-        takes_token: true,
-        holds_data: false,
-        if_missing: IfMissing::Recreate,
-        ..KindInfo::USUAL
     };
+
+    const CAPABILITIES: Capabilities =
+        Capabilities { token: TokenLife::Unlimited, ..Capabilities::GENERATED_ID };
 
     const EVENTS: Events =
         Events::of("ec2", &["ModifyVpcEndpoint", "DeleteVpcEndpoints"], &["vpcEndpointId"]);

@@ -12,13 +12,15 @@ use crate::{
     api::Arn,
     aws::{Aws, OrMissing, Policy, required},
     kinds::{
+        driver::Permissions,
         events::Events,
         native::{
             in_use::require_unused,
-            kind::{Create, Kind, LeftOut, Listing, Permissions, Query, Resource, TagEdit, Update},
+            kind::{Kind, KindInfo, LeftOut, Listing, Query, TagEdit},
         },
+        resource::{Create, Resource, Update},
     },
-    plan::{Failure, Fields, KindInfo, diff::fields::top_level},
+    plan::{Capabilities, Failure, Fields, diff::fields::top_level},
 };
 
 pub struct IamRole;
@@ -26,10 +28,11 @@ pub struct IamRole;
 impl Kind for IamRole {
     type Spec = IamRoleSpec;
 
-    const INFO: KindInfo = KindInfo {
-        dismantles: &[INLINE, ATTACHED],
-        ..common::info("IamRole", "iamroles", "An IAM role, with its policies.")
-    };
+    const INFO: KindInfo =
+        KindInfo { name: "IamRole", plural: "iamroles", description: "An IAM role, with its policies." };
+
+    const CAPABILITIES: Capabilities =
+        Capabilities { dismantles: &[INLINE, ATTACHED], ..common::CAPABILITIES };
 
     const LISTING: Listing = Listing::ByName;
 

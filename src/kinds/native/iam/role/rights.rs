@@ -8,9 +8,9 @@ use super::{
 };
 use crate::{
     aws::{Aws, OrMissing, Policy},
-    kinds::native::{
-        iam::{common::MISSING, managed_policy},
-        kind::Update,
+    kinds::{
+        native::iam::{common::MISSING, managed_policy},
+        resource::Update,
     },
     plan::{Cause, Change, Failure, diff::fields::top_level},
 };

@@ -1,0 +1,98 @@
+//! What all tasks of a running controller share.
+
+use std::{sync::Arc, time::Duration};
+
+use parking_lot::Mutex;
+use tokio::{sync::OwnedSemaphorePermit, time::Instant};
+use tokio_util::sync::CancellationToken;
+
+use super::{
+    cache::store::Store,
+    metrics::Metrics,
+    ports::{Cloud, Cluster, ClusterError, Host, Priority},
+    queue::permits::{QueueKey, Queues},
+};
+use crate::{
+    api::{FINALIZER, Key, KindName, Object, Shard, account},
+    aws::EventQueue,
+    plan::{Now, Options},
+};
+
+#[derive(Clone, Debug)]
+pub struct Config {
+    pub options: Options,
+    pub refresh_interval: Duration,
+    /// How many objects of one queue may be reconciled at once.
+    pub concurrency: usize,
+    /// The namespaces being watched; empty for all.
+    pub namespaces: Vec<String>,
+    /// Other Accounts' objects are watched too, as they may be referred to, but never worked on.
+    pub shard: Shard,
+}
+
+#[derive(Clone)]
+pub struct Ports {
+    pub cluster: Arc<dyn Cluster>,
+    pub cloud: Arc<dyn Cloud>,
+    pub host: Arc<dyn Host>,
+    pub metrics: Arc<Metrics>,
+    pub queue: Option<Arc<EventQueue>>,
+}
+
+pub struct Engine {
+    pub config: Config,
+    pub ports: Ports,
+    pub store: Arc<Mutex<Store>>,
+    pub queues: Queues,
+    started: Instant,
+    pub stopping: CancellationToken,
+}
+
+impl Engine {
+    pub fn new(config: Config, ports: Ports, store: Arc<Mutex<Store>>, stopping: CancellationToken) -> Self {
+        Self { config, ports, store, queues: Queues::default(), started: Instant::now(), stopping }
+    }
+
+    pub fn now(&self) -> Now {
+        Now { wall: self.ports.host.wall_clock(), uptime: self.started.elapsed() }
+    }
+
+    pub async fn set_finalizer(&self, object: &Object, present: bool) -> Result<Object, ClusterError> {
+        let mut finalizers = object.finalizers.clone();
+        finalizers.retain(|name| name != FINALIZER);
+        finalizers.extend(present.then(|| FINALIZER.to_owned()));
+        let written = self.ports.cluster.write_finalizers(object, &finalizers).await?;
+        self.store.lock().update(written.clone());
+        Ok(written)
+    }
+
+    /// The object that an owner tag names, if this controller would see it.
+    pub fn watched_owner(&self, kind: &KindName, owner: &str) -> Option<Key> {
+        let (namespace, name) = owner.strip_prefix(&**kind)?.strip_prefix('/')?.split_once('/')?;
+        let watched = &self.config.namespaces;
+        (watched.is_empty() || watched.iter().any(|watched| watched == namespace)).then(|| Key {
+            kind: kind.clone(),
+            namespace: namespace.to_owned(),
+            name: name.to_owned(),
+        })
+    }
+
+    /// Waits in the object's queue. The object may work for as long as it holds the permit.
+    pub async fn permit(&self, object: &Object, priority: Priority) -> Option<OwnedSemaphorePermit> {
+        let account = object.named_account().unwrap_or(account::DEFAULT);
+        let region = self.region_of(object, account);
+        let queue = QueueKey { account: account.to_owned(), region, kind: object.key.kind.clone(), priority };
+        let permits = self.queues.permits(queue, self.config.concurrency);
+        self.ports.metrics.queued(permits.acquire_owned()).await.ok()
+    }
+
+    fn region_of(&self, object: &Object, account: &str) -> String {
+        let own = object
+            .status
+            .region
+            .clone()
+            .or_else(|| Some(object.spec.unpack()["region"].as_str()?.to_owned()));
+        own.or_else(|| self.store.lock().accounts().get(account)?.spec.as_ref().ok()?.region.clone())
+            .unwrap_or_else(|| self.config.options.default_region.clone())
+    }
+}

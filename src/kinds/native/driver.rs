@@ -1,0 +1,208 @@
+//! A native kind as a [`Driver`].
+
+use async_trait::async_trait;
+use serde::{Serialize, de::DeserializeOwned};
+use serde_json::Value;
+
+use super::{
+    kind::{Kind, Listing, Query, TagEdit},
+    members,
+    model::{Native, fields_of},
+};
+use crate::{
+    api::{self, Ref, ownership},
+    aws::Aws,
+    kinds::{
+        driver::{Driver, NameOf, Permissions, Scan},
+        resource::{Create, Observed, Resource, Update},
+    },
+    plan::{
+        Failure, FailureClass, Fields, IdSource,
+        diff::{
+            Actual,
+            fields::{TAGS, split_entry},
+        },
+    },
+};
+
+/// EC2 allows 200 filter values in a call.
+const IDS_PER_CALL: usize = 200;
+
+#[async_trait]
+impl<K: Kind> Driver for Native<K> {
+    fn definition(&self) -> Value {
+        api::crd::definition::<K::Spec>(K::INFO.name, K::INFO.plural, K::INFO.description)
+    }
+
+    fn permissions(&self) -> Permissions {
+        K::PERMISSIONS
+    }
+
+    fn followed_outputs(&self) -> &'static [&'static str] {
+        K::FOLLOWED_OUTPUTS
+    }
+
+    fn fields(&self, spec: &Value) -> Result<Fields, Failure> {
+        Ok(fields_of::<K>(&typed(spec)?))
+    }
+
+    fn validate_update(&self, update: &Update<'_, Value>) -> Result<(), Failure> {
+        if tag_edit(update).is_some() {
+            return Ok(());
+        }
+        let Update { wanted, present, changes, token } = *update;
+        K::validate_update(&Update { wanted: &typed(wanted)?, present: &restore(present)?, changes, token })
+    }
+
+    fn for_import(&self, listed: &mut Observed) -> Result<Vec<&'static str>, String> {
+        let mut resource = restore(listed).map_err(|failure| failure.message)?;
+        let left_out = K::for_import(&mut resource)?;
+        *listed = erase(resource).map_err(|failure| failure.message)?;
+        Ok(left_out)
+    }
+
+    fn relink(&self, spec: &Value, name_of: &mut NameOf<'_>) -> Result<Value, Failure> {
+        let mut spec: K::Spec = typed(spec)?;
+        for link in K::ref_slots(&mut spec) {
+            if let Some(name) = link.target.id.as_deref().and_then(|id| name_of(link.kind, id)) {
+                *link.target = Ref::to_name(name);
+            }
+        }
+        untyped(&spec)
+    }
+
+    async fn scan(&self, aws: &Aws, tags: &[(&str, &str)]) -> Result<Scan, Failure> {
+        match K::LISTING {
+            Listing::ByTag => {
+                let packed =
+                    tagged::<K>(aws, tags).await?.into_iter().map(|it| erase(it).map(Observed::pack));
+                packed.collect::<Result<_, _>>().map(Scan::Resources)
+            }
+            Listing::ByName => K::names(aws).await.map(Scan::Names),
+        }
+    }
+
+    async fn read(&self, aws: &Aws, ids: &[String]) -> Result<Vec<Observed>, Failure> {
+        let mut all = Vec::new();
+        for batch in ids.chunks(IDS_PER_CALL) {
+            let resources = K::list(aws, Query::Ids(batch)).await?;
+            for resource in resources.into_iter().filter(|resource| batch.contains(&resource.meta.id)) {
+                all.push(erase(resource)?);
+            }
+        }
+        Ok(all)
+    }
+
+    async fn find(&self, aws: &Aws, owner: &str, names: &[String]) -> Result<Vec<Observed>, Failure> {
+        let owned = match K::LISTING {
+            Listing::ByTag => tagged::<K>(aws, &[(ownership::OWNER, owner)]).await?,
+            Listing::ByName => Vec::new(),
+        };
+        let mut found: Vec<Observed> = owned.into_iter().map(erase).collect::<Result<_, _>>()?;
+        if K::LISTING == Listing::ByName || K::CAPABILITIES.id == IdSource::Caller {
+            let mut others = names.to_vec();
+            others.retain(|name| found.iter().all(|listed| listed.meta.id != *name));
+            found.extend(self.read(aws, &others).await?);
+        }
+        Ok(found)
+    }
+
+    async fn find_for_all(&self, aws: &Aws, owners: &[String]) -> Result<Vec<Observed>, Failure> {
+        let mut all = Vec::new();
+        for batch in owners.chunks(IDS_PER_CALL) {
+            let tags: Vec<_> = batch.iter().map(|owner| (ownership::OWNER, owner.as_str())).collect();
+            for resource in K::list(aws, Query::Tags(&tags)).await? {
+                if tags.iter().any(|&tag| resource.meta.has_tags(&[tag])) {
+                    all.push(erase(resource)?);
+                }
+            }
+        }
+        Ok(all)
+    }
+
+    async fn inspect(
+        &self,
+        aws: &Aws,
+        listed: &Observed,
+        wanted: Option<&Value>,
+    ) -> Result<(Observed, Actual), Failure> {
+        let wanted: Option<K::Spec> = wanted.map(typed).transpose()?;
+        let mut resource = restore(listed)?;
+        K::inspect(aws, &mut resource, wanted.as_ref()).await?;
+        let mut fields = fields_of::<K>(&resource.spec);
+        fields.add_tags(&resource.meta.tags);
+        let unverifiable = resource.unverifiable.iter().map(|&path| path.to_owned()).collect();
+        let conflict = wanted.and_then(|wanted| K::conflict(&resource.spec, &wanted));
+        Ok((erase(resource)?, Actual { fields, unverifiable, conflict, ..Actual::default() }))
+    }
+
+    async fn inspect_all(&self, aws: &Aws, listed: &Observed, wanted: &Value) -> Result<Actual, Failure> {
+        let (listed, mut actual) = self.inspect(aws, listed, None).await?;
+        if let Ok(wanted) = typed(wanted) {
+            let mut resource = restore(&listed)?;
+            actual.unportable = K::unportable(&resource.spec, &wanted);
+            let names = K::portable(&mut resource, &wanted);
+            actual.portable = members::members(&resource.spec);
+            actual.portable.retain(|name, _| names.contains(&name.as_str()));
+        }
+        Ok(actual)
+    }
+
+    async fn prepare(&self, aws: &Aws, spec: &Value) -> Result<Value, Failure> {
+        untyped(&K::prepare(aws, typed(spec)?).await?)
+    }
+
+    async fn create(&self, aws: &Aws, create: Create<'_, Value>) -> Result<String, Failure> {
+        let Create { spec, name, token, tags } = create;
+        K::create(aws, Create { spec: &typed(spec)?, name, token, tags }).await
+    }
+
+    async fn update(&self, aws: &Aws, update: Update<'_, Value>) -> Result<(), Failure> {
+        if let Some(edit) = tag_edit(&update) {
+            return K::tag(aws, update.id(), &edit).await;
+        }
+        self.validate_update(&update)?;
+        let Update { wanted, present, changes, token } = update;
+        K::update(aws, Update { wanted: &typed(wanted)?, present: &restore(present)?, changes, token }).await
+    }
+
+    async fn delete(&self, aws: &Aws, id: &str, spec: &Value) -> Result<(), Failure> {
+        K::delete(aws, id, typed(spec).ok().as_ref()).await
+    }
+}
+
+/// AWS's filters take wildcards, so the tag is checked again on every result.
+async fn tagged<K: Kind>(aws: &Aws, tags: &[(&str, &str)]) -> Result<Vec<Resource<K::Spec>>, Failure> {
+    let mut resources = K::list(aws, Query::Tags(tags)).await?;
+    resources.retain(|resource| resource.meta.has_tags(tags));
+    Ok(resources)
+}
+
+/// The batch as an edit of tags, if that is what it is.
+fn tag_edit(update: &Update<'_, Value>) -> Option<TagEdit> {
+    let mut edit = TagEdit::default();
+    for change in update.changes {
+        let (_, key) = split_entry(&change.path).filter(|(map, _)| *map == TAGS)?;
+        match change.text() {
+            Some(value) => drop(edit.set.insert(key.to_owned(), value.to_owned())),
+            None => edit.remove.push(key.to_owned()),
+        }
+    }
+    Some(edit)
+}
+
+fn erase<Spec: Serialize>(resource: Resource<Spec>) -> Result<Observed, Failure> {
+    Ok(Resource { spec: untyped(&resource.spec)?, meta: resource.meta, unverifiable: resource.unverifiable })
+}
+
+fn restore<Spec: DeserializeOwned>(listed: &Observed) -> Result<Resource<Spec>, Failure> {
+    Ok(Resource::new(listed.meta.clone(), typed(&listed.spec)?))
+}
+
+fn typed<Spec: DeserializeOwned>(spec: &Value) -> Result<Spec, Failure> {
+    api::parse_spec(spec).map_err(|message| Failure::new(FailureClass::Rejected, message))
+}
+
+fn untyped(spec: &impl Serialize) -> Result<Value, Failure> {
+    serde_json::to_value(spec).map_err(|error| Failure::new(FailureClass::Rejected, error.to_string()))
+}

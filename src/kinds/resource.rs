@@ -1,0 +1,73 @@
+//! A resource as a kind reads it, and the writes that a kind is asked for.
+
+use serde_json::Value;
+
+use crate::{
+    api::{Packed, Tags},
+    plan::{Change, ResourceMeta, diff::fields::top_level},
+};
+
+#[derive(Clone, Debug)]
+pub struct Resource<Spec> {
+    pub meta: ResourceMeta,
+    pub spec: Spec,
+    /// Paths that AWS no longer says enough about, such as a search for a deregistered image.
+    pub unverifiable: Vec<&'static str>,
+}
+
+impl<Spec> Resource<Spec> {
+    pub fn new(meta: ResourceMeta, spec: Spec) -> Self {
+        Self { meta, spec, unverifiable: Vec::new() }
+    }
+}
+
+pub struct Create<'a, Spec> {
+    pub spec: &'a Spec,
+    /// `spec.name` or its default; empty for a kind without names.
+    pub name: &'a str,
+    pub token: &'a str,
+    /// The user's tags and the ownership tags.
+    pub tags: &'a Tags,
+}
+
+pub struct Update<'a, Spec> {
+    /// References in it are resolved wherever `changes` touches them.
+    pub wanted: &'a Spec,
+    pub present: &'a Resource<Spec>,
+    pub changes: &'a [Change],
+    /// Fresh for each batch, for calls that take a client token.
+    pub token: &'a str,
+}
+
+impl<Spec> Update<'_, Spec> {
+    pub fn id(&self) -> &str {
+        &self.present.meta.id
+    }
+
+    /// The change of this very path.
+    pub fn change(&self, path: &str) -> Option<&Change> {
+        self.changes.iter().find(|change| change.path == path)
+    }
+
+    /// Whether any change lies in this top-level field.
+    pub fn touches(&self, field: &str) -> bool {
+        self.changes.iter().any(|change| top_level(&change.path) == field)
+    }
+}
+
+pub type Observed = Resource<Value>;
+
+/// A survey holds thousands at once.
+pub type PackedObserved = Resource<Packed>;
+
+impl Observed {
+    pub fn pack(self) -> PackedObserved {
+        Resource { spec: Packed::new(&self.spec), meta: self.meta, unverifiable: self.unverifiable }
+    }
+}
+
+impl PackedObserved {
+    pub fn unpack(self) -> Observed {
+        Resource { spec: self.spec.unpack(), meta: self.meta, unverifiable: self.unverifiable }
+    }
+}
