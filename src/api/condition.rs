@@ -4,6 +4,8 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::reason::Reason;
+
 /// In the order that status lists them: kstatus acts on the first that is true.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 pub enum ConditionType {
@@ -35,4 +37,15 @@ pub struct Condition {
     pub observed_generation: i64,
     /// When `status` last changed.
     pub last_transition_time: Timestamp,
+}
+
+impl Condition {
+    /// The reason is stored as text, since a later release may have more of them.
+    pub fn is(&self, reason: Reason) -> bool {
+        self.reason == reason.name()
+    }
+
+    pub fn is_any(&self, reasons: &[Reason]) -> bool {
+        reasons.iter().any(|&reason| self.is(reason))
+    }
 }

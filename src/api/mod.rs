@@ -1,6 +1,7 @@
 //! What every kind shares. Types only.
 
 pub mod account;
+mod applied;
 mod cidr;
 mod condition;
 pub mod controller_info;
@@ -10,20 +11,24 @@ mod object;
 pub mod ownership;
 mod packed;
 mod previous;
+mod reason;
 mod reference;
 mod refresh_request;
+mod resources;
 mod rollback;
 mod shard;
 mod spec;
 mod status;
 mod tags;
 
+pub use applied::{Applied, AppliedByPath};
 pub use cidr::{Ipv4Cidr, Ipv6Cidr};
 pub use condition::{Condition, ConditionStatus, ConditionType};
 pub use kind_name::KindName;
 pub use object::{Key, Object, State};
 pub use packed::Packed;
 pub use previous::{Previous, Stage};
+pub use reason::{EventReason, Reason};
 pub use reference::{ARN_OF, Arn, ObjectRef, Ref, SecretKey, ValueFrom};
 pub use refresh_request::{LastRequest, REFRESH_ANNOTATION, RefreshRequest, Settlement};
 pub use rollback::{Refused, Rollback};

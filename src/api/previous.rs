@@ -1,12 +1,12 @@
 //! The old resource, while a replacement is under way.
 
-use std::{collections::BTreeMap, mem::swap};
+use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::status::Status;
+use super::applied::AppliedByPath;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", default)]
@@ -29,7 +29,8 @@ pub struct Previous {
     /// The token of the create that made it.
     pub client_token: Option<String>,
     /// The hashes of what was applied to it, by which an undone edit is recognised.
-    pub applied: BTreeMap<String, String>,
+    #[schemars(with = "BTreeMap<String, String>")]
+    pub applied: AppliedByPath,
     /// The IDs of the resources that it is built on.
     pub uses: Vec<String>,
     /// What AWS assigned to it.
@@ -42,45 +43,4 @@ pub enum Stage {
     InUse,
     Superseded,
     Going,
-}
-
-impl Status {
-    /// Makes the previous resource the bound one, and the other way round.
-    pub fn swap_with_previous(&mut self) {
-        let previous = self.previous.get_or_insert_default();
-        swap(&mut self.id, &mut previous.id);
-        swap(&mut self.arn, &mut previous.arn);
-        swap(&mut self.bound_at, &mut previous.bound_at);
-        swap(&mut self.region, &mut previous.region);
-        swap(&mut self.fingerprint, &mut previous.fingerprint);
-        swap(&mut self.adopted, &mut previous.adopted);
-        swap(&mut self.client_token, &mut previous.client_token);
-        swap(&mut self.applied, &mut previous.applied);
-        swap(&mut self.uses, &mut previous.uses);
-        swap(&mut self.outputs, &mut previous.outputs);
-    }
-
-    pub fn stage(&self) -> Option<Stage> {
-        self.previous.as_ref().map(|previous| previous.stage)
-    }
-
-    pub fn set_stage(&mut self, stage: Stage) {
-        if let Some(previous) = &mut self.previous {
-            previous.stage = stage;
-        }
-    }
-
-    pub fn previous_id(&self) -> Option<&String> {
-        self.previous.as_ref()?.id.as_ref()
-    }
-
-    /// The bound resource's ID and the previous one's.
-    pub fn ids(&self) -> impl Iterator<Item = &String> {
-        self.id.iter().chain(self.previous_id())
-    }
-
-    /// What either resource refers to.
-    pub fn all_uses(&self) -> impl Iterator<Item = &String> {
-        self.uses.iter().chain(self.previous.iter().flat_map(|previous| &previous.uses))
-    }
 }

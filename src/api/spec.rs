@@ -49,6 +49,10 @@ pub struct CommonSpec {
 }
 
 impl CommonSpec {
+    pub fn allows_replacement(&self) -> bool {
+        self.replace_policy.is_some_and(|policy| policy != ReplacePolicy::Never)
+    }
+
     pub fn is_shared_with(&self, namespace: &str) -> bool {
         account::lists(&self.share_with, namespace)
     }

@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{
+    applied::AppliedByPath,
     condition::{Condition, ConditionStatus, ConditionType},
     previous::Previous,
     refresh_request::LastRequest,
@@ -85,7 +86,8 @@ pub struct Status {
     pub attempted_names: Vec<String>,
     /// A hash per path of the value last applied. It tells an edit of the spec from drift.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    pub applied: BTreeMap<String, String>,
+    #[schemars(with = "BTreeMap<String, String>")]
+    pub applied: AppliedByPath,
     /// What differs now because it was changed behind Stayput's back.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub drift: Vec<Difference>,
@@ -126,6 +128,11 @@ impl Status {
     /// Whether the account can no longer be changed.
     pub fn is_pinned(&self) -> bool {
         self.holds_resource() || self.holds_token()
+    }
+
+    /// Whether a change has taken something away, and neither it nor its rollback is through.
+    pub fn is_disrupted(&self) -> bool {
+        self.rollbacks.values().any(|record| record.disrupted && record.refusal.is_none())
     }
 
     /// Whether this status has made, or bound, any resource so far.

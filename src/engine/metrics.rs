@@ -16,7 +16,7 @@ use super::{
     ports::{CallContext, Host},
 };
 use crate::{
-    api::{KindName, Object, Operation, Shard, State},
+    api::{EventReason, KindName, Object, Operation, Shard, State},
     plan::Plan,
 };
 
@@ -197,11 +197,11 @@ impl Metrics {
 
     /// For a plan whose status has been stored.
     pub(super) fn note_plan(&self, kind: &KindName, plan: &Plan) {
-        let has = |reason: &str| plan.events.iter().any(|event| event.reason == reason);
-        if has("DriftDetected") {
+        let has = |reason: EventReason| plan.events.iter().any(|event| event.reason == reason);
+        if has(EventReason::DriftDetected) {
             self.drift_found.get_or_create(&[("kind", kind.to_string())]).inc();
         }
-        if has("DriftCorrected") {
+        if has(EventReason::DriftCorrected) {
             self.drift_corrected.get_or_create(&[("kind", kind.to_string())]).inc();
             let took = plan
                 .status

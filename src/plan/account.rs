@@ -3,15 +3,12 @@
 use jiff::Timestamp;
 
 use super::{
-    model::failure::Failure,
-    outcome::{
-        conditions::Conditions,
-        verdict::{Reason, some_of},
-    },
+    model::{failure::Failure, text::some_of},
+    outcome::conditions::Conditions,
 };
 use crate::api::{
     ConditionType::{Reconciling, Stalled},
-    Key, Object, Status,
+    Key, Object, Reason, Status,
 };
 
 pub struct AccountInput<'a> {

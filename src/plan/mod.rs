@@ -1,20 +1,23 @@
 //! The diff, and the choice of the next step. Pure: no I/O, no clock, no randomness.
 
-mod access;
 mod account;
+mod context;
 pub mod diff;
 mod drift;
 mod input;
+mod intent;
 mod lifecycle;
 mod model;
+mod order;
 mod outcome;
 mod ownership;
+mod phase;
 mod planner;
+mod preflight;
 mod references;
 mod refresh_request;
 mod rollback;
 
-pub use access::{Account, Grant, Refusal, access};
 pub use account::{AccountInput, account_status};
 pub use diff::{
     Cause, Change,
@@ -22,19 +25,20 @@ pub use diff::{
     ignore::check_ignored,
 };
 pub use input::{
-    ConfigMap, Dependant, Desired, Input, Now, Observations, Options, Peer, ResourceRead,
-    memory::{Actor, Answer, Memory},
+    Dependant, Desired, Input,
+    access::{Account, Grant, Refusal, choose_credentials},
+    memory::{Actor, Answer, Batch, Memory},
+    observations::{ConfigMap, Observations, Peer, ResourceRead},
+    options::{Now, Options},
 };
 pub use lifecycle::carry_over::with_carried_over;
 pub use model::{
     capabilities::{Capabilities, IdSource, TokenLife},
-    failure::{Failure, FailureClass},
+    failure::{Effect, Failure, FailureClass, Outcome},
     reference::{RefKind, Reference, ResolvedRef, Target},
     resource::{Life, ResourceMeta, Scope},
+    text::shorten,
 };
-pub use outcome::{
-    step::{Event, Lookup, Plan, Requeue, Step, Write},
-    verdict::shorten,
-};
+pub use outcome::step::{Event, Lookup, Plan, Requeue, Step, Write};
 pub use ownership::name::{default_name, without_reserved_prefix};
 pub use planner::plan;

@@ -3,13 +3,7 @@
 use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
-use stayput::{
-    api::ownership,
-    plan::{
-        diff::{APPLYING, REMOVING},
-        fields::hash,
-    },
-};
+use stayput::{api::ownership, plan::diff::applied_as};
 
 use super::{
     example::name_of,
@@ -72,7 +66,7 @@ fn announced(stage: &Stage, call: &Call) -> Vec<String> {
     let applied = status["applied"]
         .as_object()
         .filter(|_| is_subjects && status["pendingOperation"]["type"] == "Update");
-    let marked = applied.into_iter().flatten().filter(|(_, mark)| *mark == APPLYING || *mark == REMOVING);
+    let marked = applied.into_iter().flatten().filter(|(_, mark)| *mark == "applying" || *mark == "removing");
     marked.map(|(path, _)| path.clone()).filter(|path| !ownership::is_own_path(path)).collect()
 }
 
@@ -83,7 +77,7 @@ fn assert_seen_in_aws(stage: &Stage, entry: &Value) {
         .filter(|it| it["after"] != "(secret)" && !it.to_string().contains("(known after apply)"))
     {
         let (path, after) = (change["path"].as_str().unwrap(), &change["after"]);
-        assert_eq!(applied.get(path), (!after.is_null()).then(|| hash(after)).as_ref(), "{change}");
+        assert_eq!(applied.get(path), (!after.is_null()).then(|| applied_as(after)).as_ref(), "{change}");
         assert!(!after.is_null() || read.value(path).is_none(), "{change}");
     }
 }

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, time::Duration};
 use async_trait::async_trait;
 use serde_json::Value;
 use stayput::{
-    api::{Key, Object, Packed, SecretKey, Status},
+    api::{EventReason, Key, Object, Packed, SecretKey, Status},
     engine::ports::{Cluster, ClusterError, Watched},
     plan::{ConfigMap, Event, Failure},
 };
@@ -142,9 +142,9 @@ impl Cluster for Process {
 
     async fn publish(&self, key: &Key, _: Option<&str>, event: &Event) {
         let mut world = self.world.lock();
-        world.log(|| format!("event on {key}: {} {}", event.reason, event.note));
+        world.log(|| format!("event on {key}: {} {}", event.reason.name(), event.note));
         world.writes += 1;
-        if event.reason == "OrphanFound" {
+        if event.reason == EventReason::OrphanFound {
             world.note_reported(event.note.split(' ').next().unwrap());
         }
     }

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::{
-    api::{ConditionStatus, ConditionType, Difference, Key, Object},
+    api::{ConditionStatus, ConditionType, Difference, Key, Object, Reason},
     cli::{
         DIFFERS,
         support::{
@@ -27,15 +27,15 @@ Examples:
   stayput drift securitygroup/web --since 7d -o json";
 
 /// While an object is not Ready for one of these reasons, its resource may not be being compared.
-const BLIND: [&str; 8] = [
-    "AccessDenied",
-    "AccountForbidden",
-    "AccountMismatch",
-    "AccountRequired",
-    "InvalidSpec",
-    "NameTaken",
-    "OwnedElsewhere",
-    "WaitingForAccount",
+const BLIND: [Reason; 8] = [
+    Reason::AccessDenied,
+    Reason::AccountForbidden,
+    Reason::AccountMismatch,
+    Reason::AccountRequired,
+    Reason::InvalidSpec,
+    Reason::NameTaken,
+    Reason::OwnedElsewhere,
+    Reason::WaitingForAccount,
 ];
 
 #[derive(clap::Args)]
@@ -117,7 +117,7 @@ impl Finding {
         let (status, last) = (&object.status, object.status.last_drift.as_ref());
         let drifted = status.condition(ConditionType::Drifted);
         let ready = status.condition(ConditionType::Ready);
-        let blind = ready.filter(|ready| status.id.is_some() && BLIND.contains(&ready.reason.as_str()));
+        let blind = ready.filter(|ready| status.id.is_some() && ready.is_any(&BLIND));
         let (state, changes) = match last {
             _ if !status.drift.is_empty() => (State::Present, status.drift.clone()),
             _ if blind.is_some() || drifted.is_some_and(|it| it.status == ConditionStatus::Unknown) => {
@@ -128,7 +128,7 @@ impl Finding {
             }
             _ => return None,
         };
-        let unusual = drifted.filter(|it| !["InSync", "DriftDetected"].contains(&it.reason.as_str()));
+        let unusual = drifted.filter(|it| !it.is_any(&[Reason::InSync, Reason::DriftDetected]));
         let note = match (
             blind.or(unusual).or(status.condition(ConditionType::Stalled)),
             object.spec.unpack()["management"].as_str(),

@@ -16,7 +16,7 @@ impl Store {
     /// `None` when the spec is too broken to say which Account it means.
     pub fn access(&self, options: &Options, key: &Key) -> Option<Result<Grant, Refusal>> {
         let entry = self.entry(key).filter(|entry| entry.common.is_ok())?;
-        Some(plan::access(options, &entry.object, |name| self.accounts().get(name)))
+        Some(plan::choose_credentials(options, &entry.object, |name| self.accounts().get(name)))
     }
 
     pub fn references(&self, key: &Key) -> Vec<ResolvedRef> {
@@ -47,26 +47,24 @@ impl Store {
         })
     }
 
+    /// The objects with a resource that refer to this one.
     pub fn dependants(&self, object: &Object) -> Vec<Dependant> {
         let dependant = |entry: &Entry| {
             let Object { key, status, deleting, .. } = &*entry.object;
-            // Naming an object in another namespace must not be enough to hold up its deletion.
-            let really_uses = status.all_uses().any(|used| object.status.ids().any(|id| id == used));
-            let orders = |reference: &Reference| match reference.needs {
-                RefKind::Id => reference.at_create && (really_uses || key.namespace == object.key.namespace),
-                RefKind::Ready => {
-                    *deleting && self.follow(key, reference).is_some() && self.cycle(key).is_empty()
-                }
-                RefKind::Arn => false,
+            // A `dependsOn` counts only if the object is shared with the one that names it.
+            let counts = |reference: &&Reference| {
+                reference.key(key) == object.key
+                    && (reference.needs != RefKind::Ready || self.follow(key, reference).is_some())
             };
-            let mut references = entry.references.iter().filter(|reference| reference.key(key) == object.key);
             Dependant {
                 key: key.clone(),
-                goes_first: entry.object.holds_resource() && references.any(orders),
-                uses: status.all_uses().filter(|_| entry.object.holds_resource()).cloned().collect(),
+                deleting: *deleting,
+                in_cycle: *deleting && !self.cycle(key).is_empty(),
+                references: entry.references.iter().filter(counts).cloned().collect(),
+                uses: status.all_uses().cloned().collect(),
             }
         };
-        self.referrers(&object.key).map(dependant).collect()
+        self.referrers(&object.key).filter(|entry| entry.object.holds_resource()).map(dependant).collect()
     }
 
     /// The shortest ring of objects that wait for each other, starting with this one; empty if none.

@@ -21,7 +21,7 @@ use super::{
     reconcile::Reconciler,
 };
 use crate::{
-    api::{FINALIZER, Key, Object, Status, account},
+    api::{EventReason, FINALIZER, Key, Object, Status, account},
     kinds::{Driver, Registry},
     plan::{Event, Memory},
 };
@@ -150,7 +150,7 @@ impl ObjectRun {
         shown(&self.before.status) != shown(&self.after.status)
     }
 
-    fn event(&self, reason: &str) -> Option<Event> {
+    fn event(&self, reason: EventReason) -> Option<Event> {
         self.cluster.events.lock().iter().find(|event| event.reason == reason).cloned()
     }
 }

@@ -6,13 +6,21 @@ use serde::Serialize;
 
 use super::ObjectRun;
 use crate::{
-    api::{Condition, ConditionType, Difference, Key, ownership},
+    api::{AppliedByPath, Condition, ConditionType, Difference, EventReason, Key, Reason, ownership},
     engine::reconcile::resolve::resolve,
     plan::{
         Cause, Change, Fields,
-        diff::{Actual, Applied, diff},
+        diff::{Actual, diff},
     },
 };
+
+/// The Events that a plan passes on.
+const REMARKS: [EventReason; 4] = [
+    EventReason::FieldReleased,
+    EventReason::LateCreate,
+    EventReason::DuplicateFound,
+    EventReason::NotDeleted,
+];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -69,13 +77,16 @@ impl ObjectRun {
         let is_held_up = !self.is_gone() && !status.is_ready();
         let mut obstacle = status.condition(ConditionType::Stalled).or(ready).filter(|_| is_held_up).cloned();
         let failure = self.cloud.notes.lock().failure.as_ref().map(ToString::to_string);
-        let invalid = obstacle.take_if(|obstacle| obstacle.reason == "InvalidSpec" || failure.is_some());
+        let invalid = obstacle.take_if(|obstacle| obstacle.is(Reason::InvalidSpec) || failure.is_some());
         let error =
             failure.or(invalid.map(|invalid| invalid.message)).or(self.before.unreadable_status.clone());
-        let is_unchangeable =
-            obstacle.as_ref().is_some_and(|obstacle| obstacle.reason.starts_with("Replacement"));
+        let is_unchangeable = obstacle.as_ref().is_some_and(|obstacle| {
+            obstacle.is_any(&[Reason::ReplacementRequired, Reason::ReplacementConflict])
+        });
         let changes = match action {
-            Action::Create | Action::Recreate => self.edits_from(&Actual::default(), &Applied::new()).await,
+            Action::Create | Action::Recreate => {
+                self.edits_from(&Actual::default(), &AppliedByPath::new()).await
+            }
             Action::Delete | Action::Retain => Vec::new(),
             _ if action == Action::Replace || is_unchangeable => {
                 let old = id.as_ref().and_then(|id| self.cloud.notes.lock().attributes.get(id).cloned());
@@ -106,19 +117,19 @@ impl ObjectRun {
         let notes = self.cloud.notes.lock();
         let is_made = notes.made.is_some();
         if self.after.deleting {
-            return match (notes.deleted.is_empty(), self.event("Retained")) {
+            return match (notes.deleted.is_empty(), self.event(EventReason::Retained)) {
                 (false, _) => Action::Delete,
                 (true, Some(_)) => Action::Retain,
                 (true, None) => Action::Nothing,
             };
         }
-        if self.event("Replacing").is_some() || (is_made && before.previous.is_some()) {
+        if self.event(Reason::Replacing.into()).is_some() || (is_made && before.previous.is_some()) {
             Action::Replace
         } else if is_made && before.id.is_some() {
             Action::Recreate
         } else if is_made {
             Action::Create
-        } else if self.event("Adopted").or(self.event("Bound")).is_some() {
+        } else if self.event(EventReason::Adopted).or(self.event(EventReason::Bound)).is_some() {
             Action::Adopt
         } else if before.id.is_none() && after.unclaimed {
             Action::Observe
@@ -139,7 +150,7 @@ impl ObjectRun {
             .collect()
     }
 
-    async fn edits_from(&self, actual: &Actual, applied: &Applied) -> Vec<Change> {
+    async fn edits_from(&self, actual: &Actual, applied: &AppliedByPath) -> Vec<Change> {
         let mut changes = diff(&self.desired().await.unwrap_or_default(), actual, applied).changes;
         changes.retain(|change| !ownership::is_own_path(&change.path));
         changes
@@ -153,12 +164,10 @@ impl ObjectRun {
     }
 
     fn remarks(&self, action: Action) -> Vec<String> {
-        let mut remarks: Vec<String> = ["FieldReleased", "LateCreate", "DuplicateFound", "NotDeleted"]
-            .into_iter()
-            .filter_map(|reason| Some(self.event(reason)?.note))
-            .collect();
+        let mut remarks: Vec<String> =
+            REMARKS.into_iter().filter_map(|reason| Some(self.event(reason)?.note)).collect();
         if action == Action::Recreate && self.model.capabilities().holds_data {
-            remarks.extend(self.event("ResourceMissing").map(|event| event.note));
+            remarks.extend(self.event(Reason::ResourceMissing.into()).map(|event| event.note));
         }
         let notes = self.cloud.notes.lock();
         for old in self.before.status.ids().filter(|_| matches!(action, Action::Replace | Action::Update)) {
@@ -169,7 +178,7 @@ impl ObjectRun {
             }
         }
         let drifted = self.after.status.condition(ConditionType::Drifted);
-        let paused = drifted.filter(|drifted| ["Held", "Suspended"].contains(&drifted.reason.as_str()));
+        let paused = drifted.filter(|drifted| drifted.is_any(&[Reason::Held, Reason::Suspended]));
         remarks.extend(paused.map(|paused| paused.message.clone()));
         remarks
     }

@@ -1,9 +1,6 @@
 //! The writes to AWS that the planner orders.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    time::Duration,
-};
+use std::{collections::BTreeMap, time::Duration};
 
 use tokio::time::{Instant, sleep_until};
 
@@ -12,7 +9,7 @@ use crate::{
     engine::ports::CallContext,
     kinds::{Create, Update},
     plan::{
-        Answer, Change, Failure, FailureClass, Scope, Write,
+        Answer, Batch, Change, Failure, FailureClass, Outcome, Scope, Write,
         diff::fields::{TAGS, top_level},
     },
 };
@@ -35,36 +32,32 @@ impl Reconciler<'_> {
         // Cut off in the queue for a rate limit, a call would count as one that may have landed.
         let at = CallContext { send_by: Some(intent_at + allowed / 2), ..self.call_context(scope) };
         let cloud = &self.engine.ports.cloud;
-        let mut failed_batches = Vec::new();
-        let mut result = match write {
+        let mut batches = Vec::new();
+        let outcome = match write {
             Write::Create { spec, name, tags } => {
                 let create = Create { spec: &spec, name: &name, token: &token, tags: &tags };
-                before(deadline, cloud.create(at, create)).await.map(Answer::Created)
+                Outcome::of_call(before(deadline, cloud.create(at, create)).await.map(Some))
             }
-            Write::Update { id, changes } => {
-                failed_batches = self.update(pass, at, &id, changes, deadline).await;
-                Ok(Answer::Done)
+            Write::Update { proof, changes } => {
+                batches = self.update(pass, at, proof.id(), changes, deadline).await;
+                let failed = batches.iter().find(|batch| batch.outcome.failure().is_some());
+                failed.map_or(Outcome::DONE, |batch| batch.outcome.clone())
             }
-            Write::Delete { id, token } => {
-                let deleted = before(deadline, cloud.delete(at, &id, &self.object.spec.unpack())).await;
-                deleted.map(|()| {
-                    self.memory.note_deleted(id, token, self.engine.now().uptime);
-                    Answer::Done
-                })
+            Write::Delete { proof } => {
+                let deleted =
+                    before(deadline, cloud.delete(at, proof.id(), &self.object.spec.unpack())).await;
+                if deleted.is_ok() {
+                    self.memory.note_deleted(proof.id(), proof.token(), self.engine.now().uptime);
+                }
+                Outcome::of_call(deleted.map(|()| None))
             }
         };
-        let failures = failed_batches.iter_mut().map(|(_, failure)| failure).chain(result.as_mut().err());
-        self.memory.escalate(failures, self.engine.now().uptime, self.engine.config.options.window);
-        let result = failed_batches.first().map_or(result, |(_, failure)| Err(failure.clone()));
-        let failure = result.as_ref().err().cloned();
+        let answer = Answer { token: token.clone(), outcome, batches };
+        self.memory.note_answer(answer, self.engine.now().uptime, self.engine.config.options.window);
+        let failure = self.memory.outcome_of(&token).and_then(Outcome::failure).cloned();
         if let Some(failure) = &failure {
             tracing::warn!(%failure, "a write to AWS failed");
         }
-        let failed_groups = failed_batches.into_iter().flat_map(|(changes, failure)| {
-            let groups = BTreeSet::from_iter(changes.iter().filter_map(|it| it.handling.rollback_group));
-            groups.into_iter().map(move |group| (group, failure.clone()))
-        });
-        self.memory.note_answer(&token, result.unwrap_or_else(Answer::Failed), failed_groups.collect());
         // By the next turn, another controller may have cleared the intent from status.
         let (pending, window) =
             (self.object.status.pending_operation.as_ref(), self.engine.config.options.window);
@@ -80,14 +73,14 @@ impl Reconciler<'_> {
         id: &str,
         changes: Vec<Change>,
         deadline: Instant,
-    ) -> Vec<(Vec<Change>, Failure)> {
+    ) -> Vec<Batch> {
         let mut batches: BTreeMap<(bool, String), Vec<Change>> = BTreeMap::new();
         for change in changes {
             batches.entry(self.batch_of(&change)).or_default().push(change);
         }
         let mut failed = Vec::new();
         for (batch, changes) in batches {
-            let carried = self.memory.unseen_changes(id).filter(|unseen| {
+            let carried = self.memory.lag.changes(id).filter(|unseen| {
                 self.model.is_carried_along(&unseen.path)
                     && self.batch_of(unseen) == batch
                     && changes.iter().all(|change| change.path != unseen.path)
@@ -104,10 +97,11 @@ impl Reconciler<'_> {
                     .update(at, Update { wanted: desired, present, changes: &sent, token: &token })
                     .await
             };
-            match before(deadline, write).await {
-                Ok(()) => self.memory.note_written(id, &changes, self.engine.now().uptime),
-                Err(failure) => failed.push((changes, failure)),
+            let result = before(deadline, write).await;
+            if result.is_ok() {
+                self.memory.note_written(id, &changes, self.engine.now().uptime);
             }
+            failed.push(Batch { changes, outcome: Outcome::of_call(result.map(|()| None)) });
         }
         failed
     }

@@ -180,7 +180,7 @@ impl<'a> Reconciler<'a> {
         }
         self.engine.ports.metrics.note_plan(&self.object.key.kind, plan);
         for event in &plan.events {
-            tracing::info!(reason = event.reason, "{}", event.note);
+            tracing::info!(reason = event.reason.name(), "{}", event.note);
             cluster.publish(&self.object.key, Some(&self.object.uid), event).await;
         }
         Ok(())

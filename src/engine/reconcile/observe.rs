@@ -30,7 +30,7 @@ impl<'a> Reconciler<'a> {
                 let (listed, actual) = read.await?;
                 // A sweep's listing may be older than our last write, and what is starting may yet fail.
                 if self.priority != Priority::Routine && listed.meta.life != Life::Starting {
-                    self.memory.note_read(&id, &actual.fields);
+                    self.memory.lag.note_read(&id, &actual.fields);
                 }
                 pass.saw(listed);
                 pass.observations.reads.entry(id).or_default().attributes = Some(actual);

@@ -53,7 +53,7 @@ async fn receive(engine: &Engine, queue: &EventQueue) -> Result<(), Failure> {
 
 /// Returns how many objects were told.
 fn deliver(engine: &Engine, change: &ChangeEvent) -> usize {
-    let actor = change.actor.clone().map(|actor| Actor { actor, acted_at: change.time });
+    let actor = change.actor.clone().map(|name| Actor { name, acted_at: change.time });
     let mut told = 0;
     let store = engine.store.lock();
     for kind in store.kinds().iter() {

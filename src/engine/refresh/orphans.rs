@@ -6,7 +6,7 @@ use tokio::time::Instant;
 
 use crate::{
     api::{
-        Object,
+        EventReason, Object,
         ownership::{self, Binding},
     },
     engine::{
@@ -66,8 +66,12 @@ impl Orphans {
             if self.suspected.contains(id) && self.reported.insert(id.clone()) {
                 let note =
                     format!("{id} in {} carries this object's tags, but the object is gone", at.scope.region);
-                tracing::warn!(object = %key, reason = "OrphanFound", "{note}");
-                engine.ports.cluster.publish(key, None, &Event::warning("OrphanFound", note)).await;
+                tracing::warn!(object = %key, reason = EventReason::OrphanFound.name(), "{note}");
+                engine
+                    .ports
+                    .cluster
+                    .publish(key, None, &Event::warning(EventReason::OrphanFound, note))
+                    .await;
             }
         }
         self.suspected = orphans.into_iter().map(|(id, _)| id).collect();

@@ -1,7 +1,7 @@
 use proptest::prelude::*;
 
 use super::{
-    Actual, Applied,
+    Actual,
     Cause::{self, *},
     Diff, assume_applied,
     fields::Fields,
@@ -60,7 +60,7 @@ fn an_extra_list_entry_is_drift_unless_the_spec_dropped_it() {
 #[test]
 fn clearing_a_newly_managed_list_stays_an_edit_until_it_is_done() {
     let (desired, actual) = (fields("rules"), read(fields("rules[default]=1")));
-    let first = diff(&desired, &actual, &Applied::new());
+    let first = diff(&desired, &actual, &AppliedByPath::new());
     let second = diff(&desired, &actual, &first.applied);
     assert_eq!(causes(&second), [("rules[default]", Edit)]);
 }

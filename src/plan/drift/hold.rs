@@ -3,40 +3,43 @@
 use jiff::{Timestamp, civil::DateTime, tz::TimeZone};
 
 use crate::{
-    api::{Hold, ownership},
-    plan::{model::resource::ResourceMeta, outcome::step::Event, planner::Planner},
+    api::{Hold, Management, Reason, Status, ownership},
+    plan::{input::Input, model::resource::ResourceMeta, outcome::draft::Draft},
 };
 
-impl Planner<'_> {
-    /// The cap runs from when a value was first seen, which status keeps across restarts.
-    pub fn note_hold(&mut self, found: &ResourceMeta) {
-        let max_hold = self.input.options.max_hold;
-        let Some(value) = found.tag(ownership::HOLD).filter(|_| !max_hold.is_zero()) else {
-            self.status.hold = None;
-            return;
+/// Stores the hold that the resource's tag asks for. Its cap runs from when that value was first seen.
+pub fn note(input: &Input<'_>, draft: &mut Draft, found: &ResourceMeta) {
+    let max_hold = input.options.max_hold;
+    let Some(value) = found.tag(ownership::HOLD).filter(|_| !max_hold.is_zero()) else {
+        draft.status.hold = None;
+        return;
+    };
+    let known = draft.status.hold.as_ref().filter(|hold| hold.value == value).map(|hold| hold.since);
+    let since = known.unwrap_or(input.now.wall);
+    let cap = since.checked_add(max_hold).unwrap_or(Timestamp::MAX);
+    // Whoever mistypes the time during an outage still means "stop".
+    let expiry = parse_expiry(value);
+    let until = expiry.map_or(cap, |expiry| expiry.min(cap));
+    draft.status.hold = Some(Hold { value: value.to_owned(), since, until });
+    if known.is_none() {
+        let remark = match expiry {
+            None => format!("; {value:?} is not a time such as 2030-01-31T18:00:00Z"),
+            Some(_) if until <= since => ", which has passed".to_owned(),
+            Some(_) => String::new(),
         };
-        let since = self.status.hold.as_ref().filter(|hold| hold.value == value).map(|hold| hold.since);
-        let is_new = since.is_none();
-        let since = since.unwrap_or(self.input.now.wall);
-        let cap = since.checked_add(max_hold).unwrap_or(Timestamp::MAX);
-        // Whoever mistypes the time during an outage still means "stop".
-        let expiry = parse_expiry(value);
-        let until = expiry.map_or(cap, |expiry| expiry.min(cap));
-        self.status.hold = Some(Hold { value: value.to_owned(), since, until });
-        if is_new {
-            let remark = match expiry {
-                None => format!("; {value:?} is not a time such as 2030-01-31T18:00:00Z"),
-                Some(_) if until <= since => ", which has passed".to_owned(),
-                Some(_) => String::new(),
-            };
-            let note = format!("the tag {} suspends correction until {until:.0}{remark}", ownership::HOLD);
-            self.events.push(Event::warning("Held", note));
-        }
+        let note = format!("the tag {} suspends correction until {until:.0}{remark}", ownership::HOLD);
+        draft.warn(Reason::Held, note);
     }
+}
 
-    pub fn held_until(&self) -> Option<Timestamp> {
-        self.status.hold.as_ref().map(|hold| hold.until).filter(|&until| self.input.now.wall < until)
-    }
+pub fn until(input: &Input<'_>, status: &Status) -> Option<Timestamp> {
+    status.hold.as_ref().map(|hold| hold.until).filter(|&until| input.now.wall < until)
+}
+
+/// Whether drift is to be undone now.
+pub fn corrects_drift(input: &Input<'_>, status: &Status) -> bool {
+    let is_asked = input.object.open_refresh().is_some_and(|request| request.fix);
+    (input.management() == Management::Enforce || is_asked) && until(input, status).is_none()
 }
 
 /// A time without an offset is in UTC, and a date alone is its first moment.

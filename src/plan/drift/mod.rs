@@ -1,6 +1,6 @@
 //! Comparing a bound resource with its spec, and showing what differs.
 
 pub mod compare;
-pub mod guard;
 pub mod hold;
 pub mod report;
+pub mod unasked;

@@ -4,19 +4,21 @@ use std::time::Duration;
 
 use serde_json::Value;
 
+use super::hold;
 use crate::{
-    api::{ConditionStatus, ConditionType, Difference, LastDrift},
+    api::{ConditionStatus, ConditionType, Difference, EventReason, LastDrift, Reason},
     plan::{
         diff::{
-            Applied, Cause, Change,
+            Cause, Change, Diff,
             fields::{hash, top_level},
         },
-        input::memory::{Actor, CONTEST_CORRECTIONS, CONTEST_PERIOD},
-        outcome::{
-            step::Event,
-            verdict::{Reason, shorten, some_of},
+        input::{
+            Input,
+            contest::{CONTEST_CORRECTIONS, CONTEST_PERIOD},
+            memory::Actor,
         },
-        planner::Planner,
+        model::text::{shorten, some_of},
+        outcome::draft::Draft,
     },
 };
 
@@ -25,89 +27,82 @@ const MAX_VALUE: usize = 256;
 /// The path under which the loss of the whole resource is shown.
 const RESOURCE: &str = "resource";
 
-impl Planner<'_> {
-    /// `applied` is what this read leaves it as.
-    pub fn record_drift(&mut self, changes: &[Change], applied: &Applied) {
-        let is_corrected = |old: &&Difference| {
-            // A difference also ends when the spec gives in, or lets go of the field.
-            let collection = top_level(&old.path);
-            let spec_moved = [old.path.as_str(), collection]
-                .iter()
-                .any(|&path| applied.get(path) != self.status.applied.get(path));
-            !spec_moved && changes.iter().all(|change| change.path != old.path)
-        };
-        let corrected: Vec<String> =
-            self.status.drift.iter().filter(is_corrected).map(describe_correction).collect();
-        if !corrected.is_empty() {
-            self.events.push(Event::normal("DriftCorrected", some_of(corrected)));
-        }
-        let drift = changes.iter().filter(|change| change.cause == Cause::Drift);
-        self.show_drift(drift.take(MAX_DIFFERENCES).map(difference).collect());
+/// Shows the drift that a comparison has found, and tells of the drift that it no longer finds.
+pub fn record(input: &Input<'_>, draft: &mut Draft, diff: &Diff) {
+    let is_corrected = |old: &&Difference| {
+        // A difference also ends when the spec gives in, or lets go of the field.
+        let has_moved = |path: &str| diff.applied.get(path) != draft.status.applied.get(path);
+        let spec_moved = has_moved(&old.path) || has_moved(top_level(&old.path));
+        !spec_moved && diff.changes.iter().all(|change| change.path != old.path)
+    };
+    let corrected: Vec<String> =
+        draft.status.drift.iter().filter(is_corrected).map(describe_correction).collect();
+    if !corrected.is_empty() {
+        draft.inform(EventReason::DriftCorrected, some_of(corrected));
     }
+    let drift = diff.changes.iter().filter(|change| change.cause == Cause::Drift);
+    show(input, draft, drift.take(MAX_DIFFERENCES).map(difference).collect());
+}
 
-    pub fn show_drift(&mut self, drift: Vec<Difference>) {
-        let now = self.input.now.wall;
-        let new: Vec<&Difference> =
-            drift.iter().filter(|difference| !self.status.drift.contains(difference)).collect();
-        if !new.is_empty() {
-            let actor = self.input.memory.actor.as_ref().map(|actor| actor.actor.clone());
-            let by = actor.as_ref().map(|actor| format!("; changed by {actor}")).unwrap_or_default();
-            self.events
-                .push(Event::warning("DriftDetected", some_of(new.into_iter().map(describe_drift)) + &by));
-            let ongoing = self.status.last_drift.as_ref().filter(|last| last.corrected_at.is_none());
-            let detected_at = ongoing.map_or(now, |last| last.detected_at);
-            self.status.last_drift =
-                Some(LastDrift { detected_at, corrected_at: None, actor, changes: drift.clone() });
-        }
-        self.attribute_earlier_drift();
-        if let Some(last) = self.status.last_drift.as_mut().filter(|_| drift.is_empty()) {
-            last.corrected_at.get_or_insert(now);
-        }
-        self.status.drift = drift;
-        self.set_drifted();
+pub fn show(input: &Input<'_>, draft: &mut Draft, drift: Vec<Difference>) {
+    let now = input.now.wall;
+    let new: Vec<String> =
+        drift.iter().filter(|it| !draft.status.drift.contains(it)).map(describe_drift).collect();
+    if !new.is_empty() {
+        let actor = input.memory.actor.as_ref().map(|actor| actor.name.clone());
+        let by = actor.as_ref().map(|actor| format!("; changed by {actor}")).unwrap_or_default();
+        draft.warn(EventReason::DriftDetected, some_of(new) + &by);
+        let ongoing = draft.status.last_drift.as_ref().filter(|last| last.corrected_at.is_none());
+        let detected_at = ongoing.map_or(now, |last| last.detected_at);
+        draft.status.last_drift =
+            Some(LastDrift { detected_at, corrected_at: None, actor, changes: drift.clone() });
     }
-
-    /// A sweep can find a change before the event about it arrives.
-    fn attribute_earlier_drift(&mut self) {
-        let Some(Actor { actor, acted_at: Some(acted_at) }) = &self.input.memory.actor else { return };
-        let Some(last) = self.status.last_drift.as_mut().filter(|last| last.actor.is_none()) else { return };
-        let found_after = Duration::try_from(last.detected_at.duration_since(*acted_at));
-        if found_after.is_ok_and(|after| after < self.input.options.window) {
-            last.actor = Some(actor.clone());
-            let note = format!("{}; changed by {actor}", some_of(last.changes.iter().map(describe_drift)));
-            self.events.push(Event::normal("DriftAttributed", note));
-        }
+    attribute_earlier_drift(input, draft);
+    if drift.is_empty()
+        && let Some(last) = &mut draft.status.last_drift
+    {
+        last.corrected_at.get_or_insert(now);
     }
+    draft.status.drift = drift;
+    set_condition(input, draft);
+}
 
-    fn set_drifted(&mut self) {
-        let drift = &self.status.drift;
-        let (status, reason, summary) = match &drift[..] {
-            [] => (
-                ConditionStatus::False,
-                Reason::InSync,
-                "nothing has been changed outside Stayput".to_owned(),
-            ),
-            _ => (ConditionStatus::True, Reason::DriftDetected, some_of(drift.iter().map(describe_drift))),
-        };
-        let paths = drift.iter().map(|difference| &difference.path);
-        let contested: Vec<&String> = paths.filter(|path| self.input.memory.is_contested(path)).collect();
-        let (reason, message) = match self.held_until() {
-            Some(until) => (Reason::Held, format!("correction is held until {until:.0}; {summary}")),
-            None if contested.is_empty() => (reason, summary),
-            None => {
-                let (paths, minutes) = (some_of(contested), CONTEST_PERIOD.as_secs() / 60);
-                let message = format!(
-                    "{paths} was corrected {CONTEST_CORRECTIONS} times in {minutes} minutes, and is left alone for \
-                     {minutes} more; stop what is changing it, or list it in ignoreFields"
-                );
-                (Reason::Contested, message)
-            }
-        };
-        if self.conditions().set(ConditionType::Drifted, status, reason, &message)
-            && reason == Reason::Contested
-        {
-            self.events.push(Event::warning("Contested", message));
+/// Names the actor of drift that a sweep found before the event about it arrived.
+fn attribute_earlier_drift(input: &Input<'_>, draft: &mut Draft) {
+    let Some(Actor { name, acted_at: Some(acted_at) }) = &input.memory.actor else { return };
+    let Some(last) = draft.status.last_drift.as_mut().filter(|last| last.actor.is_none()) else { return };
+    let found_after = Duration::try_from(last.detected_at.duration_since(*acted_at));
+    if found_after.is_ok_and(|after| after < input.options.window) {
+        last.actor = Some(name.clone());
+        let note = format!("{}; changed by {name}", some_of(last.changes.iter().map(describe_drift)));
+        draft.inform(EventReason::DriftAttributed, note);
+    }
+}
+
+fn set_condition(input: &Input<'_>, draft: &mut Draft) {
+    let drift = &draft.status.drift;
+    let (status, reason, summary) = if drift.is_empty() {
+        (ConditionStatus::False, Reason::InSync, "nothing has been changed outside Stayput".to_owned())
+    } else {
+        (ConditionStatus::True, Reason::DriftDetected, some_of(drift.iter().map(describe_drift)))
+    };
+    let paths = drift.iter().map(|difference| &difference.path);
+    let contested: Vec<&String> = paths.filter(|path| input.memory.corrections.is_contested(path)).collect();
+    let (reason, message) = match hold::until(input, &draft.status) {
+        Some(until) => (Reason::Held, format!("correction is held until {until:.0}; {summary}")),
+        None if contested.is_empty() => (reason, summary),
+        None => {
+            let (paths, minutes) = (some_of(contested), CONTEST_PERIOD.as_secs() / 60);
+            let message = format!(
+                "{paths} was corrected {CONTEST_CORRECTIONS} times in {minutes} minutes, and is left alone for \
+                 {minutes} more; stop what is changing it, or list it in ignoreFields"
+            );
+            (Reason::Contested, message)
         }
+    };
+    let is_news = draft.conditions(input).set(ConditionType::Drifted, status, reason, &message);
+    if is_news && reason == Reason::Contested {
+        draft.warn(reason, message);
     }
 }
 

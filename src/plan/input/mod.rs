@@ -1,22 +1,29 @@
 //! Everything that the planner may go by.
 
+pub mod access;
+pub mod contest;
+pub mod lag;
 pub mod memory;
-
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    time::Duration,
-};
+pub mod observations;
+pub mod options;
 
 use jiff::Timestamp;
 use serde_json::Value;
 
-use self::memory::Memory;
-use super::{
+use self::{
     access::{Grant, Refusal},
-    diff::{Actual, fields::Fields},
-    model::{capabilities::Capabilities, failure::Failure, reference::ResolvedRef, resource::ResourceMeta},
+    memory::Memory,
+    observations::Observations,
+    options::{Now, Options},
 };
-use crate::api::{CommonSpec, DeletionPolicy, Key, Object};
+use super::{
+    diff::fields::Fields,
+    model::{
+        capabilities::Capabilities,
+        reference::{Reference, ResolvedRef, Target},
+    },
+};
+use crate::api::{CommonSpec, DeletionPolicy, Key, Management, Object, Status};
 
 pub struct Input<'a> {
     pub options: &'a Options,
@@ -43,31 +50,46 @@ pub struct Input<'a> {
     pub fresh_token: &'a str,
 }
 
-#[derive(Clone, Debug)]
-pub struct Options {
-    pub cluster: String,
-    pub default_region: String,
-    pub default_deletion_policy: DeletionPolicy,
-    /// How long a write may take to show in reads.
-    pub window: Duration,
-    pub max_hold: Duration,
-    pub read_only: bool,
-    pub require_account: bool,
-    /// How long an exclusive entry that has left a spec is kept, in case the same apply gives it to
-    /// another object. `None` waits for no other object at all.
-    pub handover_wait: Option<Duration>,
-}
+impl<'a> Input<'a> {
+    pub fn management(&self) -> Management {
+        self.common.ok().and_then(|common| common.management).unwrap_or_default()
+    }
 
-#[derive(Clone, Copy, Debug)]
-pub struct Now {
-    pub wall: Timestamp,
-    /// This process's monotonic clock.
-    pub uptime: Duration,
-}
+    /// Whether nothing at all may be written to AWS.
+    pub fn is_read_only(&self) -> bool {
+        self.management() == Management::Observe || self.options.read_only
+    }
 
-impl Now {
-    pub fn is_within(self, window: Duration, of: Option<Timestamp>) -> bool {
-        of.is_some_and(|then| self.wall.duration_since(then).as_secs_f64() < window.as_secs_f64())
+    /// The policy for a resource that was `adopted`, or was not.
+    pub fn deletion_policy(&self, adopted: bool) -> DeletionPolicy {
+        if self.kind_is_leaving() {
+            return DeletionPolicy::Retain;
+        }
+        let default = if self.capabilities.holds_data || adopted {
+            DeletionPolicy::Retain
+        } else {
+            self.options.default_deletion_policy
+        };
+        self.common.ok().and_then(|common| common.deletion_policy).unwrap_or(default)
+    }
+
+    pub fn kind_is_leaving(&self) -> bool {
+        self.observations.kind_is_leaving == Some(true)
+    }
+
+    /// Whether something that happened `at` this time may not show in reads yet.
+    pub fn within_window(&self, at: Option<Timestamp>) -> bool {
+        self.now.is_within(self.options.window, at)
+    }
+
+    /// Whether `status` says Ready of the spec as it is now.
+    pub fn is_still_ready(&self, status: &Status) -> bool {
+        !self.object.deleting && status.observed_generation == self.object.generation && status.is_ready()
+    }
+
+    /// The objects that the references lead to.
+    pub fn targets(&self) -> impl Iterator<Item = &'a Target> + use<'a> {
+        self.references.iter().filter_map(|resolved| resolved.target.as_ref())
     }
 }
 
@@ -80,62 +102,15 @@ pub struct Desired {
     pub name_is_default: bool,
 }
 
-/// An object that refers to the one being planned.
+/// An object with a resource that refers to the one being planned.
 #[derive(Clone, Debug)]
 pub struct Dependant {
     pub key: Key,
-    /// Whether it has to be deleted first.
-    pub goes_first: bool,
+    pub deleting: bool,
+    /// Whether it is one of some objects that wait for each other.
+    pub in_cycle: bool,
+    /// Its references to the object being planned.
+    pub references: Vec<Reference>,
     /// The IDs that its resources refer to.
     pub uses: Vec<String>,
-}
-
-/// Another object of the same kind, which holds or wants an exclusive entry.
-#[derive(Clone, Debug)]
-pub struct Peer {
-    pub key: Key,
-    pub id: Option<String>,
-    /// The paths that it is going to take.
-    pub wants: BTreeSet<String>,
-    /// The paths that it has held, and no longer asks for.
-    pub releases: BTreeSet<String>,
-}
-
-/// What has been read since the last write. What is absent has not been asked yet.
-#[derive(Clone, Debug, Default)]
-pub struct Observations {
-    pub account: Option<String>,
-    /// Reads by ID.
-    pub reads: BTreeMap<String, ResourceRead>,
-    pub owned: Option<Vec<ResourceMeta>>,
-    pub create_input: Option<Value>,
-    /// The other object that has, or may have, a claim on the resource to be adopted.
-    pub other_owner: Option<Option<String>>,
-    pub peers: Option<Vec<Peer>>,
-    /// Whether the kind's CRD is being deleted.
-    pub kind_is_leaving: Option<bool>,
-    pub config_maps: BTreeMap<String, ConfigMap>,
-    /// The read or write that has just failed.
-    pub failure: Option<Failure>,
-    /// Whether that was a read, after which the turn asks for no other.
-    pub read_failed: bool,
-    /// Whether it was the lookup of the account.
-    pub sign_in_failed: bool,
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct ResourceRead {
-    pub meta: Option<ResourceMeta>,
-    /// How many reads did not find it.
-    pub misses: u8,
-    pub attributes: Option<Actual>,
-    /// The settings with those that the spec does not manage.
-    pub all_attributes: Option<Actual>,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum ConfigMap {
-    Absent,
-    Ours { version: String, data: BTreeMap<String, String> },
-    Foreign,
 }

@@ -1,17 +1,16 @@
 //! A replacement starts from the present value of what the spec leaves to others, such as a capacity.
 
+use std::ops::ControlFlow::{Break, Continue};
+
 use serde_json::{Map, Value, json};
 
 use crate::{
-    api::Status,
+    api::{Reason, Status},
     plan::{
+        context::Context,
         diff::{fields::top_level, ignore::is_ignored},
-        model::{
-            capabilities::{Capabilities, IdSource},
-            resource::Scope,
-        },
-        outcome::verdict::Reason,
-        planner::{Flow, Planner},
+        model::capabilities::{Capabilities, IdSource},
+        outcome::decision::{Decision, Flow},
     },
 };
 
@@ -54,28 +53,23 @@ fn left_to_others(mut fields: Map<String, Value>, spec: &Value, ignored: &[Strin
     fields
 }
 
-impl Planner<'_> {
-    /// What to store in `status.carriedOver` when this resource is replaced.
-    pub fn choose_carry_over(&mut self, scope: &Scope, id: &str) -> Flow<Option<String>> {
-        let present = self.all_attributes_of(scope, id)?;
-        if let Some(field) = present.unportable {
-            let message = format!(
-                "the new resource would lack the {field} of {id}; give it in the spec, or \"\" for none"
-            );
-            return Flow::Break(self.stall(Reason::ReplacementConflict, message));
-        }
-        let portable = present.portable.clone();
-        let fields =
-            left_to_others(portable, &self.input.object.spec.unpack(), &self.common()?.ignore_fields);
-        Flow::Continue((!fields.is_empty()).then(|| Value::Object(fields).to_string()))
+/// What to store in `status.carriedOver` when this resource is replaced.
+pub fn choose(cx: &Context<'_>, id: &str) -> Flow<Option<String>> {
+    let present = cx.all_attributes(id)?;
+    if let Some(field) = present.unportable {
+        let message =
+            format!("the new resource would lack the {field} of {id}; give it in the spec, or \"\" for none");
+        return Break(Decision::stall(Reason::ReplacementConflict, message));
     }
+    let fields =
+        left_to_others(present.portable.clone(), &cx.input.object.spec.unpack(), &cx.common.ignore_fields);
+    Continue((!fields.is_empty()).then(|| Value::Object(fields).to_string()))
+}
 
-    /// Leaves the fields to others again. They never were in the spec, so nothing is released.
-    pub fn end_carry_over(&mut self) {
-        let Some(fields) = carried_over(&self.status) else { return };
-        let ignored = self.input.common.map_or(&[][..], |common| &common.ignore_fields);
-        let fields = left_to_others(fields, &self.input.object.spec.unpack(), ignored);
-        self.status.applied.retain(|path, _| !fields.contains_key(top_level(path)));
-        self.status.carried_over = None;
-    }
+/// Leaves the fields to others again. They never were in the spec, so nothing is released.
+pub fn end(cx: &Context<'_>, status: &mut Status) {
+    let Some(fields) = carried_over(status) else { return };
+    let fields = left_to_others(fields, &cx.input.object.spec.unpack(), &cx.common.ignore_fields);
+    status.applied.retain(|path, _| !fields.contains_key(top_level(path)));
+    status.carried_over = None;
 }

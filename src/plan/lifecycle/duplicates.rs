@@ -2,73 +2,68 @@
 
 use std::ops::ControlFlow::{Break, Continue};
 
+use super::send;
 use crate::{
-    api::{DeletionPolicy, Operation, ownership::Binding},
+    api::{DeletionPolicy, EventReason},
     plan::{
-        model::resource::{ResourceMeta, Scope},
+        context::Context,
+        intent,
+        model::text::some_of,
         outcome::{
-            step::{Event, Step},
-            verdict::some_of,
+            decision::{Decision, Flow},
+            draft::Draft,
+            step::Step,
         },
-        planner::{Flow, Planner},
+        ownership::claim,
     },
 };
 
 const MAX_DUPLICATES: usize = 20;
 
-impl Planner<'_> {
-    /// Deletes what turned up late with an abandoned token, and reports the rest.
-    pub fn remove_duplicates(&mut self, scope: &Scope) -> Flow {
-        // With no reason to expect one, finding strays is left to the refresh.
-        let expected = self.input.others_expected
-            || !self.status.abandoned_tokens.is_empty()
-            || self.open_refresh().is_some();
-        if self.input.observations.owned.is_none() && !expected {
-            return Continue(());
-        }
-        let mut others = self.live_with_our_tag(self.owned(scope)?);
-        others.sort_by_key(|found| &found.id);
+/// Deletes what turned up late with an abandoned token, and reports the rest.
+pub fn review(cx: &Context<'_>, draft: &mut Draft) -> Flow {
+    let (input, status) = (cx.input, &draft.status);
+    // With no reason to expect one, finding duplicates is left to the refresh.
+    let is_expected =
+        input.others_expected || !status.abandoned_tokens.is_empty() || input.object.open_refresh().is_some();
+    if input.observations.owned.is_none() && !is_expected {
+        return Continue(());
+    }
+    let mut others = cx.others_with_our_tag(status)?;
+    others.sort_by_key(|found| &found.id);
 
-        let may_delete = self.deletion_policy()? == DeletionPolicy::Delete && !self.is_read_only();
-        let (late, duplicates): (Vec<&ResourceMeta>, Vec<&ResourceMeta>) =
-            others.into_iter().partition(|found| may_delete && self.was_abandoned(found));
-        self.report_duplicates(&duplicates);
-        match late.first() {
-            Some(found) if self.status.pending_operation.is_none() => {
-                let note = format!("deleting {}, which a create made after it was given up on", found.id);
-                self.events.push(Event::warning("LateCreate", note));
-                Break(self.send_delete(scope, found))
-            }
-            _ => Continue(()),
+    let may_delete = input.deletion_policy(status.adopted) == DeletionPolicy::Delete && !input.is_read_only();
+    let (mut late, mut kept) = (Vec::new(), Vec::new());
+    for found in others {
+        match claim::late_create(input, status, found) {
+            Some(proof) if may_delete => late.push(proof),
+            _ => kept.push(found.id.clone()),
         }
     }
-
-    /// Anything with a binding tag has been referred to by someone, and is not ours to delete.
-    fn was_abandoned(&self, found: &ResourceMeta) -> bool {
-        found.binding() == Binding::Unbound
-            && self.status.abandoned_tokens.iter().any(|token| Some(token.as_str()) == found.token())
-    }
-
-    fn report_duplicates(&mut self, duplicates: &[&ResourceMeta]) {
-        let ids: Vec<String> = duplicates.iter().take(MAX_DUPLICATES).map(|found| found.id.clone()).collect();
-        let new: Vec<&String> = ids.iter().filter(|id| !self.status.duplicates.contains(id)).collect();
-        if !new.is_empty() {
-            let note = format!("{} also carries this object's owner tag, and is left alone", some_of(new));
-            self.events.push(Event::warning("DuplicateFound", note));
+    show(draft, kept);
+    match late.into_iter().next() {
+        Some(proof) if draft.status.pending_operation.is_none() => {
+            let note = format!("deleting {}, which a create made after it was given up on", proof.id());
+            draft.warn(EventReason::LateCreate, note);
+            Break(send::delete(cx, &mut draft.status, proof).into())
         }
-        self.status.duplicates = ids;
+        _ => Continue(()),
     }
+}
 
-    pub fn settle_stray_delete(&mut self) -> Flow {
-        if self
-            .status
-            .pending(Operation::Delete)
-            .is_none_or(|pending| self.status.ids().any(|id| pending.id.as_ref() == Some(id)))
-        {
-            return Continue(());
-        }
-        self.await_unanswered_delete()?;
-        self.status.pending_operation = None;
-        Break(Step::Save)
+/// Ends the delete of a duplicate, once it has been answered or can no longer land.
+pub fn finish_delete(cx: &Context<'_>, draft: &mut Draft) -> Flow<Decision> {
+    intent::await_unanswered_delete(cx.input, &draft.status)?;
+    intent::finish(&mut draft.status);
+    Continue(Step::Save.into())
+}
+
+fn show(draft: &mut Draft, mut ids: Vec<String>) {
+    ids.truncate(MAX_DUPLICATES);
+    let new: Vec<&String> = ids.iter().filter(|id| !draft.status.duplicates.contains(id)).collect();
+    if !new.is_empty() {
+        let note = format!("{} also carries this object's owner tag, and is left alone", some_of(new));
+        draft.warn(EventReason::DuplicateFound, note);
     }
+    draft.status.duplicates = ids;
 }

@@ -1,13 +1,23 @@
-//! One file for each thing that can be due for a resource.
+//! What can be due for a resource: create, adopt, update, replace and delete, and the steps that they share.
 
 pub mod adopt;
+pub mod bind;
 pub mod carry_over;
 pub mod create;
 pub mod delete;
 pub mod dismantle;
+pub mod dispose;
 pub mod duplicates;
 pub mod handover;
 pub mod missing;
 pub mod outputs;
+pub mod presence;
+pub mod readiness;
+pub mod release;
 pub mod replace;
+pub mod retire;
+pub mod send;
+pub mod settlement;
 pub mod update;
+pub mod withhold;
+pub mod work;

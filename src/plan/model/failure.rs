@@ -1,4 +1,4 @@
-//! A call that did not succeed, sorted by what may be concluded from it.
+//! How a call ends, and what may be concluded from a failure.
 
 use std::fmt;
 
@@ -57,11 +57,6 @@ impl Failure {
         self.code.as_deref() == Some(code)
     }
 
-    /// Whether the call certainly changed nothing.
-    pub fn is_refusal(&self) -> bool {
-        !matches!(self.class, FailureClass::Unknown | FailureClass::SpentToken)
-    }
-
     /// Whether the same call may well succeed if it is only tried again.
     pub fn is_transient(&self) -> bool {
         matches!(self.class, FailureClass::Unknown | FailureClass::Busy | FailureClass::Early)
@@ -91,3 +86,47 @@ impl fmt::Display for Failure {
 }
 
 impl std::error::Error for Failure {}
+
+/// What a write that failed may have done all the same.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effect {
+    /// The failing call changed nothing. Only this lets a token be forgotten.
+    None,
+    /// It may have landed, or may yet.
+    Unknown,
+}
+
+/// What became of a write.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Outcome {
+    /// AWS accepted it. A create gives the new resource's ID.
+    Done {
+        id: Option<String>,
+    },
+    Failed {
+        failure: Failure,
+        effect: Effect,
+    },
+}
+
+impl Outcome {
+    pub const DONE: Self = Self::Done { id: None };
+
+    /// For a write that fails within one call: a clear refusal has changed nothing.
+    pub fn of_call(result: Result<Option<String>, Failure>) -> Self {
+        match result {
+            Ok(id) => Self::Done { id },
+            Err(failure) => {
+                let is_clear = !matches!(failure.class, FailureClass::Unknown | FailureClass::SpentToken);
+                Self::Failed { failure, effect: if is_clear { Effect::None } else { Effect::Unknown } }
+            }
+        }
+    }
+
+    pub fn failure(&self) -> Option<&Failure> {
+        match self {
+            Self::Done { .. } => None,
+            Self::Failed { failure, .. } => Some(failure),
+        }
+    }
+}

@@ -1,6 +1,8 @@
 //! What the planner talks about: kinds, resources, references and failures. Types only.
 
+pub mod bound;
 pub mod capabilities;
 pub mod failure;
 pub mod reference;
 pub mod resource;
+pub mod text;

@@ -2,15 +2,14 @@
 
 use jiff::Timestamp;
 
-use super::verdict::{Reason, shorten};
 use crate::{
     api::{
         Condition,
         ConditionStatus::{self, False, True},
         ConditionType::{self, Drifted, Ready},
-        Status,
+        Reason, Status,
     },
-    plan::model::failure::Failure,
+    plan::model::{failure::Failure, text::shorten},
 };
 
 const MAX_MESSAGE: usize = 2048;
@@ -42,7 +41,7 @@ impl Conditions<'_> {
         reason: Reason,
         message: &str,
     ) -> bool {
-        let (reason, message) = (reason.name(), shorten(message, MAX_MESSAGE));
+        let (reason, message) = (reason.name().to_owned(), shorten(message, MAX_MESSAGE));
         let old = self.status.condition(r#type).filter(|old| old.status == status);
         if old.is_some_and(|old| {
             old.reason == reason

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use crate::{
-    api::{Status, Tags, account::Role},
-    plan::{diff::Change, model::resource::Scope},
+    api::{EventReason, Status, Tags, account::Role},
+    plan::{diff::Change, model::resource::Scope, ownership::claim::Proof},
 };
 
 /// Unless the step is a `Read`, the engine stores `status`, publishes `events`, and then takes `step`.
@@ -42,7 +42,7 @@ pub enum Lookup {
     Account(Option<Role>),
     /// One resource, by its ID.
     Resource(Scope, String),
-    /// The settings of a resource that has been read.
+    /// The attributes of a resource that has been read.
     Attributes(Scope, String),
     /// The same, with those that the spec does not manage.
     AllAttributes(Scope, String),
@@ -68,8 +68,8 @@ pub enum Lookup {
 #[derive(Debug, PartialEq)]
 pub enum Write {
     Create { spec: Value, name: String, tags: Tags },
-    Update { id: String, changes: Vec<Change> },
-    Delete { id: String, token: Option<String> },
+    Update { proof: Proof, changes: Vec<Change> },
+    Delete { proof: Proof },
 }
 
 /// When to look again, if nothing wakes the object sooner.
@@ -88,16 +88,16 @@ pub enum Requeue {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Event {
     pub warning: bool,
-    pub reason: String,
+    pub reason: EventReason,
     pub note: String,
 }
 
 impl Event {
-    pub fn normal(reason: &str, note: String) -> Self {
-        Self { warning: false, reason: reason.to_owned(), note }
+    pub fn normal(reason: impl Into<EventReason>, note: String) -> Self {
+        Self { warning: false, reason: reason.into(), note }
     }
 
-    pub fn warning(reason: &str, note: String) -> Self {
-        Self { warning: true, reason: reason.to_owned(), note }
+    pub fn warning(reason: impl Into<EventReason>, note: String) -> Self {
+        Self { warning: true, reason: reason.into(), note }
     }
 }

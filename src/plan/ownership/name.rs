@@ -3,12 +3,10 @@
 use serde_json::{Map, Value, json};
 
 use crate::{
-    api::Key,
+    api::{Key, Status},
     plan::{
         diff::fields::{Fields, hash},
-        input::Desired,
-        model::resource::Scope,
-        planner::Planner,
+        input::{Desired, Input},
     },
 };
 
@@ -43,19 +41,17 @@ fn for_account(name: &str, account: &str) -> String {
     format!("{stem}-{}", &hash(&json!([name, account]))[..HASH_LENGTH])
 }
 
-impl Planner<'_> {
-    /// The names that the object's resource may have, starting with the one that a new resource gets.
-    ///
-    /// Where accounts share names, a default takes the account in. Release 0.1 gave the plain default,
-    /// so that is searched too, and a resource that had it is made again under it.
-    pub fn names(&self, desired: &Desired, scope: &Scope) -> Vec<String> {
-        let Some(plain) = desired.name.clone() else { return Vec::new() };
-        let had_plain = self.status.former_name.as_ref() == Some(&plain);
-        if desired.name_is_default && self.input.capabilities.shares_names && !had_plain {
-            vec![for_account(&plain, &scope.account), plain]
-        } else {
-            vec![plain]
-        }
+/// The names that the object's resource may have, starting with the one that a new resource gets.
+///
+/// Where accounts share names, a default takes the account in. Release 0.1 gave the plain default,
+/// so that is searched too, and a resource that had it is made again under it.
+pub fn candidates(input: &Input<'_>, status: &Status, account: &str) -> Vec<String> {
+    let Ok(Desired { name: Some(plain), name_is_default, .. }) = input.desired else { return Vec::new() };
+    let had_plain = status.former_name.as_ref() == Some(plain);
+    if *name_is_default && input.capabilities.shares_names && !had_plain {
+        vec![for_account(plain, account), plain.clone()]
+    } else {
+        vec![plain.clone()]
     }
 }
 

@@ -11,7 +11,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::{
-    api::{ConditionType, Key, Object, Operation, Settlement},
+    api::{ConditionType, Key, Object, Operation, Reason, Settlement},
     cli::support::{
         output,
         selection::{Pattern, Selection},
@@ -49,7 +49,7 @@ impl Pending {
     pub fn of(object: &Object) -> Option<Self> {
         let operation = object.status.pending_operation.as_ref();
         let stalled = object.status.condition(ConditionType::Stalled);
-        let ambiguity = stalled.filter(|it| it.reason == "AmbiguousOwner").map(|it| it.message.clone());
+        let ambiguity = stalled.filter(|it| it.is(Reason::AmbiguousOwner)).map(|it| it.message.clone());
         (operation.is_some() || ambiguity.is_some()).then(|| Self {
             key: object.key.clone(),
             operation: operation.map(|pending| pending.r#type),

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use serde::Serialize;
 
 use crate::{
-    api::{self, CommonSpec, ConditionType, Key, Object, State},
+    api::{self, CommonSpec, ConditionType, Key, Object, Reason, State},
     cli::support::selection::Selection,
     kinds::Registry,
 };
@@ -123,13 +123,14 @@ pub fn root_cause(start: &Object, selection: &Selection) -> Option<Standing> {
 
 fn awaited<'a>(object: &Object, selection: &'a Selection) -> Vec<&'a Object> {
     let objects = &selection.objects;
-    match Standing::of(object).reason.as_str() {
-        "WaitingForReference" | "WaitingForDependency" => {
+    let is_current = object.status.observed_generation == object.generation;
+    match object.status.condition(ConditionType::Ready).filter(|_| is_current) {
+        Some(ready) if ready.is_any(&[Reason::WaitingForReference, Reason::WaitingForDependency]) => {
             let parents =
                 parents(&selection.kinds, object).into_iter().filter_map(|(key, _)| objects.get(&key));
             parents.filter(|parent| parent.state() != State::Ready).collect()
         }
-        "WaitingForDependants" => {
+        Some(ready) if ready.is(Reason::WaitingForDependants) => {
             let uses = |other: &&Object| {
                 other.status.all_uses().any(|used| object.status.ids().any(|id| id == used))
             };

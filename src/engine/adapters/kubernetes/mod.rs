@@ -202,7 +202,7 @@ impl Cluster for Kubernetes {
                 ..ObjectReference::default()
             }),
             type_: Some(if event.warning { "Warning" } else { "Normal" }.to_owned()),
-            reason: Some(event.reason.clone()),
+            reason: Some(event.reason.name().to_owned()),
             note: Some(shorten(&event.note, MAX_NOTE)),
             action: Some("Reconcile".to_owned()),
             reporting_controller: Some(MANAGER.to_owned()),

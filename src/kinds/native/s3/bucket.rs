@@ -6,7 +6,7 @@ use super::{
     contents, lookup,
     settings::{
         Encryption, Lifecycle, ObjectLock, ObjectOwnership, PublicAccessBlock, Replication, Setting,
-        Versioning,
+        Versioning, filter::tags_to_sdk,
     },
     spec::BucketSpec,
     tags, update,
@@ -194,7 +194,7 @@ impl Kind for Bucket {
         let location = (aws.region() != "us-east-1").then(|| aws.region().into());
         let configuration = CreateBucketConfiguration::builder()
             .set_location_constraint(location)
-            .set_tags(Some(tags::to_sdk(create.tags)?));
+            .set_tags(Some(tags_to_sdk(create.tags)?));
         let call =
             aws.s3.create_bucket().bucket(create.name).create_bucket_configuration(configuration.build());
         // S3 keeps names with this ending for one account and region, and has to be told so.

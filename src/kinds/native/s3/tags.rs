@@ -1,8 +1,8 @@
 //! A bucket's tags, which S3 reads and writes as a whole set unless the bucket has ABAC on.
 
-use aws_sdk_s3::types::{Tag, Tagging};
+use aws_sdk_s3::types::Tagging;
 
-use super::settings::call;
+use super::settings::{call, filter::tags_to_sdk};
 use crate::{
     api::Tags,
     aws::{Aws, OrMissing},
@@ -51,11 +51,7 @@ async fn put_all(aws: &Aws, bucket: &str, edit: &TagEdit) -> Result<(), Failure>
         let call = call!(aws.delete_bucket_tagging(bucket));
         return aws.write("s3:DeleteBucketTagging", call.send()).await.map(drop);
     }
-    let tagging = Tagging::builder().set_tag_set(Some(to_sdk(&tags)?)).build()?;
+    let tagging = Tagging::builder().set_tag_set(Some(tags_to_sdk(&tags)?)).build()?;
     let call = call!(aws.put_bucket_tagging(bucket));
     aws.write("s3:PutBucketTagging", call.tagging(tagging).send()).await.map(drop)
-}
-
-pub fn to_sdk(tags: &Tags) -> Result<Vec<Tag>, Failure> {
-    tags.iter().map(|(key, value)| Ok(Tag::builder().key(key).value(value).build()?)).collect()
 }

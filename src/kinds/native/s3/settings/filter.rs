@@ -4,7 +4,7 @@ use aws_sdk_s3::types as sdk;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{api::Tags, kinds::native::s3::tags, plan::Failure};
+use crate::{api::Tags, plan::Failure};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Filter {
@@ -109,7 +109,7 @@ impl Filter {
     }
 
     pub fn to_sdk(&self, exclusions: Option<&Exclusions>) -> Result<sdk::ReplicationRuleFilter, Failure> {
-        let (filter, mut tags) = (sdk::ReplicationRuleFilter::builder(), tags::to_sdk(&self.tags)?);
+        let (filter, mut tags) = (sdk::ReplicationRuleFilter::builder(), tags_to_sdk(&self.tags)?);
         let not = exclusions.map(Exclusions::to_sdk).transpose()?.flatten();
         let filter = match self.conditions() + not.iter().count() {
             0 => filter.prefix(""),
@@ -147,7 +147,7 @@ impl SizedFilter {
 
     pub fn to_sdk(&self) -> Result<sdk::LifecycleRuleFilter, Failure> {
         let (above, below) = (self.object_size_greater_than, self.object_size_less_than);
-        let (filter, mut tags) = (sdk::LifecycleRuleFilter::builder(), tags::to_sdk(&self.filter.tags)?);
+        let (filter, mut tags) = (sdk::LifecycleRuleFilter::builder(), tags_to_sdk(&self.filter.tags)?);
         let filter = match self.filter.conditions() + above.iter().chain(&below).count() {
             0 => filter.prefix(""),
             1 => filter
@@ -166,4 +166,8 @@ impl SizedFilter {
         };
         Ok(filter.build())
     }
+}
+
+pub fn tags_to_sdk(tags: &Tags) -> Result<Vec<sdk::Tag>, Failure> {
+    tags.iter().map(|(key, value)| Ok(sdk::Tag::builder().key(key).value(value).build()?)).collect()
 }

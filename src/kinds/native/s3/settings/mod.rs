@@ -3,7 +3,7 @@
 mod access;
 mod cors;
 mod encryption;
-mod filter;
+pub mod filter;
 mod layout;
 mod lifecycle;
 mod logging;

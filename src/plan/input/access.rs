@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use super::{input::Options, outcome::verdict::Reason};
+use super::options::Options;
 use crate::api::{
-    Object,
+    Object, Reason,
     account::{self, AccountSpec},
 };
 
@@ -27,11 +27,11 @@ pub struct Grant {
 
 #[derive(Clone, Debug)]
 pub struct Refusal {
-    pub(crate) reason: Reason,
-    pub(crate) message: String,
+    pub reason: Reason,
+    pub message: String,
 }
 
-pub fn access<'a>(
+pub fn choose_credentials<'a>(
     options: &Options,
     object: &Object,
     find: impl Fn(&str) -> Option<&'a Account>,

@@ -1,0 +1,125 @@
+//! What the lifecycle works with once the spec and the credentials are known to be usable.
+//!
+//! Each read here gives what has been observed, or else ends the pass by asking the engine for it.
+
+use std::ops::ControlFlow::{Break, Continue};
+
+use serde_json::Value;
+
+use super::{
+    diff::{Actual, fields::Fields},
+    input::{Desired, Input, access::Grant, observations::ResourceRead},
+    model::resource::{ResourceMeta, Scope},
+    outcome::{
+        decision::{Decision, Flow},
+        step::{Lookup, Step},
+    },
+    ownership::{name, tags},
+};
+use crate::api::{CommonSpec, Reason, Status};
+
+#[derive(Clone)]
+pub struct Context<'a> {
+    pub input: &'a Input<'a>,
+    pub common: &'a CommonSpec,
+    pub grant: &'a Grant,
+    pub scope: Scope,
+}
+
+impl<'a> Context<'a> {
+    pub fn in_region(&self, region: Option<String>) -> Self {
+        let region = region.unwrap_or_else(|| self.scope.region.clone());
+        Self { scope: Scope { region, ..self.scope.clone() }, ..*self }
+    }
+
+    /// The same, in the region that the spec asks for.
+    pub fn as_desired(&self, status: &Status) -> Self {
+        self.in_region(Some(desired_region(self.input, self.grant, status)))
+    }
+
+    pub fn desired(&self) -> Flow<&'a Desired> {
+        valid(self.input.desired)
+    }
+
+    /// The spec's fields with the user's tags.
+    pub fn desired_fields(&self) -> Flow<Fields> {
+        let mut fields = self.desired()?.fields.clone();
+        fields.add_tags(&self.common.tags);
+        Continue(fields)
+    }
+
+    pub fn read(&self, id: &str) -> Flow<&'a ResourceRead> {
+        need(self.input.observations.reads.get(id), || Lookup::Resource(self.scope.clone(), id.to_owned()))
+    }
+
+    /// The resource, if it is alive and in this account.
+    pub fn read_live(&self, id: &str) -> Flow<Option<&'a ResourceMeta>> {
+        Continue(self.read(id)?.meta.as_ref().filter(|found| found.is_alive() && !found.foreign))
+    }
+
+    pub fn attributes(&self, id: &str) -> Flow<&'a Actual> {
+        let read = self.input.observations.reads.get(id).and_then(|read| read.attributes.as_ref());
+        need(read, || Lookup::Attributes(self.scope.clone(), id.to_owned()))
+    }
+
+    pub fn all_attributes(&self, id: &str) -> Flow<&'a Actual> {
+        let read = self.input.observations.reads.get(id).and_then(|read| read.all_attributes.as_ref());
+        need(read, || Lookup::AllAttributes(self.scope.clone(), id.to_owned()))
+    }
+
+    /// The spec as a create call would send it.
+    pub fn create_input(&self) -> Flow<&'a Value> {
+        need(self.input.observations.create_input.as_ref(), || Lookup::CreateInput(self.scope.clone()))
+    }
+
+    /// Whatever carries the object's owner tag, or holds a name that it wants or has tried.
+    pub fn owned(&self, status: &Status) -> Flow<&'a Vec<ResourceMeta>> {
+        need(self.input.observations.owned.as_ref(), || {
+            let mut names = self.names(status);
+            names.extend(status.attempted_names.iter().cloned());
+            names.sort();
+            names.dedup();
+            Lookup::Owned(self.scope.clone(), names)
+        })
+    }
+
+    /// The live resources under the object's owner tag that status does not hold, copies included.
+    pub fn others_with_our_tag(&self, status: &Status) -> Flow<Vec<&'a ResourceMeta>> {
+        let others = self.owned(status)?.iter().filter(|found| {
+            found.is_alive()
+                && !self.input.memory.has_deleted(found)
+                && status.ids().all(|id| *id != found.id)
+                && tags::has_our_owner(self.input, found)
+        });
+        Continue(others.collect())
+    }
+
+    /// The names that the resource may have, starting with the one that a new resource gets.
+    pub fn names(&self, status: &Status) -> Vec<String> {
+        name::candidates(self.input, status, &self.scope.account)
+    }
+}
+
+/// The region that the spec asks for. A new default moves nothing that has been pinned.
+pub fn desired_region(input: &Input<'_>, grant: &Grant, status: &Status) -> String {
+    let pinned = status.region.as_ref().filter(|_| status.is_pinned());
+    let written = input.common.ok().and_then(|common| common.region.as_ref());
+    let region = if input.capabilities.global { pinned.or(written) } else { written.or(pinned) };
+    region.or(grant.terms.region.as_ref()).unwrap_or(&input.options.default_region).clone()
+}
+
+/// A part of the spec, or else a stall that says what is wrong with it.
+pub fn valid<T>(part: Result<T, &String>) -> Flow<T> {
+    match part {
+        Ok(part) => Continue(part),
+        Err(why) => Break(Decision::stall(Reason::InvalidSpec, why.clone())),
+    }
+}
+
+/// An observation, or else the step that makes it.
+pub fn need<T>(observation: Option<T>, lookup: impl FnOnce() -> Lookup) -> Flow<T> {
+    match observation {
+        Some(observation) => Continue(observation),
+        None => Break(Step::Read(lookup()).into()),
+    }
+}

@@ -1,0 +1,63 @@
+//! The answers to the reads that the planner has asked for.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::Value;
+
+use crate::{
+    api::Key,
+    plan::{
+        diff::Actual,
+        model::{failure::Failure, resource::ResourceMeta},
+    },
+};
+
+/// Another object of the same kind, which holds or wants an exclusive entry.
+#[derive(Clone, Debug)]
+pub struct Peer {
+    pub key: Key,
+    pub id: Option<String>,
+    /// The paths that it is going to take.
+    pub wants: BTreeSet<String>,
+    /// The paths that it has held, and no longer asks for.
+    pub releases: BTreeSet<String>,
+}
+
+/// What has been read since the last write. What is absent has not been asked yet.
+#[derive(Clone, Debug, Default)]
+pub struct Observations {
+    pub account: Option<String>,
+    /// Reads by ID.
+    pub reads: BTreeMap<String, ResourceRead>,
+    pub owned: Option<Vec<ResourceMeta>>,
+    pub create_input: Option<Value>,
+    /// The other object that has, or may have, a claim on the resource to be adopted.
+    pub other_owner: Option<Option<String>>,
+    pub peers: Option<Vec<Peer>>,
+    /// Whether the kind's CRD is being deleted.
+    pub kind_is_leaving: Option<bool>,
+    pub config_maps: BTreeMap<String, ConfigMap>,
+    /// The read or write that has just failed.
+    pub failure: Option<Failure>,
+    /// Whether that was a read, after which the pass asks for no other.
+    pub read_failed: bool,
+    /// Whether it was the lookup of the account.
+    pub sign_in_failed: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct ResourceRead {
+    pub meta: Option<ResourceMeta>,
+    /// How many reads did not find it.
+    pub misses: u8,
+    pub attributes: Option<Actual>,
+    /// The attributes, with those that the spec does not manage.
+    pub all_attributes: Option<Actual>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum ConfigMap {
+    Absent,
+    Ours { version: String, data: BTreeMap<String, String> },
+    Foreign,
+}

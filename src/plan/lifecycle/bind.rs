@@ -1,0 +1,55 @@
+//! Putting a resource's ID in status.
+
+use std::ops::ControlFlow::{Break, Continue};
+
+use crate::{
+    api::{EventReason, Reason, Status},
+    plan::{
+        context::Context,
+        input::Input,
+        intent,
+        outcome::{
+            decision::{Decision, Flow},
+            draft::Draft,
+        },
+    },
+};
+
+/// Binds what a create has made. The ID is stored before any other call.
+pub fn created(input: &Input<'_>, draft: &mut Draft, id: &str, token: String) -> Decision {
+    resource(input, &mut draft.status, id, token);
+    draft.status.setting_up = true;
+    draft.inform(EventReason::Created, format!("created {id}"));
+    Decision::save(Reason::Creating, format!("created {id}"))
+}
+
+pub fn resource(input: &Input<'_>, status: &mut Status, id: &str, token: String) {
+    intent::finish(status);
+    (status.id, status.bound_at, status.former_name) = (Some(id.to_owned()), Some(input.now.wall), None);
+    status.abandoned_tokens.retain(|abandoned| *abandoned != token);
+    status.duplicates.retain(|duplicate| duplicate != id);
+    status.client_token = Some(token);
+    intent::forget_unused_names(status);
+}
+
+/// Fixes the account and the region, so that other credentials cannot make the resource look deleted.
+pub fn pin(cx: &Context<'_>, status: &mut Status) {
+    status.account = cx.grant.name.clone();
+    status.account_id = Some(cx.scope.account.clone());
+    status.region = Some(cx.scope.region.clone());
+}
+
+/// Waits until the Account has its finalizer. Nothing new is bound through one that could vanish.
+pub fn await_open_account(cx: &Context<'_>, status: &Status) -> Flow {
+    if cx.grant.open || status.holds_resource() {
+        return Continue(());
+    }
+    let name = cx.grant.name.as_deref().unwrap_or_default();
+    let message = format!("Account/{name} is being deleted, or has no finalizer yet");
+    Break(Decision::wait(Reason::WaitingForAccount, message))
+}
+
+pub fn name_taken(name: &str) -> Decision {
+    let message = format!("the name {name} is held by a resource that is not this object's");
+    Decision::stall(Reason::NameTaken, message)
+}

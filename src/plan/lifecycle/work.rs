@@ -1,0 +1,102 @@
+//! What differs on a bound resource, and which of that may be written now.
+
+use std::ops::ControlFlow::Continue;
+
+use super::{
+    handover,
+    withhold::{self, Withheld},
+};
+use crate::{
+    api::{Operation, Status, ownership},
+    plan::{
+        context::Context,
+        diff::{
+            Cause, Change,
+            fields::{Fields, TAGS, top_level},
+        },
+        drift::{compare, hold, report},
+        input::Input,
+        model::{
+            bound::Bound,
+            resource::{Life, ResourceMeta},
+        },
+        outcome::{decision::Flow, draft::Draft},
+        references,
+        rollback::record,
+    },
+};
+
+pub struct Work<'a> {
+    pub found: &'a ResourceMeta,
+    pub actual: &'a Fields,
+    pub changes: Vec<Change>,
+    /// The edits that only a new resource could satisfy, in words.
+    pub unchangeable: Vec<String>,
+    /// Whether this generation's edits may be made: `dependsOn` is met, and every reference can be honoured.
+    pub admitted: bool,
+    pub withheld: Withheld,
+}
+
+impl<'a> Work<'a> {
+    pub fn find(cx: &Context<'a>, draft: &mut Draft, bound: &Bound, found: &'a ResourceMeta) -> Flow<Self> {
+        let mut changes = compare::run(cx, draft, bound, found)?;
+        let (input, status) = (cx.input, &mut draft.status);
+        let withheld = handover::arrange(input, &mut changes)?;
+        let fixed_edits = changes.iter().filter(|change| change.fixed && change.cause == Cause::Edit);
+        let mut unchangeable: Vec<String> = fixed_edits.map(report::describe_edit).collect();
+        let region = cx.as_desired(status).scope.region;
+        if region != cx.scope.region {
+            unchangeable.push(format!("region from {} to {region}", cx.scope.region));
+        }
+        let admitted =
+            references::admit(input, status) && references::require_same_scope(cx, status).is_continue();
+        let actual = &cx.attributes(&found.id)?.fields;
+        let mut work = Self { found, actual, changes, unchangeable, admitted, withheld };
+
+        let is_coming =
+            |it: &Change| work.is_due(input, status, it) || input.memory.lag.covers(&found.id, &it.path);
+        let grants = withhold::grants(cx.desired()?, &work.changes, is_coming);
+        work.withheld.extend(grants);
+        let dependent = withhold::dependent_edits(cx.desired()?, status, &work.changes, &work.withheld);
+        work.withheld.extend(dependent);
+        Continue(work)
+    }
+
+    /// The changes that undo a refused one, and then all others that may be written now.
+    pub fn due(&self, input: &Input<'_>, status: &Status, mut undoing: Vec<Change>) -> Vec<Change> {
+        let is_undone = |change: &Change| undoing.iter().any(|undo| undo.path == change.path);
+        let forward = self.changes.iter().filter(|it| self.is_due(input, status, it) && !is_undone(it));
+        let forward: Vec<Change> = forward.cloned().collect();
+        undoing.extend(forward);
+        undoing
+    }
+
+    pub fn is_due(&self, input: &Input<'_>, status: &Status, change: &Change) -> bool {
+        let path = &change.path;
+        if change.fixed || input.is_read_only() || input.memory.lag.covers(&self.found.id, path) {
+            return false;
+        }
+        if change.kept || self.withheld.contains_key(path) || record::was_refused(status, change) {
+            return false;
+        }
+        let only_tags = self.found.life == Life::Starting || status.pending(Operation::Import).is_some();
+        if only_tags && top_level(path) != TAGS {
+            return false;
+        }
+        // What an Account imposes comes first, whatever the object says about when to write.
+        if self.changes.iter().any(|change| change.imposed) && !ownership::is_own_path(path) {
+            return change.imposed;
+        }
+        match change.cause {
+            Cause::Drift => {
+                hold::corrects_drift(input, status) && !input.memory.corrections.is_contested(path)
+            }
+            // Other edits may be meant for the resource that is to replace this one.
+            Cause::Edit => {
+                ownership::is_own_path(path)
+                    || status.resume.contains_key(path)
+                    || (self.admitted && self.unchangeable.is_empty())
+            }
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! What comes before the lifecycle in every pass: the finalizer, the last write's answer, and the credentials.
+
+use std::ops::ControlFlow::{Break, Continue};
+
+use super::{
+    context::{self, Context, need},
+    input::{Input, access::Grant},
+    intent,
+    lifecycle::{bind, release},
+    model::resource::Scope,
+    order,
+    outcome::{
+        decision::{Decision, Flow, Verdict},
+        draft::Draft,
+        step::{Lookup, Requeue, Step},
+    },
+    rollback::record,
+};
+use crate::api::{EventReason, Operation, Reason};
+
+pub fn run<'a>(input: &'a Input<'a>, draft: &mut Draft) -> Flow<Context<'a>> {
+    require_managed(input, draft)?;
+    let is_rolling_back = record::note_refusals(input, draft);
+    if let Some(created) = intent::settle(input, &mut draft.status) {
+        return Break(bind::created(input, draft, &created.id, created.token));
+    }
+    if input.common.is_ok_and(|common| common.suspend) {
+        return Break(Verdict::Suspended.into());
+    }
+    release::if_free(input, draft)?;
+    let common = context::valid(input.common)?;
+    if !is_rolling_back {
+        report_failure(input, draft)?;
+    }
+    release::check_definition(input, &draft.status)?;
+    let grant = grant(input, draft)?;
+    let scope = scope(input, draft, grant)?;
+    Continue(Context { input, common, grant, scope })
+}
+
+/// Continues if the object's status can be used and its finalizer is on.
+fn require_managed(input: &Input<'_>, draft: &mut Draft) -> Flow {
+    let object = input.object;
+    if let Some(why) = &object.unreadable_status {
+        let note = format!("left alone, because its status cannot be read: {why}");
+        draft.warn(EventReason::UnreadableStatus, note);
+        return Break(Verdict::Unchanged.into());
+    }
+    match (object.has_finalizer(), object.deleting) {
+        (true, _) => Continue(()),
+        (false, false) => Break(Step::AddFinalizer.into()),
+        (false, true) => Break(Verdict::Unchanged.into()),
+    }
+}
+
+/// Ends the pass if a read or the last write has just failed.
+fn report_failure(input: &Input<'_>, draft: &mut Draft) -> Flow {
+    let seen = input.observations;
+    let Some(failure) = &seen.failure else { return Continue(()) };
+    // A failure to sign in counts as lasting, whatever its class.
+    if !failure.is_transient() || seen.sign_in_failed {
+        if !seen.read_failed {
+            release::check_definition(input, &draft.status)?;
+        }
+        release::if_retained(input, draft, &failure.to_string())?;
+    }
+    Break(Verdict::Failed(failure.clone()).into())
+}
+
+fn grant<'a>(input: &Input<'a>, draft: &mut Draft) -> Flow<&'a Grant> {
+    let refusal = match input.access {
+        Some(Ok(grant)) => return Continue(grant),
+        Some(Err(refusal)) => refusal,
+        None => return Break(Verdict::Unchanged.into()),
+    };
+    let (reason, message) = (refusal.reason, &refusal.message);
+    release::if_retained(input, draft, message)?;
+    if reason == Reason::WaitingForAccount {
+        let hint = order::deletion_hint(input, &draft.status);
+        return Break(Decision::wait(reason, format!("{message}{hint}")));
+    }
+    Break(Decision::stall(reason, message.clone()).then(Step::Wait(Requeue::Idle)))
+}
+
+/// Where the resource is, or is to be. No call is made before this has allowed it.
+fn scope(input: &Input<'_>, draft: &mut Draft, grant: &Grant) -> Flow<Scope> {
+    let role = grant.terms.role();
+    let account = need(input.observations.account.as_ref(), || Lookup::Account(role.clone()))?;
+    if draft.status.is_pinned() {
+        if let Some(pinned) = draft.status.account_id.as_ref().filter(|&pinned| pinned != account) {
+            let message =
+                format!("the resource is in account {pinned}, but the credentials are for account {account}");
+            release::if_retained(input, draft, &message)?;
+            return Break(Decision::stall(Reason::AccountMismatch, message));
+        }
+        draft.status.account = grant.name.clone();
+    }
+    let status = &draft.status;
+    let stays = status.id.is_some() || status.pending(Operation::Create).is_some() || input.object.deleting;
+    let region = match &status.region {
+        Some(region) if stays => region.clone(),
+        _ => context::desired_region(input, grant, status),
+    };
+    Continue(Scope { account: account.clone(), region, role })
+}

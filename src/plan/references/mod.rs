@@ -1,3 +1,0 @@
-//! The order among objects.
-
-pub mod wait;
