@@ -2,6 +2,7 @@
 
 mod change_event;
 mod client;
+mod deadline;
 mod error;
 mod limits;
 mod memo;
@@ -14,6 +15,7 @@ mod token_bucket;
 
 pub use change_event::ChangeEvent;
 pub use client::{Aws, Pace};
+pub use deadline::before;
 pub use error::{OrMissing, required};
 pub use limits::DEFAULT_RATE_PERCENT;
 pub use memo::Memo;

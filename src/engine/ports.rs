@@ -10,8 +10,8 @@ use tokio::time::Instant;
 
 use crate::{
     api::{Key, KindName, Object, SecretKey, Status, account::Role},
-    kinds::{Create, Observed, Scan, Update},
-    plan::{ConfigMap, Event, Failure, Scope, diff::Actual},
+    kinds::{Create, Observed, Scan, UpdateInput},
+    plan::{Batch, ConfigMap, Event, Failure, Outcome, Scope, diff::Actual},
 };
 
 #[derive(Clone, Debug)]
@@ -111,9 +111,9 @@ pub trait Cloud: Send + Sync {
         desired: &Value,
     ) -> Result<Actual, Failure>;
     async fn prepare(&self, at: CallContext<'_>, spec: &Value) -> Result<Value, Failure>;
-    async fn create(&self, at: CallContext<'_>, create: Create<'_, Value>) -> Result<String, Failure>;
-    async fn update(&self, at: CallContext<'_>, update: Update<'_, Value>) -> Result<(), Failure>;
-    async fn delete(&self, at: CallContext<'_>, id: &str, spec: &Value) -> Result<(), Failure>;
+    async fn create(&self, at: CallContext<'_>, create: Create<'_, Value>) -> Outcome;
+    async fn update(&self, at: CallContext<'_>, input: UpdateInput<'_>) -> Vec<Batch>;
+    async fn delete(&self, at: CallContext<'_>, id: &str, spec: &Value) -> Outcome;
 }
 
 /// The calendar and randomness.

@@ -5,11 +5,11 @@ use serde_json::Value;
 
 use super::{
     model::Model,
-    resource::{Create, Observed, PackedObserved, Update},
+    resource::{Create, Observed, PackedObserved, UpdateInput},
 };
 use crate::{
     aws::Aws,
-    plan::{Failure, Fields, diff::Actual},
+    plan::{Batch, Failure, Fields, Outcome, diff::Actual},
 };
 
 pub type NameOf<'a> = dyn FnMut(&str, &str) -> Option<String> + 'a;
@@ -29,7 +29,10 @@ pub trait Driver: Model {
     fn followed_outputs(&self) -> &'static [&'static str];
     /// The fields of a spec that has been resolved already.
     fn fields(&self, spec: &Value) -> Result<Fields, Failure>;
-    fn validate_update(&self, update: &Update<'_, Value>) -> Result<(), Failure>;
+    /// Paths with the same batch are changed together.
+    fn batch<'a>(&self, path: &'a str) -> &'a str;
+    /// What would become of an update, as far as the spec alone decides that. It asks AWS nothing.
+    fn validate_update(&self, input: &UpdateInput<'_>) -> Vec<Batch>;
     fn for_import(&self, listed: &mut Observed) -> Result<Vec<&'static str>, String>;
     /// Offers the kind and ID of each reference, and puts in the name that `name_of` gives for it.
     fn relink(&self, spec: &Value, name_of: &mut NameOf<'_>) -> Result<Value, Failure>;
@@ -49,9 +52,10 @@ pub trait Driver: Model {
     /// Every setting, managed or not. `wanted` is null when the spec cannot be used.
     async fn inspect_all(&self, aws: &Aws, listed: &Observed, wanted: &Value) -> Result<Actual, Failure>;
     async fn prepare(&self, aws: &Aws, spec: &Value) -> Result<Value, Failure>;
-    async fn create(&self, aws: &Aws, create: Create<'_, Value>) -> Result<String, Failure>;
-    async fn update(&self, aws: &Aws, update: Update<'_, Value>) -> Result<(), Failure>;
-    async fn delete(&self, aws: &Aws, id: &str, spec: &Value) -> Result<(), Failure>;
+    async fn create(&self, aws: &Aws, create: Create<'_, Value>) -> Outcome;
+    /// Every change is in exactly one of the batches returned. One that fails stops no other.
+    async fn update(&self, aws: &Aws, input: UpdateInput<'_>) -> Vec<Batch>;
+    async fn delete(&self, aws: &Aws, id: &str, spec: &Value) -> Outcome;
 }
 
 /// The IAM actions that a kind needs.

@@ -12,4 +12,4 @@ pub use driver::{Driver, Permissions, Scan};
 pub use events::{Events, Named};
 pub use model::{Model, Resolved};
 pub use registry::Registry;
-pub use resource::{Create, Observed, PackedObserved, Resource, Update};
+pub use resource::{Create, Observed, PackedObserved, Resource, Update, UpdateInput};

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::events::Events;
 use crate::{
     api::{KindName, SecretKey},
-    plan::{Capabilities, Fields, Reference, ResolvedRef, Target, diff::fields::top_level},
+    plan::{Capabilities, Fields, Reference, ResolvedRef, Target},
 };
 
 /// What a spec is resolved against. The default leaves it as written.
@@ -53,14 +53,4 @@ pub trait Model: Send + Sync {
 
     /// The spec with all that is known filled in, and its fields.
     fn resolve(&self, spec: &Value, known: &Resolved<'_>) -> Result<(Value, Fields), String>;
-
-    /// Paths with the same batch are changed by one call.
-    fn batch<'a>(&self, path: &'a str) -> &'a str {
-        top_level(path)
-    }
-
-    /// See `Kind::is_carried_along`.
-    fn is_carried_along(&self, _path: &str) -> bool {
-        false
-    }
 }

@@ -1,6 +1,7 @@
 //! A resource as a kind reads it, and the writes that a kind is asked for.
 
 use serde_json::Value;
+use tokio::time::Instant;
 
 use crate::{
     api::{Packed, Tags},
@@ -35,8 +36,17 @@ pub struct Update<'a, Spec> {
     pub wanted: &'a Spec,
     pub present: &'a Resource<Spec>,
     pub changes: &'a [Change],
-    /// Fresh for each batch, for calls that take a client token.
+    /// For calls that take a client token. No two batches get the same.
     pub token: &'a str,
+}
+
+/// All the changes of one pass. The driver decides which of them go to AWS together.
+pub struct UpdateInput<'a> {
+    pub update: Update<'a, Value>,
+    /// Earlier writes that `update.present` may not show yet.
+    pub unseen: &'a [Change],
+    /// No call is sent after this.
+    pub deadline: Instant,
 }
 
 impl<Spec> Update<'_, Spec> {

@@ -10,10 +10,10 @@ use stayput::{
     api::Tags,
     aws::{Aws, CallMetrics, Sessions},
     kinds::{Create, Driver, Observed, Resolved, Update},
-    plan::{Cause, Change, Fields, Scope, fields::top_level},
+    plan::{Cause, Change, Fields, Outcome, Scope, fields::top_level},
 };
 
-use crate::harness::{World, block_on};
+use crate::harness::{World, block_on, update_with};
 
 pub struct Hand<'a> {
     world: &'a World,
@@ -47,7 +47,8 @@ impl<'a> Hand<'a> {
     pub fn create(&self, spec: &Value, name: &str, tags: &Tags) -> String {
         let (spec, fields) = self.kind.resolve(spec, &Resolved::default()).unwrap();
         let create = Create { spec: &spec, name, token: &uuid::Uuid::new_v4().to_string(), tags };
-        let id = block_on(self.kind.create(&self.aws, create)).unwrap();
+        let outcome = block_on(self.kind.create(&self.aws, create));
+        let Outcome::Done { id: Some(id) } = outcome else { panic!("cannot create by hand: {outcome:?}") };
         let goal = Reading { listed: Observed { spec, ..self.read(&id).listed }, fields };
         for (path, _) in goal.fields.values.iter().filter(|(_, field)| !field.fixed) {
             self.change(&id, std::slice::from_ref(path), &goal);
@@ -88,7 +89,7 @@ impl<'a> Hand<'a> {
                 changes: &changes,
                 token: &token,
             };
-            if let Err(failure) = block_on(self.kind.update(&self.aws, update)) {
+            if let Some(failure) = update_with(self.kind, &self.aws, update) {
                 assert!(failure.is_transient(), "cannot change {paths:?} by hand: {failure}");
             }
             false
@@ -101,7 +102,7 @@ impl<'a> Hand<'a> {
             if self.find(&found.id).is_none() {
                 return true;
             }
-            if let Err(failure) = block_on(self.kind.delete(&self.aws, &found.id, spec)) {
+            if let Some(failure) = block_on(self.kind.delete(&self.aws, &found.id, spec)).failure() {
                 assert!(failure.is_transient(), "cannot delete {} by hand: {failure}", found.id);
             }
             false

@@ -10,7 +10,7 @@ use stayput::{
 
 use super::support::*;
 use crate::harness::all_kinds;
-use crate::harness::kind_named;
+use crate::harness::{kind_named, update_with};
 
 #[test]
 fn read_only_controller_shows_what_is_due_and_leaves_it_for_one_that_may_write() {
@@ -60,11 +60,12 @@ fn read_only_clients_send_no_write_even_when_a_kind_asks_for_one() {
         [Change { desired: Some(json!("web")), ..Change::new("tags[team]", None, None, Cause::Edit) }];
     for kind in all_kinds() {
         let update = Update { wanted: &Value::Null, present: &present[0], changes: &changes, token: "token" };
-        assert!(block_on(kind.update(&aws, update)).is_err(), "{}", &**kind.name());
+        assert!(update_with(kind, &aws, update).is_some(), "{}", &**kind.name());
         // Some kinds read first, and get no further with an ID of another kind.
         drop(block_on(kind.delete(&aws, &id, &Value::Null)));
     }
-    let refusal = block_on(kind_named("Vpc").unwrap().delete(&aws, &id, &Value::Null)).unwrap_err();
+    let refusal =
+        block_on(kind_named("Vpc").unwrap().delete(&aws, &id, &Value::Null)).failure().unwrap().clone();
     assert_contains(&refusal.to_string(), &["ec2:DeleteVpc", "--read-only"]);
     let record: Vec<Call> = world.control("GET", "calls", Value::Null);
     let writes = record.iter().filter(|call| call.write).map(|call| call.action.as_str());

@@ -6,9 +6,10 @@ use async_trait::async_trait;
 use serde_json::{Value, json};
 use stayput::{
     api::{Key, account::Role, ownership},
+    aws::before,
     engine::ports::{CallContext, Cloud},
-    kinds::{Create, Observed, Scan, Update},
-    plan::{Change, Failure, FailureClass, ResourceMeta, diff::Actual},
+    kinds::{Create, Observed, Scan, UpdateInput},
+    plan::{Batch, Change, Failure, FailureClass, Outcome, ResourceMeta, diff::Actual},
 };
 use tokio::time::{Instant, sleep};
 
@@ -120,7 +121,7 @@ impl Cloud for Process {
         Ok(spec.clone())
     }
 
-    async fn create(&self, at: CallContext<'_>, create: Create<'_, Value>) -> Result<String, Failure> {
+    async fn create(&self, at: CallContext<'_>, create: Create<'_, Value>) -> Outcome {
         let (kind, name, token) = (at.kind.clone(), create.name.to_owned(), create.token.to_owned());
         let state = State { spec: create.spec.clone(), tags: create.tags.clone() };
         let longest = {
@@ -128,20 +129,33 @@ impl Cloud for Process {
             world.check_request(&kind, &token, json!([state.spec, state.tags, name]));
             if world.beyond_limits { WINDOW * 3 } else { MAX_DELAY }
         };
-        self.call(longest, move |world| world.create(&kind, &name, token, state)).await
+        Outcome::of_create_call(
+            self.call(longest, move |world| world.create(&kind, &name, token, state)).await,
+        )
     }
 
-    async fn update(&self, _: CallContext<'_>, update: Update<'_, Value>) -> Result<(), Failure> {
-        if self.world.lock().swallows_updates {
-            std::future::pending::<()>().await;
+    /// Each field is a call of its own, after one for the tags.
+    async fn update(&self, _: CallContext<'_>, input: UpdateInput<'_>) -> Vec<Batch> {
+        let (tags, others): (Vec<_>, Vec<_>) =
+            input.update.changes.iter().cloned().partition(|it| it.key().is_some());
+        let parts = [tags].into_iter().chain(others.into_iter().map(|change| vec![change]));
+        let mut batches = Vec::new();
+        for changes in parts.filter(|changes| !changes.is_empty()) {
+            let (id, sent) = (input.update.id().to_owned(), changes.clone());
+            let call = async {
+                if self.world.lock().swallows_updates {
+                    std::future::pending::<()>().await;
+                }
+                self.call(MAX_DELAY, move |world| world.update(&id, &sent)).await
+            };
+            batches.push(Batch { changes, outcome: Outcome::of_call(before(input.deadline, call).await) });
         }
-        let (id, changes) = (update.id().to_owned(), update.changes.to_vec());
-        self.call(MAX_DELAY, move |world| world.update(&id, &changes)).await
+        batches
     }
 
-    async fn delete(&self, _: CallContext<'_>, id: &str, _: &Value) -> Result<(), Failure> {
+    async fn delete(&self, _: CallContext<'_>, id: &str, _: &Value) -> Outcome {
         let id = id.to_owned();
-        self.call(MAX_DELAY, move |world| world.delete(&id)).await
+        Outcome::of_call(self.call(MAX_DELAY, move |world| world.delete(&id)).await)
     }
 }
 

@@ -9,10 +9,10 @@ use serde_json::Value;
 use super::batch::Batcher;
 use crate::{
     api::{KindName, account::Role, ownership},
-    aws::{Aws, Pace, Sessions},
+    aws::{Aws, Pace, Sessions, before},
     engine::ports::{CallContext, Cloud, Priority},
-    kinds::{Create, Driver, Observed, Registry, Scan, Update},
-    plan::{Failure, FailureClass, IdSource, Scope, diff::Actual},
+    kinds::{Create, Driver, Observed, Registry, Scan, UpdateInput},
+    plan::{Batch, Failure, FailureClass, IdSource, Outcome, Scope, diff::Actual},
 };
 
 type Batchers = Mutex<BTreeMap<(KindName, Scope, Priority), Arc<Batcher>>>;
@@ -107,18 +107,27 @@ impl Cloud for Amazon {
         driver.prepare(&aws, spec).await
     }
 
-    async fn create(&self, at: CallContext<'_>, create: Create<'_, Value>) -> Result<String, Failure> {
-        let (driver, aws) = self.open(at).await?;
-        driver.create(&aws, create).await
+    async fn create(&self, at: CallContext<'_>, create: Create<'_, Value>) -> Outcome {
+        match self.open(at).await {
+            Ok((driver, aws)) => driver.create(&aws, create).await,
+            Err(failure) => Outcome::of_failed_call(failure),
+        }
     }
 
-    async fn update(&self, at: CallContext<'_>, update: Update<'_, Value>) -> Result<(), Failure> {
-        let (driver, aws) = self.open(at).await?;
-        driver.update(&aws, update).await
+    async fn update(&self, at: CallContext<'_>, input: UpdateInput<'_>) -> Vec<Batch> {
+        match before(input.deadline, self.open(at)).await {
+            Ok((driver, aws)) => driver.update(&aws, input).await,
+            Err(failure) => vec![Batch {
+                changes: input.update.changes.to_vec(),
+                outcome: Outcome::of_failed_call(failure),
+            }],
+        }
     }
 
-    async fn delete(&self, at: CallContext<'_>, id: &str, spec: &Value) -> Result<(), Failure> {
-        let (driver, aws) = self.open(at).await?;
-        driver.delete(&aws, id, spec).await
+    async fn delete(&self, at: CallContext<'_>, id: &str, spec: &Value) -> Outcome {
+        match self.open(at).await {
+            Ok((driver, aws)) => driver.delete(&aws, id, spec).await,
+            Err(failure) => Outcome::of_failed_call(failure),
+        }
     }
 }

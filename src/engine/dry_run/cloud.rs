@@ -13,9 +13,9 @@ use super::DryRun;
 use crate::{
     api::{Object, account::Role, ownership},
     engine::ports::{CallContext, Cloud},
-    kinds::{Create, Driver, Observed, Scan, Update},
+    kinds::{Create, Driver, Observed, Scan, UpdateInput},
     plan::{
-        Cause, Change, Failure, FailureClass, IdSource, Life, ResourceMeta,
+        Batch, Cause, Change, Failure, FailureClass, IdSource, Life, Outcome, ResourceMeta,
         diff::{
             Actual,
             fields::{TAGS, hash, split_entry},
@@ -236,7 +236,7 @@ impl Cloud for DryRunCloud {
         self.ask(&self.requests, json!([at.scope.region, spec]), prepare).await
     }
 
-    async fn create(&self, _: CallContext<'_>, create: Create<'_, Value>) -> Result<String, Failure> {
+    async fn create(&self, _: CallContext<'_>, create: Create<'_, Value>) -> Outcome {
         let (kind, status) = (self.kind.capabilities(), &self.object.status);
         let name = Some(create.name.to_owned()).filter(|_| kind.named);
         let id =
@@ -248,27 +248,33 @@ impl Cloud for DryRunCloud {
             ResourceMeta { id: id.clone(), arn, name, tags: create.tags.clone(), ..ResourceMeta::default() };
         self.renew_outputs(&mut found);
         self.notes.lock().made = Some(Observed::new(found, create.spec.clone()));
-        Ok(id)
+        Outcome::Done { id: Some(id) }
     }
 
-    async fn update(&self, _: CallContext<'_>, update: Update<'_, Value>) -> Result<(), Failure> {
-        self.kind.validate_update(&update)?;
+    async fn update(&self, _: CallContext<'_>, input: UpdateInput<'_>) -> Vec<Batch> {
+        let (id, batches) = (input.update.id(), self.kind.validate_update(&input));
         let mut notes = self.notes.lock();
-        if let Some(made) = notes.made.as_mut().filter(|made| made.meta.id == update.id()) {
-            update.changes.iter().for_each(|change| _ = retag(&mut made.meta, change));
-            return Ok(());
+        for change in batches.iter().filter(|it| it.outcome == Outcome::DONE).flat_map(|it| &it.changes) {
+            match notes.made.as_mut().filter(|made| made.meta.id == id) {
+                Some(made) => _ = retag(&mut made.meta, change),
+                None => {
+                    _ = notes
+                        .changes
+                        .entry(id.to_owned())
+                        .or_default()
+                        .insert(change.path.clone(), change.clone())
+                }
+            }
         }
-        let changes = notes.changes.entry(update.id().to_owned()).or_default();
-        changes.extend(update.changes.iter().map(|change| (change.path.clone(), change.clone())));
-        Ok(())
+        batches
     }
 
-    async fn delete(&self, _: CallContext<'_>, id: &str, _: &Value) -> Result<(), Failure> {
+    async fn delete(&self, _: CallContext<'_>, id: &str, _: &Value) -> Outcome {
         let mut notes = self.notes.lock();
         if notes.made.take_if(|made| made.meta.id == id).is_none() {
             notes.deleted.insert(id.to_owned());
         }
-        Ok(())
+        Outcome::DONE
     }
 }
 

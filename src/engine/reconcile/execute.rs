@@ -1,17 +1,15 @@
 //! The writes to AWS that the planner orders.
 
-use std::{collections::BTreeMap, time::Duration};
+use std::time::Duration;
 
-use tokio::time::{Instant, sleep_until};
+use tokio::time::Instant;
 
 use super::{Pass, Reconciler};
 use crate::{
+    aws::before,
     engine::ports::CallContext,
-    kinds::{Create, Update},
-    plan::{
-        Answer, Batch, Change, Failure, FailureClass, Outcome, Scope, Write,
-        diff::fields::{TAGS, top_level},
-    },
+    kinds::{Create, Update, UpdateInput},
+    plan::{Answer, Failure, Outcome, Scope, Write},
 };
 
 const LONGEST_DEADLINE: Duration = Duration::from_secs(60);
@@ -36,20 +34,31 @@ impl Reconciler<'_> {
         let outcome = match write {
             Write::Create { spec, name, tags } => {
                 let create = Create { spec: &spec, name: &name, token: &token, tags: &tags };
-                Outcome::of_call(before(deadline, cloud.create(at, create)).await.map(Some))
+                in_time(deadline, cloud.create(at, create)).await
             }
             Write::Update { proof, changes } => {
-                batches = self.update(pass, at, proof.id(), changes, deadline).await;
+                let (id, unseen) = (proof.id(), Vec::from_iter(self.memory.lag.changes(proof.id())));
+                let present = match pass.listed(id) {
+                    Ok(present) => present,
+                    Err(failure) => return Some(failure),
+                };
+                // An object with a broken spec can still be released, and put back together.
+                let wanted = pass.desired().map_or(&present.spec, |desired| &desired.spec);
+                let update = Update { wanted, present, changes: &changes, token: &token };
+                batches = cloud.update(at, UpdateInput { update, unseen: &unseen, deadline }).await;
+                for batch in batches.iter().filter(|batch| batch.outcome == Outcome::DONE) {
+                    self.memory.note_written(id, &batch.changes, self.engine.now().uptime);
+                }
                 let failed = batches.iter().find(|batch| batch.outcome.failure().is_some());
                 failed.map_or(Outcome::DONE, |batch| batch.outcome.clone())
             }
             Write::Delete { proof } => {
-                let deleted =
-                    before(deadline, cloud.delete(at, proof.id(), &self.object.spec.unpack())).await;
-                if deleted.is_ok() {
+                let outcome =
+                    in_time(deadline, cloud.delete(at, proof.id(), &self.object.spec.unpack())).await;
+                if outcome == Outcome::DONE {
                     self.memory.note_deleted(proof.id(), proof.token(), self.engine.now().uptime);
                 }
-                Outcome::of_call(deleted.map(|()| None))
+                outcome
             }
         };
         let answer = Answer { token: token.clone(), outcome, batches };
@@ -64,63 +73,8 @@ impl Reconciler<'_> {
         self.memory.advance(pending, self.engine.now().uptime, window);
         failure
     }
-
-    /// Returns the batches that failed. One failing, say by an organisation's policy, stops no other.
-    async fn update(
-        &mut self,
-        pass: &Pass,
-        at: CallContext<'_>,
-        id: &str,
-        changes: Vec<Change>,
-        deadline: Instant,
-    ) -> Vec<Batch> {
-        let mut batches: BTreeMap<(bool, String), Vec<Change>> = BTreeMap::new();
-        for change in changes {
-            batches.entry(self.batch_of(&change)).or_default().push(change);
-        }
-        let mut failed = Vec::new();
-        for (batch, changes) in batches {
-            let carried = self.memory.lag.changes(id).filter(|unseen| {
-                self.model.is_carried_along(&unseen.path)
-                    && self.batch_of(unseen) == batch
-                    && changes.iter().all(|change| change.path != unseen.path)
-            });
-            let sent: Vec<Change> = changes.iter().cloned().chain(carried).collect();
-            let token = self.engine.ports.host.token();
-            let write = async {
-                let present = pass.listed(id)?;
-                // An object with a broken spec can still be released, and put back together.
-                let desired = pass.desired().map_or(&present.spec, |desired| &desired.spec);
-                self.engine
-                    .ports
-                    .cloud
-                    .update(at, Update { wanted: desired, present, changes: &sent, token: &token })
-                    .await
-            };
-            let result = before(deadline, write).await;
-            if result.is_ok() {
-                self.memory.note_written(id, &changes, self.engine.now().uptime);
-            }
-            failed.push(Batch { changes, outcome: Outcome::of_call(result.map(|()| None)) });
-        }
-        failed
-    }
-
-    /// Tags sort first: they hold the proof of ownership.
-    fn batch_of(&self, change: &Change) -> (bool, String) {
-        let is_setting = top_level(&change.path) != TAGS;
-        (is_setting, if is_setting { self.model.batch(&change.path) } else { TAGS }.to_owned())
-    }
 }
 
-async fn before<T>(deadline: Instant, call: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
-    if Instant::now() >= deadline {
-        return Err(Failure::new(FailureClass::Busy, "the deadline passed before the call could be sent"));
-    }
-    tokio::select! {
-        // The deadline is looked at first, so that a process that was frozen sends nothing more.
-        biased;
-        () = sleep_until(deadline) => Err(Failure::new(FailureClass::Unknown, "AWS did not answer in time")),
-        result = call => result,
-    }
+async fn in_time(deadline: Instant, write: impl Future<Output = Outcome>) -> Outcome {
+    before(deadline, async { Ok(write.await) }).await.unwrap_or_else(Outcome::of_failed_call)
 }

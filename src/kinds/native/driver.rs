@@ -5,19 +5,20 @@ use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
 use super::{
+    batches,
     kind::{Kind, Listing, Query, TagEdit},
     members,
     model::{Native, fields_of},
 };
 use crate::{
     api::{self, Ref, ownership},
-    aws::Aws,
+    aws::{Aws, before},
     kinds::{
         driver::{Driver, NameOf, Permissions, Scan},
-        resource::{Create, Observed, Resource, Update},
+        resource::{Create, Observed, Resource, Update, UpdateInput},
     },
     plan::{
-        Failure, FailureClass, Fields, IdSource,
+        Batch, Failure, FailureClass, Fields, IdSource, Outcome,
         diff::{
             Actual,
             fields::{TAGS, split_entry},
@@ -46,12 +47,16 @@ impl<K: Kind> Driver for Native<K> {
         Ok(fields_of::<K>(&typed(spec)?))
     }
 
-    fn validate_update(&self, update: &Update<'_, Value>) -> Result<(), Failure> {
-        if tag_edit(update).is_some() {
-            return Ok(());
-        }
-        let Update { wanted, present, changes, token } = *update;
-        K::validate_update(&Update { wanted: &typed(wanted)?, present: &restore(present)?, changes, token })
+    fn batch<'a>(&self, path: &'a str) -> &'a str {
+        K::batch(path)
+    }
+
+    fn validate_update(&self, input: &UpdateInput<'_>) -> Vec<Batch> {
+        let validate = |part: batches::Part| {
+            let outcome = Outcome::of_call(validate_batch::<K>(&part.update(&input.update)));
+            Batch { changes: part.changes, outcome }
+        };
+        batches::split::<K>(input).into_iter().map(validate).collect()
     }
 
     fn for_import(&self, listed: &mut Observed) -> Result<Vec<&'static str>, String> {
@@ -152,23 +157,41 @@ impl<K: Kind> Driver for Native<K> {
         untyped(&K::prepare(aws, typed(spec)?).await?)
     }
 
-    async fn create(&self, aws: &Aws, create: Create<'_, Value>) -> Result<String, Failure> {
+    async fn create(&self, aws: &Aws, create: Create<'_, Value>) -> Outcome {
         let Create { spec, name, token, tags } = create;
-        K::create(aws, Create { spec: &typed(spec)?, name, token, tags }).await
+        let call = async { K::create(aws, Create { spec: &typed(spec)?, name, token, tags }).await };
+        Outcome::of_create_call(call.await)
     }
 
-    async fn update(&self, aws: &Aws, update: Update<'_, Value>) -> Result<(), Failure> {
-        if let Some(edit) = tag_edit(&update) {
-            return K::tag(aws, update.id(), &edit).await;
+    async fn update(&self, aws: &Aws, input: UpdateInput<'_>) -> Vec<Batch> {
+        let mut sent = Vec::new();
+        for part in batches::split::<K>(&input) {
+            let result = before(input.deadline, send_batch::<K>(aws, part.update(&input.update))).await;
+            sent.push(Batch { changes: part.changes, outcome: Outcome::of_call(result) });
         }
-        self.validate_update(&update)?;
-        let Update { wanted, present, changes, token } = update;
-        K::update(aws, Update { wanted: &typed(wanted)?, present: &restore(present)?, changes, token }).await
+        sent
     }
 
-    async fn delete(&self, aws: &Aws, id: &str, spec: &Value) -> Result<(), Failure> {
-        K::delete(aws, id, typed(spec).ok().as_ref()).await
+    async fn delete(&self, aws: &Aws, id: &str, spec: &Value) -> Outcome {
+        Outcome::of_call(K::delete(aws, id, typed(spec).ok().as_ref()).await)
     }
+}
+
+fn validate_batch<K: Kind>(update: &Update<'_, Value>) -> Result<(), Failure> {
+    if tag_edit(update).is_some() {
+        return Ok(());
+    }
+    let Update { wanted, present, changes, token } = *update;
+    K::validate_update(&Update { wanted: &typed(wanted)?, present: &restore(present)?, changes, token })
+}
+
+async fn send_batch<K: Kind>(aws: &Aws, update: Update<'_, Value>) -> Result<(), Failure> {
+    if let Some(edit) = tag_edit(&update) {
+        return K::tag(aws, update.id(), &edit).await;
+    }
+    validate_batch::<K>(&update)?;
+    let Update { wanted, present, changes, token } = update;
+    K::update(aws, Update { wanted: &typed(wanted)?, present: &restore(present)?, changes, token }).await
 }
 
 /// AWS's filters take wildcards, so the tag is checked again on every result.

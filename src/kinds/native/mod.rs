@@ -1,6 +1,7 @@
 //! The kinds that are written by hand, on the SDK of each service.
 
 mod autoscaling;
+mod batches;
 mod driver;
 mod ec2;
 mod iam;

@@ -85,14 +85,6 @@ impl<K: Kind> Model for Native<K> {
         K::check(&spec)?;
         Ok((to_value(&spec)?, fields_of::<K>(&spec)))
     }
-
-    fn batch<'a>(&self, path: &'a str) -> &'a str {
-        K::batch(path)
-    }
-
-    fn is_carried_along(&self, path: &str) -> bool {
-        K::is_carried_along(path)
-    }
 }
 
 pub(super) fn fields_of<K: Kind>(spec: &K::Spec) -> Fields {

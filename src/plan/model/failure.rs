@@ -112,15 +112,19 @@ pub enum Outcome {
 impl Outcome {
     pub const DONE: Self = Self::Done { id: None };
 
-    /// For a write that fails within one call: a clear refusal has changed nothing.
-    pub fn of_call(result: Result<Option<String>, Failure>) -> Self {
-        match result {
-            Ok(id) => Self::Done { id },
-            Err(failure) => {
-                let is_clear = !matches!(failure.class, FailureClass::Unknown | FailureClass::SpentToken);
-                Self::Failed { failure, effect: if is_clear { Effect::None } else { Effect::Unknown } }
-            }
-        }
+    /// For a write that is one call, and gives no ID.
+    pub fn of_call(result: Result<(), Failure>) -> Self {
+        result.map_or_else(Self::of_failed_call, |()| Self::DONE)
+    }
+
+    pub fn of_create_call(result: Result<String, Failure>) -> Self {
+        result.map_or_else(Self::of_failed_call, |id| Self::Done { id: Some(id) })
+    }
+
+    /// A single call that AWS clearly refused has changed nothing.
+    pub fn of_failed_call(failure: Failure) -> Self {
+        let is_clear = !matches!(failure.class, FailureClass::Unknown | FailureClass::SpentToken);
+        Self::Failed { failure, effect: if is_clear { Effect::None } else { Effect::Unknown } }
     }
 
     pub fn failure(&self) -> Option<&Failure> {
