@@ -88,6 +88,24 @@ spec:
                 items:
                   type: string
                 type: array
+              problems:
+                description: What it cannot see or cannot write.
+                items:
+                  properties:
+                    kind:
+                      description: The kind of the objects that it concerns.
+                      type: string
+                    message:
+                      description: What fails, and why.
+                      type: string
+                    namespace:
+                      description: Their namespace; absent for all.
+                      type: string
+                  required:
+                  - kind
+                  - message
+                  type: object
+                type: array
               readOnly:
                 description: Whether it runs with --read-only.
                 type: boolean

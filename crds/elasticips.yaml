@@ -43,7 +43,9 @@ spec:
         description: A public IPv4 address that stays the same.
         properties:
           spec:
-            description: What the resource should be. A field left out is not managed.
+            description: >-
+              What the resource should be. A field left out is not managed. A list, a policy
+              or a block that is taken out goes back to what a new resource has.
             properties:
               account:
                 description: "The Account to act through. Default: the one named default if it exists, otherwise the controller's own credentials."
@@ -260,6 +262,48 @@ spec:
                 items:
                   type: string
                 type: array
+              attempts:
+                additionalProperties:
+                  properties:
+                    accepted:
+                      description: How many writes AWS has accepted.
+                      format: uint8
+                      maximum: 255
+                      minimum: 0
+                      type: integer
+                    acceptedAt:
+                      description: When it last accepted one.
+                      format: date-time
+                      type: string
+                    before:
+                      description: The hash of what AWS had before.
+                      type: string
+                    inFlight:
+                      description: True while a write is on its way.
+                      type: boolean
+                    notApplied:
+                      description: True once it is clear that AWS ignores the write.
+                      type: boolean
+                    refresh:
+                      description: The refresh request that this attempt answers. Another one has it sent again.
+                      type: string
+                    repeated:
+                      description: True once AWS has accepted another write since that was read.
+                      type: boolean
+                    sent:
+                      description: The hash of what is being sent.
+                      type: string
+                    third:
+                      description: >-
+                        The hash of a third value that was read after a write, and may be AWS's
+                        spelling.
+                      type: string
+                  type: object
+                description: Writes that reads have not shown yet, by path.
+                type: object
+              awaitingFirstRead:
+                description: True from the create until a read has shown the new resource running.
+                type: boolean
               birthmark:
                 description: >-
                   What tells this resource from a later one of the same name, such as a bucket's
@@ -506,6 +550,22 @@ spec:
                   region:
                     description: Its region.
                     type: string
+                  spellings:
+                    additionalProperties:
+                      description: A path is in sync while the spec has the one value and AWS the other.
+                      properties:
+                        read:
+                          description: The hash of what AWS reads back for it.
+                          type: string
+                        sent:
+                          description: The hash of what was sent.
+                          type: string
+                      required:
+                      - read
+                      - sent
+                      type: object
+                    description: How AWS spells what was applied to it.
+                    type: object
                   stage:
                     description: >-
                       InUse until the new resource is usable, then Superseded, and Going once it is
@@ -524,11 +584,101 @@ spec:
               region:
                 description: The AWS region, pinned before the first write.
                 type: string
+              respelled:
+                description: >-
+                  Values that AWS reads back in another spelling, and that count as in sync. At
+                  most 20 are shown.
+                items:
+                  properties:
+                    path:
+                      description: The field.
+                      type: string
+                    read:
+                      description: What AWS has for it; absent when it shows nothing.
+                      type: string
+                    sent:
+                      description: What the spec asks for.
+                      type: string
+                  required:
+                  - path
+                  - sent
+                  type: object
+                type: array
               resume:
                 additionalProperties:
                   type: string
                 description: Values, as JSON by path, to put back after a change that disturbs them.
                 type: object
+              retained:
+                description: >-
+                  The latest resources that were replaced and retained. An undone edit goes back
+                  to one of them.
+                items:
+                  properties:
+                    adopted:
+                      description: Whether it was adopted.
+                      type: boolean
+                    applied:
+                      additionalProperties:
+                        type: string
+                      description: The hashes of what was applied to it, by which an undone edit is recognised.
+                      type: object
+                    arn:
+                      description: Its ARN.
+                      type: string
+                    birthmark:
+                      description: What tells it from a later resource of the same name.
+                      type: string
+                    boundAt:
+                      description: When it was bound.
+                      format: date-time
+                      type: string
+                    clientToken:
+                      description: The token of the create that made it.
+                      type: string
+                    id:
+                      description: Its ID.
+                      type: string
+                    outputs:
+                      additionalProperties:
+                        type: string
+                      description: What AWS assigned to it.
+                      type: object
+                    region:
+                      description: Its region.
+                      type: string
+                    spellings:
+                      additionalProperties:
+                        description: A path is in sync while the spec has the one value and AWS the other.
+                        properties:
+                          read:
+                            description: The hash of what AWS reads back for it.
+                            type: string
+                          sent:
+                            description: The hash of what was sent.
+                            type: string
+                        required:
+                        - read
+                        - sent
+                        type: object
+                      description: How AWS spells what was applied to it.
+                      type: object
+                    stage:
+                      description: >-
+                        InUse until the new resource is usable, then Superseded, and Going once it is
+                        being deleted or released.
+                      enum:
+                      - InUse
+                      - Superseded
+                      - Going
+                      type: string
+                    uses:
+                      description: The IDs of the resources that it is built on.
+                      items:
+                        type: string
+                      type: array
+                  type: object
+                type: array
               rollbacks:
                 additionalProperties:
                   properties:
@@ -581,6 +731,27 @@ spec:
               settingUp:
                 description: True from the create until all of the spec has been applied once.
                 type: boolean
+              spellings:
+                additionalProperties:
+                  description: A path is in sync while the spec has the one value and AWS the other.
+                  properties:
+                    read:
+                      description: The hash of what AWS reads back for it.
+                      type: string
+                    sent:
+                      description: The hash of what was sent.
+                      type: string
+                  required:
+                  - read
+                  - sent
+                  type: object
+                description: For each path that AWS spells in its own way, the two hashes.
+                type: object
+              uid:
+                description: >-
+                  The UID of the object that this status was written for. In any other object it
+                  counts for nothing.
+                type: string
               unclaimed:
                 description: >-
                   True while the resource has only been observed, so that it carries no claim of

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{shard::Shard, spec::DeletionPolicy};
+use super::{object::Key, shard::Shard, spec::DeletionPolicy};
 
 pub const KIND: &str = "ControllerInfo";
 pub const PLURAL: &str = "controllerinfos";
@@ -48,6 +48,25 @@ pub struct ControllerInfo {
     pub user: Option<String>,
     /// That user's groups.
     pub groups: Vec<String>,
+    /// What it cannot see or cannot write.
+    #[serde(default)]
+    pub problems: Vec<Problem>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Problem {
+    /// The kind of the objects that it concerns.
+    pub kind: String,
+    /// Their namespace; absent for all.
+    pub namespace: Option<String>,
+    /// What fails, and why.
+    pub message: String,
+}
+
+impl Problem {
+    pub fn concerns(&self, key: &Key) -> bool {
+        *self.kind == *key.kind && self.namespace.as_ref().is_none_or(|namespace| *namespace == key.namespace)
+    }
 }
 
 pub fn default_lease_name() -> String {

@@ -21,7 +21,9 @@ pub fn definition<Spec: JsonSchema>(kind: &str, plural: &str, description: &str)
         }
     }
     apply_fields_whole(&mut spec);
-    spec["description"] = json!("What the resource should be. A field left out is not managed.");
+    spec["description"] = json!(
+        "What the resource should be. A field left out is not managed. A list, a policy or a block that is taken out goes back to what a new resource has."
+    );
 
     let columns = [("ID", ".status.id"), ("Drifted", &condition("Drifted", "status"))];
     assemble(kind, plural, description, spec, schema::<Status>(), &columns)

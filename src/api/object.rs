@@ -43,6 +43,8 @@ pub struct Object {
     pub spec: Packed,
     /// `spec.account`, which decides whose object this is even when the rest of the spec is bad.
     pub account: Option<String>,
+    /// Why a part of the spec was left out of `spec`.
+    pub unreadable_spec: Option<String>,
     pub status: Status,
     /// Why `status` could not be read. Such an object is left alone: its status may hold a token.
     pub unreadable_status: Option<String>,
@@ -57,6 +59,15 @@ pub enum State {
 }
 
 impl Object {
+    /// Drops a status that was written for another object, as a backup tool may restore one.
+    /// The object then finds its resource by the tags, as after a rebuild.
+    pub fn without_foreign_status(mut self) -> Self {
+        if self.status.uid.as_ref().is_some_and(|uid| *uid != self.uid) {
+            self.status = Status { observed_generation: -1, ..Status::default() };
+        }
+        self
+    }
+
     pub fn state(&self) -> State {
         let is_current = self.status.observed_generation == self.generation;
         if is_current && self.status.is_stalled() {
@@ -95,4 +106,9 @@ impl Object {
     pub fn is_ready(&self) -> bool {
         self.status.observed_generation == self.generation && self.status.is_ready()
     }
+}
+
+/// Compares resource versions, which are decimal numbers that grow.
+pub fn is_newer(candidate: &str, known: &str) -> bool {
+    (candidate.len(), candidate) > (known.len(), known)
 }

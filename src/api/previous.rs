@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::applied::AppliedByPath;
+use super::{applied::AppliedByPath, read_back::Spelling};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", default)]
@@ -31,6 +31,9 @@ pub struct Previous {
     /// The hashes of what was applied to it, by which an undone edit is recognised.
     #[schemars(with = "BTreeMap<String, String>")]
     pub applied: AppliedByPath,
+    /// How AWS spells what was applied to it.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub spellings: BTreeMap<String, Spelling>,
     /// The IDs of the resources that it is built on.
     pub uses: Vec<String>,
     /// What AWS assigned to it.

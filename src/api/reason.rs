@@ -43,6 +43,9 @@ pub enum Reason {
     NothingToObserve,
     OutputsConflict,
     ReadOnly,
+    NotApplied,
+    PrincipalDeleted,
+    UnreadableStatus,
 
     InSync,
     DriftDetected,
@@ -50,6 +53,7 @@ pub enum Reason {
     Contested,
     CorrectionFailed,
     RefreshFailed,
+    NotCompared,
 }
 
 impl Reason {
@@ -64,6 +68,7 @@ pub enum EventReason {
     /// The Event repeats a condition, and has its reason.
     Condition(Reason),
     Adopted,
+    AnotherController,
     Bound,
     CreateCleared,
     Created,
@@ -73,16 +78,17 @@ pub enum EventReason {
     DriftDetected,
     DuplicateFound,
     FieldReleased,
+    HandedOver,
     ImportRefused,
     LateCreate,
     NotDeleted,
     Observing,
     OrphanFound,
     ReplacementUndone,
+    Respelled,
     Retained,
     RollingBack,
     TokenAbandoned,
-    UnreadableStatus,
 }
 
 impl EventReason {

@@ -18,6 +18,17 @@ pub struct RefreshRequest {
     pub fix: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub settle: Option<Settlement>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub treat_as: Option<TreatAs>,
+}
+
+/// A person's word on a difference that no write can end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+pub enum TreatAs {
+    /// AWS has the spec's value in its own spelling
+    Spelling,
+    /// The spec asks for another resource, so replacePolicy applies
+    Edit,
 }
 
 /// A person's word on a create that is unresolved, or on an ambiguous owner.

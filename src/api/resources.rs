@@ -23,6 +23,10 @@ impl Status {
             applied,
             uses,
             outputs,
+            spellings,
+            awaiting_first_read,
+            attempts,
+            respelled,
             setting_up,
             assumed_generation,
             hold,
@@ -30,6 +34,8 @@ impl Status {
             rollbacks,
             inherited,
             observed_generation: _,
+            uid: _,
+            retained: _,
             conditions: _,
             account_id: _,
             account: _,
@@ -58,6 +64,7 @@ impl Status {
             adopted: other_adopted,
             client_token: other_token,
             applied: other_applied,
+            spellings: other_spellings,
             uses: other_uses,
             outputs: other_outputs,
         } = &mut record;
@@ -69,10 +76,14 @@ impl Status {
         swap(adopted, other_adopted);
         swap(client_token, other_token);
         swap(applied, other_applied);
+        swap(spellings, other_spellings);
         swap(uses, other_uses);
         swap(outputs, other_outputs);
 
         (*setting_up, *assumed_generation, *hold, *inherited) = (false, None, None, None);
+        *awaiting_first_read = false;
+        attempts.clear();
+        respelled.clear();
         resume.clear();
         rollbacks.clear();
         record

@@ -10,6 +10,7 @@ use super::{
     applied::AppliedByPath,
     condition::{Condition, ConditionStatus, ConditionType},
     previous::Previous,
+    read_back::{Attempt, Respelled, Spelling},
     refresh_request::LastRequest,
     rollback::Rollback,
 };
@@ -23,6 +24,8 @@ pub struct Status {
     /// Ready, Reconciling and Stalled as kstatus reads them, and Drifted.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub conditions: Vec<Condition>,
+    /// The UID of the object that this status was written for. In any other object it counts for nothing.
+    pub uid: Option<String>,
     /// The resource's ID in AWS, or its name where it has no ID.
     pub id: Option<String>,
     /// The resource's ARN.
@@ -49,6 +52,9 @@ pub struct Status {
     /// True from the create until all of the spec has been applied once.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub setting_up: bool,
+    /// True from the create until a read has shown the new resource running.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub awaiting_first_read: bool,
     /// The generation at which an existing resource was bound, until all of its references have resolved.
     pub assumed_generation: Option<i64>,
     /// The latest generation for which everything in dependsOn was Ready.
@@ -58,6 +64,9 @@ pub struct Status {
     pub uses: Vec<String>,
     /// The old resource, while it is being replaced.
     pub previous: Option<Previous>,
+    /// The latest resources that were replaced and retained. An undone edit goes back to one of them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub retained: Vec<Previous>,
     /// Values, as JSON by path, to put back after a change that disturbs them.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub resume: BTreeMap<String, String>,
@@ -88,6 +97,15 @@ pub struct Status {
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     #[schemars(with = "BTreeMap<String, String>")]
     pub applied: AppliedByPath,
+    /// Writes that reads have not shown yet, by path.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub attempts: BTreeMap<String, Attempt>,
+    /// For each path that AWS spells in its own way, the two hashes.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub spellings: BTreeMap<String, Spelling>,
+    /// Values that AWS reads back in another spelling, and that count as in sync. At most 20 are shown.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub respelled: Vec<Respelled>,
     /// What differs now because it was changed behind Stayput's back.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub drift: Vec<Difference>,

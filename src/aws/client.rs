@@ -1,6 +1,7 @@
 //! The clients of one account and region. Every call goes through here.
 
 use std::{
+    collections::BTreeSet,
     error::Error,
     sync::{
         Arc,
@@ -16,7 +17,7 @@ use futures::future::BoxFuture;
 use governor::DefaultDirectRateLimiter;
 use tokio::time::{Instant, timeout_at};
 
-use super::{error, limits::Limits, memo::Memo, metrics::CallMetrics};
+use super::{error, limits::Limits, memo::Memo, metrics::CallMetrics, whole_reply::WholeReply};
 use crate::plan::{Failure, FailureClass};
 
 /// What outlives a change of credentials.
@@ -63,15 +64,22 @@ impl Aws {
     ) -> Self {
         // Another endpoint is unlikely to have a host name for every bucket.
         let path_style = config.endpoint_url().is_some();
-        let s3 = aws_sdk_s3::config::Builder::from(config).force_path_style(path_style);
-        let mut s3_control = aws_sdk_s3control::config::Builder::from(config);
+        let s3 =
+            aws_sdk_s3::config::Builder::from(config).force_path_style(path_style).interceptor(WholeReply);
+        let mut s3_control = aws_sdk_s3control::config::Builder::from(config).interceptor(WholeReply);
         if let Some(url) = config.endpoint_url() {
             s3_control = s3_control.endpoint_resolver(FixedEndpoint(url.to_owned()));
         }
         Self {
-            autoscaling: aws_sdk_autoscaling::Client::new(config),
-            ec2: aws_sdk_ec2::Client::new(config),
-            iam: aws_sdk_iam::Client::new(config),
+            autoscaling: aws_sdk_autoscaling::Client::from_conf(
+                aws_sdk_autoscaling::config::Builder::from(config).interceptor(WholeReply).build(),
+            ),
+            ec2: aws_sdk_ec2::Client::from_conf(
+                aws_sdk_ec2::config::Builder::from(config).interceptor(WholeReply).build(),
+            ),
+            iam: aws_sdk_iam::Client::from_conf(
+                aws_sdk_iam::config::Builder::from(config).interceptor(WholeReply).build(),
+            ),
             s3: aws_sdk_s3::Client::from_conf(s3.build()),
             s3_control: aws_sdk_s3control::Client::from_conf(s3_control.build()),
             sqs: aws_sdk_sqs::Client::new(config),
@@ -176,13 +184,13 @@ impl Aws {
         Call: Future<Output = Result<Page, SdkError<E, HttpResponse>>> + Send,
         E: ProvideErrorMetadata + Error + 'static,
     {
-        let (mut all, mut token) = (Vec::new(), None);
+        let (mut all, mut token, mut followed) = (Vec::new(), None, BTreeSet::new());
         loop {
             let (items, next) = split(self.read(action, call(token.clone())).await?);
             all.extend(items.unwrap_or_default());
             match next.filter(|next| !next.is_empty()) {
                 None => return Ok(all),
-                next if next == token => {
+                Some(next) if !followed.insert(next.clone()) => {
                     let message = format!("{action} gave the same page token twice");
                     return Err(Failure::new(FailureClass::Unknown, message));
                 }

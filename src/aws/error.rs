@@ -39,14 +39,7 @@ const DEAD_KEYS: &[&str] = &[
     "RequestExpired",
     "UnrecognizedClientException",
 ];
-const DENIED: &[&str] = &[
-    "AccessDenied",
-    "AuthFailure",
-    "ExpiredToken",
-    "InvalidClientTokenId",
-    "RequestExpired",
-    "UnauthorizedOperation",
-];
+const DENIED: &[&str] = &["AccessDenied", "UnauthorizedOperation"];
 const NAME_TAKEN: &[&str] = &[
     "AlreadyExists",
     "BucketAlreadyExists",
@@ -78,6 +71,7 @@ where
     };
     let message = match (error.message(), status) {
         (Some(message), _) => message.to_owned(),
+        (None, Some(200)) => causes(error),
         (None, Some(status)) => format!("HTTP status {status}"),
         (None, None) => causes(error),
     };
@@ -101,6 +95,7 @@ fn classify(code: Option<&str>, status: u16) -> FailureClass {
         Some("Gateway.NotAttached") => FailureClass::Early,
         Some(code) if SPENT_TOKEN.contains(&code) => FailureClass::SpentToken,
         _ if status >= 500 || status == 408 => FailureClass::Unknown,
+        Some(code) if DEAD_KEYS.contains(&code) => FailureClass::DeadKeys,
         _ if status == 403 => FailureClass::Denied,
         None | Some("RequestTimeout") => FailureClass::Unknown,
         Some(code) if DENIED.contains(&code) => FailureClass::Denied,
@@ -123,7 +118,7 @@ pub fn is_throttle(failure: &Failure) -> bool {
 }
 
 pub fn means_dead_keys(failure: &Failure) -> bool {
-    DEAD_KEYS.iter().any(|code| failure.has_code(code))
+    failure.class == FailureClass::DeadKeys
 }
 
 /// An error with all that led to it, on one line.
@@ -163,6 +158,7 @@ mod tests {
             (None, 400, Unknown),
             (None, 404, Unknown),
             (None, 403, Denied),
+            (Some("ExpiredToken"), 403, DeadKeys),
             (Some("InvalidVpcID.NotFound"), 400, NotFound),
             (Some("InvalidAMIID.NotFound"), 400, Rejected),
             (Some("IdempotentParameterMismatch"), 400, SpentToken),

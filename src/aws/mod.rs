@@ -12,6 +12,7 @@ mod queue;
 mod session;
 mod sign_in;
 mod token_bucket;
+mod whole_reply;
 
 pub use change_event::ChangeEvent;
 pub use client::{Aws, Pace};
@@ -20,7 +21,7 @@ pub use error::{OrMissing, required};
 pub use limits::DEFAULT_RATE_PERCENT;
 pub use memo::Memo;
 pub use metrics::CallMetrics;
-pub use policy::Policy;
+pub use policy::{Policy, principals};
 pub use queue::{Delivery, EventQueue, Message};
 pub use session::Sessions;
 pub use sign_in::Caller;

@@ -14,10 +14,12 @@ use std::{
 };
 
 use aws_config::{Region, SdkConfig, retry::RetryConfig, timeout::TimeoutConfig};
-use aws_credential_types::Credentials;
+use aws_credential_types::{Credentials, provider::SharedCredentialsProvider};
 use aws_sdk_sts::config::IdentityCache;
+use futures::future::BoxFuture;
 use governor::{Quota, RateLimiter};
 use parking_lot::Mutex;
+use tokio::sync::OwnedMutexGuard;
 
 use super::{
     client::{Aws, RegionState},
@@ -55,11 +57,34 @@ impl Session {
     }
 }
 
-/// The outcome of the last sign-in, and until when it stands.
-type Slot = tokio::sync::Mutex<Option<(Result<Arc<Session>, Failure>, SystemTime)>>;
+/// The session of one role, or of the controller's own credentials.
+#[derive(Default)]
+struct Slot {
+    /// The outcome of the last sign-in, and until when it stands.
+    last: Mutex<Option<(Result<Arc<Session>, Failure>, SystemTime)>>,
+    /// Held during a sign-in, so that there is one at a time.
+    signing_in: Arc<tokio::sync::Mutex<()>>,
+}
+
+impl Slot {
+    /// The last outcome, unless it is time to sign in again.
+    fn fresh(&self) -> Option<Result<Arc<Session>, Failure>> {
+        let (outcome, until) = self.last.lock().clone()?;
+        let is_dead = outcome.as_ref().is_ok_and(|session| session.is_dead());
+        (SystemTime::now() < until && !is_dead).then_some(outcome)
+    }
+
+    /// The last session, if AWS should still take its keys.
+    fn usable(&self) -> Option<Arc<Session>> {
+        let session = self.last.lock().clone()?.0.ok()?;
+        let has_expired = session.credentials.expiry().is_some_and(|expiry| SystemTime::now() >= expiry);
+        (!has_expired && !session.is_dead()).then_some(session)
+    }
+}
 
 pub struct Sessions {
     config: SdkConfig,
+    chain: Mutex<Option<SharedCredentialsProvider>>,
     refresh_budget: NonZeroU32,
     rate_percent: NonZeroU16,
     metrics: CallMetrics,
@@ -87,6 +112,7 @@ impl Sessions {
             .identity_cache(IdentityCache::no_cache())
             .build();
         Self {
+            chain: Mutex::new(config.credentials_provider()),
             config,
             refresh_budget,
             rate_percent: DEFAULT_RATE_PERCENT,
@@ -122,11 +148,11 @@ impl Sessions {
     }
 
     /// Whom the role's credentials, or the controller's own, belong to.
-    pub async fn caller(&self, role: Option<&Role>) -> Result<Caller, Failure> {
+    pub async fn caller(self: &Arc<Self>, role: Option<&Role>) -> Result<Caller, Failure> {
         Ok(self.session(role).await?.caller.clone())
     }
 
-    pub async fn clients(&self, scope: &Scope) -> Result<Aws, Failure> {
+    pub async fn clients(self: &Arc<Self>, scope: &Scope) -> Result<Aws, Failure> {
         let session = self.session(scope.role.as_ref()).await?;
         if session.caller.account != scope.account {
             let message =
@@ -142,33 +168,60 @@ impl Sessions {
         Ok(clients.clone())
     }
 
-    async fn session(&self, role: Option<&Role>) -> Result<Arc<Session>, Failure> {
+    async fn session(self: &Arc<Self>, role: Option<&Role>) -> Result<Arc<Session>, Failure> {
         let slot = Arc::clone(self.slots.lock().entry(role.cloned()).or_default());
-        let mut slot = slot.lock().await;
-        slot.take_if(|(outcome, _)| outcome.as_ref().is_ok_and(|session| session.is_dead()));
-        if let Some((outcome, _)) = slot.as_ref().filter(|(_, until)| SystemTime::now() < *until) {
-            return outcome.clone();
+        if let Some(outcome) = slot.fresh() {
+            return outcome;
         }
-        let attempt = Box::pin(self.sign_in(role)).await;
-        let now = SystemTime::now();
-        let still_valid = |old: &Arc<Session>| old.credentials.expiry().is_none_or(|expiry| now < expiry);
-        let old = slot.take().and_then(|(old, _)| old.ok()).filter(still_valid);
-        let renew_at = match attempt.as_ref().map(|fresh| fresh.credentials.expiry()) {
-            Ok(Some(expiry)) => expiry.checked_sub(RENEW_BEFORE_EXPIRY).unwrap_or(now),
-            Ok(None) => now + RECHECK_AFTER,
-            Err(_) => now,
-        };
-        let outcome = attempt.map(Arc::new).or_else(|failure| {
-            tracing::warn!(%failure, role = role.map(|role| &role.arn), "cannot get fresh AWS credentials");
-            old.ok_or(failure)
-        });
-        *slot = Some((outcome.clone(), renew_at.max(now + RETRY_AFTER)));
-        outcome
+        // Keys that are still good are renewed in the background, so a slow STS holds up no call.
+        if let Some(session) = slot.usable() {
+            if let Ok(guard) = Arc::clone(&slot.signing_in).try_lock_owned() {
+                tokio::spawn(Arc::clone(self).renew(slot, role.cloned(), guard));
+            }
+            return Ok(session);
+        }
+        let guard = Arc::clone(&slot.signing_in).lock_owned().await;
+        match slot.fresh() {
+            Some(outcome) => outcome,
+            None => Arc::clone(self).renew(slot, role.cloned(), guard).await,
+        }
     }
 
-    async fn sign_in(&self, role: Option<&Role>) -> Result<Session, Failure> {
+    fn renew(
+        self: Arc<Self>,
+        slot: Arc<Slot>,
+        role: Option<Role>,
+        guard: OwnedMutexGuard<()>,
+    ) -> BoxFuture<'static, Result<Arc<Session>, Failure>> {
+        Box::pin(async move {
+            let has_failed = slot.last.lock().is_some() && slot.usable().is_none();
+            let (attempt, now) = (self.sign_in(role.as_ref(), has_failed).await, SystemTime::now());
+            let renew_at = match attempt.as_ref().map(|fresh| fresh.credentials.expiry()) {
+                Ok(Some(expiry)) => expiry.checked_sub(RENEW_BEFORE_EXPIRY).unwrap_or(now),
+                Ok(None) => now + RECHECK_AFTER,
+                Err(_) => now,
+            };
+            let outcome = attempt.map(Arc::new).or_else(|failure| {
+                tracing::warn!(%failure, role = role.map(|role| role.arn), "cannot get fresh AWS credentials");
+                slot.usable().ok_or(failure)
+            });
+            *slot.last.lock() = Some((outcome.clone(), renew_at.max(now + RETRY_AFTER)));
+            drop(guard);
+            outcome
+        })
+    }
+
+    /// `has_failed` says that the last keys are of no use.
+    async fn sign_in(self: &Arc<Self>, role: Option<&Role>, has_failed: bool) -> Result<Session, Failure> {
         let (caller, credentials) = match role {
-            None => sign_in::from_chain(&self.config, &self.metrics).await?,
+            None => {
+                // The SDK's chain reads the profile files only once, so a new one is built.
+                if has_failed {
+                    *self.chain.lock() = Some(sign_in::default_chain(&self.config).await);
+                }
+                let chain = self.chain.lock().clone();
+                sign_in::from_chain(&self.config, chain, &self.metrics).await?
+            }
             Some(role) => {
                 let own = Box::pin(self.session(None)).await?;
                 if self.prefers_own && role.arn.split(':').nth(4) == Some(&own.caller.account) {

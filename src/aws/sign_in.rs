@@ -2,7 +2,7 @@
 
 use std::time::{Duration, SystemTime};
 
-use aws_config::SdkConfig;
+use aws_config::{SdkConfig, default_provider::credentials::DefaultCredentialsChain};
 use aws_credential_types::{
     Credentials,
     provider::{ProvideCredentials, SharedCredentialsProvider},
@@ -28,16 +28,25 @@ pub struct Caller {
     pub arn: String,
 }
 
+pub(super) async fn default_chain(config: &SdkConfig) -> SharedCredentialsProvider {
+    SharedCredentialsProvider::new(
+        DefaultCredentialsChain::builder().region(config.region().cloned()).build().await,
+    )
+}
+
 pub(super) async fn from_chain(
     config: &SdkConfig,
+    chain: Option<SharedCredentialsProvider>,
     metrics: &CallMetrics,
 ) -> Result<(Caller, Credentials), Failure> {
     const ACTION: &str = "sts:GetCallerIdentity";
     let none = |why: &str| Failure::new(FailureClass::Denied, format!("no AWS credentials: {why}"));
-    let chain = config.credentials_provider().ok_or_else(|| none("no provider is set up"))?;
+    let chain = chain.ok_or_else(|| none("no provider is set up"))?;
     let credentials = match tokio::time::timeout(CALL_DEADLINE, chain.provide_credentials()).await {
         Ok(provided) => provided.map_err(|error| none(&error::causes(&error)))?,
-        Err(_) => return Err(none("the credential chain did not answer in time")),
+        Err(_) => {
+            return Err(Failure::new(FailureClass::Busy, "the credential chain did not answer in time"));
+        }
     };
     let identity = sts(config, &credentials).get_caller_identity().send().await;
     let identity = metrics.counted(ACTION, identity.map_err(|error| error::from_sdk(ACTION, &error)))?;

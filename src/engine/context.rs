@@ -8,6 +8,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::{
     cache::store::Store,
+    health::Health,
     metrics::Metrics,
     ports::{Cloud, Cluster, ClusterError, Host, Priority},
     queue::permits::{QueueKey, Queues},
@@ -36,6 +37,7 @@ pub struct Ports {
     pub cloud: Arc<dyn Cloud>,
     pub host: Arc<dyn Host>,
     pub metrics: Arc<Metrics>,
+    pub health: Arc<Health>,
     pub queue: Option<Arc<EventQueue>>,
 }
 
@@ -46,11 +48,29 @@ pub struct Engine {
     pub queues: Queues,
     started: Instant,
     pub stopping: CancellationToken,
+    /// Cancelled once the cluster is seen to have gone back in time, so that nothing cached can be trusted.
+    pub restored: CancellationToken,
 }
 
 impl Engine {
     pub fn new(config: Config, ports: Ports, store: Arc<Mutex<Store>>, stopping: CancellationToken) -> Self {
-        Self { config, ports, store, queues: Queues::default(), started: Instant::now(), stopping }
+        Self {
+            config,
+            ports,
+            store,
+            queues: Queues::default(),
+            started: Instant::now(),
+            stopping,
+            restored: CancellationToken::new(),
+        }
+    }
+
+    pub fn note_restore(&self) {
+        if !self.restored.is_cancelled() {
+            tracing::warn!("the cluster has gone back in time, as after a restore of etcd; starting afresh");
+            self.ports.health.note_restore();
+            self.restored.cancel();
+        }
     }
 
     pub fn now(&self) -> Now {

@@ -4,6 +4,7 @@ mod adapters;
 mod cache;
 mod context;
 pub mod dry_run;
+mod health;
 mod metrics;
 pub mod ports;
 mod queue;
@@ -14,9 +15,10 @@ mod worker;
 
 pub use adapters::{
     amazon::Amazon,
-    kubernetes::{Kubernetes, api_of_kind, object, without_nulls},
+    kubernetes::{Kubernetes, api_of_kind, raw::RawObject, without_nulls},
     lease::Election,
 };
 pub use context::{Config, Ports};
+pub use health::Health;
 pub use metrics::Metrics;
-pub use supervisor::run;
+pub use supervisor::{Ended, run};

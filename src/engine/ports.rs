@@ -27,6 +27,22 @@ pub enum Watched {
         namespace: Option<String>,
         uids: BTreeSet<String>,
     },
+    /// An object in a listing. Unlike the watch, a listing is never behind.
+    Relisted(Box<Object>),
+    /// The watch that follows a listing has been accepted.
+    Watching {
+        kind: KindName,
+        namespace: Option<String>,
+    },
+    /// A list or a watch has failed, and will be tried again. `is_gone` says that its CRD or namespace may be.
+    Failed {
+        kind: KindName,
+        namespace: Option<String>,
+        error: String,
+        is_gone: bool,
+    },
+    /// The cluster's revision is lower than one that it has shown before.
+    Restored,
     /// Every kind has been listed once.
     Synced,
 }
@@ -45,6 +61,11 @@ pub enum ClusterError {
 pub trait Cluster: Send + Sync {
     async fn get(&self, key: &Key) -> Result<Option<Object>, ClusterError>;
     async fn write_status(&self, object: &Object, status: &Status) -> Result<Object, ClusterError>;
+    /// Writes only the conditions and `observedGeneration` of `status`.
+    async fn write_conditions(&self, object: &Object, status: &Status) -> Result<Object, ClusterError>;
+    /// Records that this object leaves its resource without tagging it as released.
+    async fn note_retained(&self, uid: &str) -> Result<(), ClusterError>;
+    async fn was_retained(&self, uid: &str) -> Result<bool, Failure>;
     async fn write_finalizers(&self, object: &Object, finalizers: &[String]) -> Result<Object, ClusterError>;
     /// Whether the kind's CRD is being deleted, or is gone. It is never answered from a cache.
     async fn kind_is_leaving(&self, key: &Key) -> Result<bool, Failure>;

@@ -8,16 +8,23 @@ use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
 use super::{
-    cache::store::Store,
+    cache::store::{Entry, Store},
     context::{Config, Engine, Ports},
     ports::Watched,
     refresh::{events, sweep},
     worker,
 };
 use crate::{
-    api,
+    api::{self, Object, is_newer},
     kinds::{Model, Registry},
 };
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ended {
+    Stopped,
+    /// The cluster has gone back in time. Run the controller again, with a new watch.
+    Restored,
+}
 
 /// Runs the controller until `stopping` is cancelled and the calls in flight have been recorded.
 /// Dropping the future stops it at once, as a crash would.
@@ -25,41 +32,31 @@ pub async fn run(
     config: Config,
     ports: Ports,
     kinds: Registry<dyn Model>,
-    mut watch: impl Stream<Item = Watched> + Unpin,
+    watch: impl Stream<Item = Watched> + Unpin,
     stopping: CancellationToken,
-) {
-    let engine =
-        Arc::new(Engine::new(config, ports, Arc::new(Mutex::new(Store::new(kinds.clone()))), stopping));
+) -> Ended {
+    let engine = Arc::new(Engine::new(config, ports, Arc::new(Mutex::new(Store::new(kinds))), stopping));
+    // A restore ends all tasks as a crash does, which is known to be safe.
+    match engine.restored.run_until_cancelled(supervise(&engine, watch)).await {
+        Some(()) => Ended::Stopped,
+        None => Ended::Restored,
+    }
+}
 
+async fn supervise(engine: &Arc<Engine>, mut watch: impl Stream<Item = Watched> + Unpin) {
     // Acting on part of the cluster could delete a parent whose children are not loaded yet.
     let mut synced = false;
     let mut tasks = JoinSet::new();
     while let Some(Some(event)) = engine.stopping.run_until_cancelled(watch.next()).await {
-        match event {
-            Watched::Applied(object) => engine.store.lock().apply(*object),
-            Watched::Deleted { key, uid } => engine.store.lock().remove(&key, &uid),
-            Watched::Listed { kind, namespace, uids } => {
-                engine.store.lock().keep_only(&kind, namespace.as_deref(), &uids)
-            }
-            Watched::Synced if synced => {}
-            Watched::Synced => {
-                synced = true;
-                engine.ports.metrics.follow(&engine.store, &engine.config.shard, &engine.ports.host);
-                tracing::info!("watching");
-                for (position, model) in kinds.iter().enumerate() {
-                    let schedule = sweep::Schedule::new(position, kinds.iter().len());
-                    tasks.spawn(sweep::run(Arc::clone(&engine), model.name().clone(), schedule));
-                }
-                if let Some(queue) = &engine.ports.queue {
-                    tasks.spawn(events::run(Arc::clone(&engine), Arc::clone(queue)));
-                }
-            }
+        if matches!(event, Watched::Synced) && !std::mem::replace(&mut synced, true) {
+            start_refresh(engine, &mut tasks);
         }
+        take_in(engine, event).await;
         if synced {
             for mailbox in engine.store.lock().take_new() {
                 match &*mailbox.key.kind {
-                    api::account::KIND => tasks.spawn(worker::account::run(Arc::clone(&engine), mailbox)),
-                    _ => tasks.spawn(worker::resource::run(Arc::clone(&engine), mailbox)),
+                    api::account::KIND => tasks.spawn(worker::account::run(Arc::clone(engine), mailbox)),
+                    _ => tasks.spawn(worker::resource::run(Arc::clone(engine), mailbox)),
                 };
             }
         }
@@ -70,6 +67,59 @@ pub async fn run(
     engine.stopping.cancel();
     while let Some(ended) = tasks.join_next().await {
         escalate(ended);
+    }
+}
+
+async fn take_in(engine: &Engine, event: Watched) {
+    let health = &engine.ports.health;
+    match event {
+        Watched::Applied(object) => engine.store.lock().apply(*object),
+        Watched::Relisted(object) => {
+            if is_set_back(engine, &object).await {
+                engine.note_restore();
+            }
+            engine.store.lock().apply(*object);
+        }
+        Watched::Deleted { key, uid } => engine.store.lock().remove(&key, &uid),
+        Watched::Listed { kind, namespace, uids } => {
+            engine.store.lock().keep_only(&kind, namespace.as_deref(), &uids);
+        }
+        Watched::Watching { kind, namespace } => health.note_watch(&kind, namespace.as_deref(), None),
+        Watched::Failed { kind, namespace, error, is_gone } => {
+            let is_here =
+                |entry: &Entry| namespace.as_ref().is_none_or(|it| *it == entry.object.key.namespace);
+            // A CRD or a namespace that has been deleted with all of its objects is no problem.
+            let matters = !is_gone || engine.store.lock().entries_of(&kind).any(is_here);
+            health.note_watch(&kind, namespace.as_deref(), matters.then_some(error));
+        }
+        Watched::Restored => engine.note_restore(),
+        Watched::Synced => {}
+    }
+}
+
+/// Whether the cluster holds an older version of a listed object than the cache does.
+async fn is_set_back(engine: &Engine, listed: &Object) -> bool {
+    let cached = engine.store.lock().get(&listed.key, &listed.uid);
+    let Some(cached) = cached.filter(|it| is_newer(&it.resource_version, &listed.resource_version)) else {
+        return false;
+    };
+    // It may only be a write of ours since the listing began.
+    match engine.ports.cluster.get(&listed.key).await {
+        Ok(latest) => latest.is_some_and(|it| is_newer(&cached.resource_version, &it.resource_version)),
+        Err(_) => true,
+    }
+}
+
+fn start_refresh(engine: &Arc<Engine>, tasks: &mut JoinSet<()>) {
+    engine.ports.metrics.follow(&engine.store, &engine.config.shard, &engine.ports.host);
+    tracing::info!("watching");
+    let kinds = engine.store.lock().kinds().clone();
+    for (position, model) in kinds.iter().enumerate() {
+        let schedule = sweep::Schedule::new(position, kinds.iter().len());
+        tasks.spawn(sweep::run(Arc::clone(engine), model.name().clone(), schedule));
+    }
+    if let Some(queue) = &engine.ports.queue {
+        tasks.spawn(events::run(Arc::clone(engine), Arc::clone(queue)));
     }
 }
 

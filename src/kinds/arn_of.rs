@@ -34,7 +34,14 @@ fn walk(value: &mut Value, at_create: bool, arn_of: &mut LookUp<'_>) -> Result<(
             Arn::deserialize(&*value).map_err(|error| format!("expected {error}"))?
         {
             let (kind, name, namespace) = (object.kind.as_str().into(), object.name, object.namespace);
-            if let Some(arn) = arn_of(Reference { kind, name, namespace, needs: RefKind::Arn, at_create })? {
+            if let Some(arn) = arn_of(Reference {
+                kind,
+                name,
+                namespace,
+                needs: RefKind::Arn,
+                at_create,
+                attachment: false,
+            })? {
                 *value = Value::String(arn + suffix.as_deref().unwrap_or_default());
             }
         }

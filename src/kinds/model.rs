@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::events::Events;
 use crate::{
-    api::{KindName, SecretKey},
+    api::{AppliedByPath, KindName, SecretKey},
     plan::{Capabilities, Fields, Reference, ResolvedRef, Target},
 };
 
@@ -43,6 +43,11 @@ pub trait Model: Send + Sync {
 
     /// The schema of the fields that describe the resource.
     fn schema(&self) -> Value;
+
+    /// What a new resource has in each list, policy and block, by top-level field.
+    fn initial(&self, _applied: &AppliedByPath) -> Value {
+        json!({})
+    }
 
     /// The objects that the spec refers to.
     fn references(&self, spec: &Value) -> Result<Vec<Reference>, String>;

@@ -7,7 +7,7 @@ use std::ops::ControlFlow::{Break, Continue};
 use serde_json::Value;
 
 use super::{
-    diff::{Actual, fields::Fields},
+    diff::{Actual, applied_as, fields::Fields, ignore::is_ignored},
     input::{Desired, Input, access::Grant, observations::ResourceRead},
     model::resource::{ResourceMeta, Scope},
     outcome::{
@@ -16,7 +16,7 @@ use super::{
     },
     ownership::{name, tags},
 };
-use crate::api::{CommonSpec, Reason, Status};
+use crate::api::{AppliedByPath, CommonSpec, DeletionPolicy, Key, Reason, Status};
 
 #[derive(Clone)]
 pub struct Context<'a> {
@@ -46,6 +46,14 @@ impl<'a> Context<'a> {
         let mut fields = self.desired()?.fields.clone();
         fields.add_tags(&self.common.tags);
         Continue(fields)
+    }
+
+    /// What `applied` holds for the fixed fields of a resource that fits the spec.
+    pub fn fixed_values(&self) -> Flow<AppliedByPath> {
+        let fields = self.desired()?.fields.values.iter();
+        let fixed =
+            fields.filter(|(path, field)| field.fixed && !is_ignored(&self.common.ignore_fields, path));
+        Continue(fixed.map(|(path, field)| (path.clone(), applied_as(&field.value))).collect())
     }
 
     pub fn read(&self, id: &str) -> Flow<&'a ResourceRead> {
@@ -92,6 +100,20 @@ impl<'a> Context<'a> {
                 && tags::has_our_owner(self.input, found)
         });
         Continue(others.collect())
+    }
+
+    /// The other object whose `adopt` names this resource. It is handed over instead of deleted.
+    pub fn heir(&self, id: &str) -> Flow<Option<&'a Key>> {
+        let heir =
+            need(self.input.observations.heirs.get(id), || Lookup::Heir(self.scope.clone(), id.to_owned()))?;
+        Continue(heir.as_ref())
+    }
+
+    /// What becomes of this resource once its object has no more use for it.
+    pub fn deletion_policy(&self, id: &str, adopted: bool) -> Flow<DeletionPolicy> {
+        let deletes =
+            self.input.deletion_policy(adopted) == DeletionPolicy::Delete && self.heir(id)?.is_none();
+        Continue(if deletes { DeletionPolicy::Delete } else { DeletionPolicy::Retain })
     }
 
     /// The names that the resource may have, starting with the one that a new resource gets.

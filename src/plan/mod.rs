@@ -24,6 +24,7 @@ pub use diff::{
     fields::{self, Fields},
     ignore::check_ignored,
 };
+pub use drift::revert::add_reverted;
 pub use input::{
     Dependant, Desired, Input,
     access::{Account, Grant, Refusal, choose_credentials},

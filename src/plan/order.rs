@@ -4,19 +4,28 @@ use super::{
     input::{Dependant, Input},
     model::{reference::RefKind, text::some_of},
 };
-use crate::api::{DeletionPolicy, Status};
+use crate::api::{DeletionPolicy, Key, Status};
 
 /// The objects that have to be deleted, or to move, before this one's resource may go.
 pub fn blockers(input: &Input<'_>, status: &Status) -> Vec<String> {
-    names(input, |dependant| {
-        let really_uses = dependant.uses.iter().any(|used| status.ids().any(|id| id == used));
-        let is_neighbour = dependant.key.namespace == input.object.key.namespace;
-        dependant.references.iter().any(|reference| match reference.needs {
-            // Naming an object in another namespace must not be enough to hold up its deletion.
-            RefKind::Id => reference.at_create && (really_uses || is_neighbour),
-            RefKind::Ready => dependant.deleting && !dependant.in_cycle,
-            RefKind::Arn => false,
-        })
+    names(input, |dependant| blocks(&input.object.key, status, dependant))
+}
+
+fn blocks(key: &Key, status: &Status, dependant: &Dependant) -> bool {
+    let really_uses = dependant.uses.iter().any(|used| status.ids().any(|id| id == used));
+    if dependant.references.is_empty() {
+        // Its spec has moved on, and its resource has not. Two that are both going must not wait for each other.
+        let may_be_mutual =
+            dependant.key.kind == key.kind || status.all_uses().any(|id| dependant.ids.contains(id));
+        return really_uses && !(dependant.deleting && may_be_mutual);
+    }
+    dependant.references.iter().any(|reference| match reference.needs {
+        // Naming an object in another namespace must not be enough to hold up its deletion.
+        RefKind::Id if reference.at_create => really_uses || dependant.key.namespace == key.namespace,
+        // These may form cycles, so they order nothing among objects that are all going.
+        RefKind::Id => really_uses && !reference.attachment && !dependant.deleting,
+        RefKind::Ready => dependant.deleting && !dependant.in_cycle,
+        RefKind::Arn => false,
     })
 }
 

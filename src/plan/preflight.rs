@@ -4,10 +4,11 @@ use std::ops::ControlFlow::{Break, Continue};
 
 use super::{
     context::{self, Context, need},
+    drift::attempts,
     input::{Input, access::Grant},
     intent,
     lifecycle::{bind, release},
-    model::resource::Scope,
+    model::{failure::FailureClass, resource::Scope},
     order,
     outcome::{
         decision::{Decision, Flow, Verdict},
@@ -16,10 +17,12 @@ use super::{
     },
     rollback::record,
 };
-use crate::api::{EventReason, Operation, Reason};
+use crate::api::{Object, Operation, Reason, Status};
 
 pub fn run<'a>(input: &'a Input<'a>, draft: &mut Draft) -> Flow<Context<'a>> {
-    require_managed(input, draft)?;
+    require_managed(input.object)?;
+    sign(input, &mut draft.status);
+    attempts::note_answer(input, &mut draft.status);
     let is_rolling_back = record::note_refusals(input, draft);
     if let Some(created) = intent::settle(input, &mut draft.status) {
         return Break(bind::created(input, draft, &created.id, created.token));
@@ -39,12 +42,10 @@ pub fn run<'a>(input: &'a Input<'a>, draft: &mut Draft) -> Flow<Context<'a>> {
 }
 
 /// Continues if the object's status can be used and its finalizer is on.
-fn require_managed(input: &Input<'_>, draft: &mut Draft) -> Flow {
-    let object = input.object;
+fn require_managed(object: &Object) -> Flow {
     if let Some(why) = &object.unreadable_status {
-        let note = format!("left alone, because its status cannot be read: {why}");
-        draft.warn(EventReason::UnreadableStatus, note);
-        return Break(Verdict::Unchanged.into());
+        let message = format!("left alone, because its status cannot be read: {why}");
+        return Break(Decision::stall(Reason::UnreadableStatus, message).then(Step::Wait(Requeue::Idle)));
     }
     match (object.has_finalizer(), object.deleting) {
         (true, _) => Continue(()),
@@ -53,12 +54,25 @@ fn require_managed(input: &Input<'_>, draft: &mut Draft) -> Flow {
     }
 }
 
+/// Writes the object's UID into a status that has none.
+fn sign(input: &Input<'_>, status: &mut Status) {
+    if status.uid.replace(input.object.uid.clone()).is_some() {
+        return;
+    }
+    // Release 0.1 kept no record of a create's fixed values, so a difference there is no proof of an edit.
+    // No generation is 0, so only the fixed values are assumed.
+    if status.setting_up || status.pending(Operation::Create).is_some() {
+        status.assumed_generation.get_or_insert(0);
+    }
+}
+
 /// Ends the pass if a read or the last write has just failed.
 fn report_failure(input: &Input<'_>, draft: &mut Draft) -> Flow {
     let seen = input.observations;
     let Some(failure) = &seen.failure else { return Continue(()) };
-    // A failure to sign in counts as lasting, whatever its class.
-    if !failure.is_transient() || seen.sign_in_failed {
+    let has_no_keys =
+        seen.sign_in_failed || (failure.class == FailureClass::DeadKeys && input.failure_has_lasted());
+    if !failure.is_transient() || has_no_keys {
         if !seen.read_failed {
             release::check_definition(input, &draft.status)?;
         }

@@ -41,9 +41,7 @@ pub fn await_targets(cx: &Context<'_>, status: &Status, purpose: Purpose) -> Flo
     if obstacles.is_empty() {
         return Continue(());
     }
-    if purpose == Purpose::Create {
-        refuse_cycle(cx.input)?;
-    }
+    refuse_cycle(cx.input)?;
     // Secrets are polled. To watch them would take the right to read all of them.
     let requeue = if cx.input.missing_secrets.is_empty() { Requeue::Idle } else { Requeue::Retry };
     Break(Decision::wait(Reason::WaitingForReference, some_of(obstacles)).then(Step::Wait(requeue)))

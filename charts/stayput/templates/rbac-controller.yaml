@@ -18,7 +18,7 @@
 {{- define "stayput.clusterRules" -}}
 - {apiGroups: [aws.stayput.dev], resources: [accounts], verbs: [get, list, watch, patch]}
 - {apiGroups: [aws.stayput.dev], resources: [accounts/status], verbs: [update]}
-- {apiGroups: [aws.stayput.dev], resources: [controllerinfos], verbs: [create, patch]}
+- {apiGroups: [aws.stayput.dev], resources: [controllerinfos], verbs: [get, list, create, patch]}
 {{- /* A delete first asks whether its object is only going because the CRD is. */}}
 - apiGroups: [apiextensions.k8s.io]
   resources: [customresourcedefinitions]

@@ -1,6 +1,7 @@
 //! Policy documents, wherever AWS takes one: read from YAML or JSON text, and compared by meaning.
 
 mod canonical;
+pub mod principals;
 
 use std::{borrow::Cow, collections::BTreeSet};
 

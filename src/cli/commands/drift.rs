@@ -1,17 +1,17 @@
 //! `stayput drift`
 
-use std::{process::ExitCode, time::Duration};
+use std::{collections::BTreeSet, process::ExitCode, time::Duration};
 
 use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::{
-    api::{ConditionStatus, ConditionType, Difference, Key, Object, Reason},
+    api::{ConditionStatus, ConditionType, Difference, Key, Object, Reason, controller_info::Problem},
     cli::{
         DIFFERS,
         support::{
             changes,
-            cluster::Cluster,
+            cluster::{Cluster, latest},
             output::{Format, Page, Tone, count},
             selection::{self, Selection},
         },
@@ -25,18 +25,6 @@ Exits with 2 when something differs now.
 Examples:
   stayput drift -A
   stayput drift securitygroup/web --since 7d -o json";
-
-/// While an object is not Ready for one of these reasons, its resource may not be being compared.
-const BLIND: [Reason; 8] = [
-    Reason::AccessDenied,
-    Reason::AccountForbidden,
-    Reason::AccountMismatch,
-    Reason::AccountRequired,
-    Reason::InvalidSpec,
-    Reason::NameTaken,
-    Reason::OwnedElsewhere,
-    Reason::WaitingForAccount,
-];
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -87,6 +75,7 @@ pub async fn run(args: Args, kinds: Registry) -> anyhow::Result<ExitCode> {
         .selected()
         .filter_map(|object| Finding::of(object, |corrected| corrected >= since))
         .collect();
+    findings.extend(out_of_sight(&cluster, &selection, &findings).await?);
     findings.sort_by_key(|finding| finding.state);
     args.output.print(&Report { objects: &findings }, || {
         let mut page = Page::default();
@@ -97,6 +86,24 @@ pub async fn run(args: Args, kinds: Registry) -> anyhow::Result<ExitCode> {
     })?;
     let differs = findings.iter().any(|finding| finding.state == State::Present);
     Ok(if differs { ExitCode::from(DIFFERS) } else { ExitCode::SUCCESS })
+}
+
+/// The other objects, where the controller says that it cannot see or write their kind.
+async fn out_of_sight(
+    cluster: &Cluster,
+    selection: &Selection,
+    known: &[Finding],
+) -> anyhow::Result<Vec<Finding>> {
+    let published = cluster.published().await?;
+    let namespaces = BTreeSet::from_iter(selection.keys.iter().map(|key| &key.namespace));
+    let current = namespaces.into_iter().flat_map(|namespace| latest(published.clone(), namespace));
+    let problems: Vec<Problem> = current.flat_map(|info| info.problems).collect();
+    let known = BTreeSet::from_iter(known.iter().filter(|it| it.state != State::Corrected).map(|it| &it.key));
+    let unknown = selection.selected().filter(|object| !known.contains(&object.key)).filter_map(|object| {
+        let problem = problems.iter().find(|problem| problem.concerns(&object.key))?;
+        Some(Finding::unknown(object, format!("the controller {}", problem.message)))
+    });
+    Ok(unknown.collect())
 }
 
 pub fn conclusion(findings: &[Finding], selection: &Selection) -> String {
@@ -116,11 +123,12 @@ impl Finding {
     pub fn of(object: &Object, is_recent: impl Fn(Timestamp) -> bool) -> Option<Self> {
         let (status, last) = (&object.status, object.status.last_drift.as_ref());
         let drifted = status.condition(ConditionType::Drifted);
-        let ready = status.condition(ConditionType::Ready);
-        let blind = ready.filter(|ready| status.id.is_some() && ready.is_any(&BLIND));
+        if let Some(why) = &object.unreadable_status {
+            return Some(Self::unknown(object, format!("its status cannot be read: {why}")));
+        }
         let (state, changes) = match last {
             _ if !status.drift.is_empty() => (State::Present, status.drift.clone()),
-            _ if blind.is_some() || drifted.is_some_and(|it| it.status == ConditionStatus::Unknown) => {
+            _ if drifted.is_some_and(|it| it.status == ConditionStatus::Unknown) => {
                 (State::Unknown, Vec::new())
             }
             Some(last) if last.corrected_at.is_some_and(is_recent) => {
@@ -129,8 +137,11 @@ impl Finding {
             _ => return None,
         };
         let unusual = drifted.filter(|it| !it.is_any(&[Reason::InSync, Reason::DriftDetected]));
+        // Why a resource is not compared is mostly why it is not Ready.
+        let unready = status.condition(ConditionType::Ready).filter(|_| !status.is_ready());
+        let unusual = unusual.map(|it| if it.is(Reason::NotCompared) { unready.unwrap_or(it) } else { it });
         let note = match (
-            blind.or(unusual).or(status.condition(ConditionType::Stalled)),
+            unusual.or(status.condition(ConditionType::Stalled)),
             object.spec.unpack()["management"].as_str(),
         ) {
             _ if state == State::Corrected => None,
@@ -151,6 +162,19 @@ impl Finding {
             changes,
             note,
         })
+    }
+
+    fn unknown(object: &Object, note: String) -> Self {
+        Self {
+            key: object.key.clone(),
+            id: object.status.id.clone(),
+            state: State::Unknown,
+            detected_at: None,
+            corrected_at: None,
+            actor: None,
+            changes: Vec::new(),
+            note: Some(note),
+        }
     }
 
     pub fn write(&self, page: &mut Page, selection: &Selection) {

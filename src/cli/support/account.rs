@@ -1,6 +1,6 @@
 //! AWS, as a person's command sees it: with that person's credentials, and only to read.
 
-use std::num::NonZeroU32;
+use std::{num::NonZeroU32, sync::Arc};
 
 use anyhow::{Context, anyhow};
 use aws_config::Region;
@@ -18,7 +18,7 @@ use crate::{
         controller_info::ControllerInfo,
     },
     aws::{Aws, CallMetrics, Sessions},
-    engine,
+    engine::RawObject,
     kinds::{Driver, Observed, PackedObserved, Scan},
     plan::{Failure, Scope},
 };
@@ -48,7 +48,7 @@ impl Args {
 }
 
 pub struct Reader {
-    pub sessions: Sessions,
+    pub sessions: Arc<Sessions>,
     pub region: String,
 }
 
@@ -60,7 +60,7 @@ impl Reader {
         }
         let config = loader.load().await;
         let sessions = Sessions::new(&config, NonZeroU32::MAX, CallMetrics::default());
-        Ok(Self { region: connect::region(&config)?, sessions: sessions.for_a_person() })
+        Ok(Self { region: connect::region(&config)?, sessions: Arc::new(sessions.for_a_person()) })
     }
 
     /// Where to look: through this Account, or with the person's own credentials.
@@ -76,8 +76,8 @@ impl Reader {
 }
 
 pub async fn account_named(cluster: &Cluster, name: &str) -> anyhow::Result<AccountSpec> {
-    let raw = call(cluster.api(account::KIND, None).get(name)).await?;
-    api::parse_spec(&engine::object(&account::KIND.into(), raw).spec.unpack())
+    let raw = call(cluster.api::<RawObject>(account::KIND, None).get(name)).await?;
+    api::parse_spec(&raw.parse(&account::KIND.into()).spec.unpack())
         .map_err(|why| anyhow!("Account/{name}: {why}"))
 }
 

@@ -4,10 +4,12 @@ use std::{path::PathBuf, time::Duration};
 
 use anyhow::{Context, anyhow};
 use futures::future::try_join_all;
+use k8s_openapi::api::authentication::v1::SelfSubjectReview;
 use kube::{
-    Api, Client,
-    api::{DynamicObject, ListParams},
+    Api, Client, Resource,
+    api::{ApiResource, DynamicObject, ListParams, PostParams},
     config::{KubeConfigOptions, Kubeconfig},
+    core::DynamicResourceScope,
 };
 
 use super::{arguments, connect, output};
@@ -16,7 +18,7 @@ use crate::{
         Key, KindName, Object, account,
         controller_info::{self, ControllerInfo},
     },
-    engine,
+    engine::{self, RawObject},
     kinds::Registry,
 };
 
@@ -43,6 +45,7 @@ impl Args {
     }
 }
 
+#[derive(Clone)]
 pub struct Cluster {
     pub client: Client,
     pub kinds: Registry,
@@ -66,7 +69,10 @@ impl Cluster {
     }
 
     /// `None` is all namespaces, or none for a cluster-scoped kind.
-    pub fn api(&self, kind: &str, namespace: Option<&str>) -> Api<DynamicObject> {
+    pub fn api<K>(&self, kind: &str, namespace: Option<&str>) -> Api<K>
+    where
+        K: Resource<DynamicType = ApiResource, Scope = DynamicResourceScope>,
+    {
         let plural = match kind {
             account::KIND => account::PLURAL,
             controller_info::KIND => controller_info::PLURAL,
@@ -76,7 +82,7 @@ impl Cluster {
         engine::api_of_kind(&self.client, kind, plural, namespace.filter(|namespace| !namespace.is_empty()))
     }
 
-    pub fn api_of(&self, key: &Key) -> Api<DynamicObject> {
+    pub fn api_of(&self, key: &Key) -> Api<RawObject> {
         self.api(&key.kind, Some(&key.namespace))
     }
 
@@ -108,7 +114,7 @@ impl Cluster {
         namespace: Option<&str>,
         selector: Option<&str>,
     ) -> anyhow::Result<Vec<Object>> {
-        let api = self.api(kind, namespace);
+        let api: Api<RawObject> = self.api(kind, namespace);
         let mut params = ListParams { label_selector: selector.map(str::to_owned), ..ListParams::default() };
         params.limit = Some(PAGE_SIZE);
         let mut all = Vec::new();
@@ -117,7 +123,7 @@ impl Cluster {
                 Some(404) => anyhow!("the cluster has no CRD for {kind}. {}", connect::INSTALL_CRDS),
                 _ => error,
             })?;
-            all.extend(page.items.into_iter().map(|raw| engine::object(kind, raw)));
+            all.extend(page.items.into_iter().map(|raw| raw.parse(kind)));
             params.continue_token = page.metadata.continue_.filter(|token| !token.is_empty());
             if params.continue_token.is_none() {
                 return Ok(all);
@@ -130,31 +136,41 @@ impl Cluster {
         Ok(self.controllers(namespace).await?.into_iter().next())
     }
 
-    /// The same for each Account, starting with the controller of objects that name none.
-    pub async fn controllers(&self, namespace: &str) -> anyhow::Result<Vec<ControllerInfo>> {
-        let published = match call(self.api(controller_info::KIND, None).list(&ListParams::default())).await {
-            Ok(list) => list.items,
-            Err(error) if status_of(&error) == Some(404) => Vec::new(),
-            Err(error) if status_of(&error) == Some(403) => {
-                output::note(&format!("warning: cannot read what the controller has published: {error}"));
-                Vec::new()
-            }
-            Err(error) => return Err(error),
-        };
+    /// What any controller has published, however long ago.
+    pub async fn published(&self) -> anyhow::Result<Vec<ControllerInfo>> {
+        let published =
+            match call(self.api::<DynamicObject>(controller_info::KIND, None).list(&ListParams::default()))
+                .await
+            {
+                Ok(list) => list.items,
+                Err(error) if status_of(&error) == Some(404) => Vec::new(),
+                Err(error) if status_of(&error) == Some(403) => {
+                    output::note(&format!("warning: cannot read what the controller has published: {error}"));
+                    Vec::new()
+                }
+                Err(error) => return Err(error),
+            };
         let settings = published.iter().filter_map(|raw| raw.data.get("settings").cloned());
-        let controllers =
-            settings.filter_map(|settings| serde_json::from_value::<ControllerInfo>(settings).ok());
-        let all: Vec<ControllerInfo> = controllers.filter(|info| info.watches(namespace)).collect();
-        let named = all.iter().flat_map(|info| &info.shard.accounts).map(String::as_str);
-        let mut current = Vec::new();
-        // No Account has an empty name, so that stands for all that no controller lists.
-        for name in [account::DEFAULT, ""].into_iter().chain(named) {
-            let latest =
-                all.iter().filter(|info| info.shard.holds_account(name)).max_by_key(|info| info.since);
-            current.extend(latest.filter(|latest| !current.contains(*latest)).cloned());
-        }
-        Ok(current)
+        Ok(settings.filter_map(|settings| serde_json::from_value(settings).ok()).collect())
     }
+
+    /// The latest for each Account, starting with the controller of objects that name none.
+    pub async fn controllers(&self, namespace: &str) -> anyhow::Result<Vec<ControllerInfo>> {
+        Ok(latest(self.published().await?, namespace))
+    }
+}
+
+/// Of those that watch this namespace, the latest for each Account.
+pub fn latest(mut all: Vec<ControllerInfo>, namespace: &str) -> Vec<ControllerInfo> {
+    all.retain(|info| info.watches(namespace));
+    let named = all.iter().flat_map(|info| &info.shard.accounts).map(String::as_str);
+    let mut current = Vec::new();
+    // No Account has an empty name, so that stands for all that no controller lists.
+    for name in [account::DEFAULT, ""].into_iter().chain(named) {
+        let latest = all.iter().filter(|info| info.shard.holds_account(name)).max_by_key(|info| info.since);
+        current.extend(latest.filter(|latest| !current.contains(*latest)).cloned());
+    }
+    current
 }
 
 /// The API server's refusal.
@@ -178,4 +194,12 @@ pub async fn call<T>(request: impl Future<Output = Result<T, kube::Error>>) -> a
 
 pub fn status_of(error: &anyhow::Error) -> Option<u16> {
     error.downcast_ref::<Refusal>().map(|refusal| refusal.code)
+}
+
+/// The user's name and groups.
+pub async fn who_am_i(client: &Client) -> anyhow::Result<(Option<String>, Vec<String>)> {
+    let reviews: Api<SelfSubjectReview> = Api::all(client.clone());
+    let review = call(reviews.create(&PostParams::default(), &SelfSubjectReview::default())).await?;
+    let user = review.status.and_then(|status| status.user_info).unwrap_or_default();
+    Ok((user.username, user.groups.unwrap_or_default()))
 }

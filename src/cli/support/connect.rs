@@ -1,6 +1,6 @@
 //! Reaching Kubernetes and AWS at start, and saying what to do when that fails.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use anyhow::{Context, anyhow, bail};
 use aws_config::SdkConfig;
@@ -8,6 +8,7 @@ use aws_config::SdkConfig;
 use crate::{
     aws::{Caller, Sessions},
     engine::Kubernetes,
+    plan::FailureClass,
 };
 
 const PROBE_DEADLINE: Duration = Duration::from_secs(30);
@@ -54,14 +55,16 @@ pub fn region(config: &SdkConfig) -> anyhow::Result<String> {
 }
 
 /// An outage is waited out: restarting the process would not end it.
-pub async fn check_credentials(sessions: &Sessions) -> anyhow::Result<Caller> {
+pub async fn check_credentials(sessions: &Arc<Sessions>) -> anyhow::Result<Caller> {
     loop {
         match sessions.caller(None).await {
             Ok(caller) => {
                 tracing::info!(account = caller.account, arn = caller.arn, "signed in to AWS");
                 return Ok(caller);
             }
-            Err(failure) if failure.is_transient() => tracing::warn!(%failure, "cannot reach AWS yet"),
+            Err(failure) if failure.is_transient() && failure.class != FailureClass::DeadKeys => {
+                tracing::warn!(%failure, "cannot reach AWS yet")
+            }
             Err(failure) => bail!("cannot sign in to AWS. {SIGN_IN}\n{failure}"),
         }
         tokio::time::sleep(OUTAGE_RETRY).await;

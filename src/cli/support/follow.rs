@@ -26,7 +26,7 @@ impl Follower {
     pub async fn next(&mut self, selection: &mut Selection) -> Option<Key> {
         let Some(news) = self.0.next().await else { return std::future::pending().await };
         match news {
-            Watched::Applied(object) => {
+            Watched::Applied(object) | Watched::Relisted(object) => {
                 let key = object.key.clone();
                 selection.objects.insert(key.clone(), *object);
                 Some(key)
@@ -40,7 +40,7 @@ impl Follower {
                     .retain(|key, object| key.kind != kind || !is_watched(key) || uids.contains(&object.uid));
                 None
             }
-            Watched::Synced => None,
+            Watched::Watching { .. } | Watched::Failed { .. } | Watched::Restored | Watched::Synced => None,
         }
     }
 }

@@ -17,7 +17,7 @@ impl Format {
         match self {
             Self::Text => page().print(),
             Self::Json => print(&json(data)?),
-            Self::Yaml => print(&serde_saphyr::to_string(&serde_json::to_value(data)?)?),
+            Self::Yaml => print(&yaml(data)?),
         }
     }
 }
@@ -120,6 +120,17 @@ pub fn json(data: &impl Serialize) -> anyhow::Result<String> {
     Ok(serde_json::to_string_pretty(data)?.chars().map(escape).collect::<String>() + "\n")
 }
 
+/// Only double quotes can hold an escape, so a document with a character that needs one is written as
+/// JSON, which is YAML too.
+pub fn yaml(data: &impl Serialize) -> anyhow::Result<String> {
+    let text = serde_saphyr::to_string(&serde_json::to_value(data)?)?;
+    if text.chars().any(|character| character != '\n' && is_harmful(character)) {
+        json(data)
+    } else {
+        Ok(text)
+    }
+}
+
 pub fn harmless(text: &str) -> String {
     let shown = |character: char| match character {
         _ if is_harmful(character) => character.escape_default().to_string(),
@@ -147,6 +158,7 @@ mod tests {
         let mut page = Page::default();
         page.line(Tone::Plain, "é\u{1b}[2J\u{9b}\u{202e}\n````");
         assert_eq!(page.fenced("diff"), "`````diff\né\\u{1b}[2J\\u{9b}\\u{202e}\\n````\n`````\n");
+        assert_eq!(yaml(&"a\u{202e}").unwrap(), "\"a\\u202e\"\n");
         assert_eq!(json(&"\u{9b}\n").unwrap(), "\"\\u009b\\n\"\n");
     }
 }

@@ -62,6 +62,10 @@ impl Pattern {
         Ok(Self { kind: kind_named(kinds, &self.kind)?, name: self.name.clone() })
     }
 
+    pub fn names_an_object(&self) -> bool {
+        self.name.is_some()
+    }
+
     pub fn matches(&self, key: &Key) -> bool {
         // With -A, objects are shown as KIND/NAMESPACE/NAME, so that is understood too.
         let is_named =

@@ -7,10 +7,16 @@ use crate::{
     api::{Key, Management, Object, account, ownership},
     kinds::Resolved,
     plan::{
-        self, Dependant, Grant, Options, Peer, RefKind, Reference, Refusal, ResolvedRef, Target,
+        self, Dependant, Grant, Options, Peer, RefKind, Reference, Refusal, ResolvedRef, Scope, Target,
         diff::fields::top_level,
     },
 };
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Goal {
+    Exist,
+    BeReady,
+}
 
 impl Store {
     /// `None` when the spec is too broken to say which Account it means.
@@ -47,8 +53,14 @@ impl Store {
         })
     }
 
-    /// The objects with a resource that refer to this one.
+    /// The objects with a resource that refer to this one, or that still use one of its resources.
     pub fn dependants(&self, object: &Object) -> Vec<Dependant> {
+        let mut all: BTreeMap<&Key, &Entry> =
+            self.referrers(&object.key).map(|it| (&it.object.key, it)).collect();
+        for id in object.status.ids() {
+            let users = self.interested_in(id).filter(|user| self.uses_unnamed(user, object, id));
+            all.extend(users.map(|user| (&user.object.key, user)));
+        }
         let dependant = |entry: &Entry| {
             let Object { key, status, deleting, .. } = &*entry.object;
             // A `dependsOn` counts only if the object is shared with the one that names it.
@@ -60,32 +72,89 @@ impl Store {
                 key: key.clone(),
                 deleting: *deleting,
                 in_cycle: *deleting && !self.cycle(key).is_empty(),
+                ids: status.ids().cloned().collect(),
                 references: entry.references.iter().filter(counts).cloned().collect(),
                 uses: status.all_uses().cloned().collect(),
             }
         };
-        self.referrers(&object.key).filter(|entry| entry.object.holds_resource()).map(dependant).collect()
+        all.into_values().filter(|entry| entry.object.holds_resource()).map(dependant).collect()
+    }
+
+    /// Whether `user` uses this resource of `holder` although its spec names nothing with that ID.
+    /// Names are IDs too, so a role and a bucket may share one.
+    fn uses_unnamed(&self, user: &Entry, holder: &Object, id: &String) -> bool {
+        let (key, status) = (&user.object.key, &user.object.status);
+        let mut named = user.references.iter().filter_map(|reference| self.entry(&reference.key(key)));
+        *key != holder.key
+            && status.account_id == holder.status.account_id
+            && status.all_uses().any(|used| used == id)
+            && !named.any(|target| target.object.status.ids().any(|held| held == id))
+    }
+
+    /// Another object that asks to adopt this resource of `holder`. One in another namespace counts only if
+    /// it may adopt, or naming an ID would be enough to keep a resource from being deleted.
+    pub fn heir(&self, options: &Options, holder: &Key, scope: &Scope, id: &str) -> Option<Key> {
+        let is_global = self.kinds().get(&holder.kind)?.capabilities().global;
+        let is_heir = |entry: &&Entry| {
+            let Object { key, deleting, .. } = &*entry.object;
+            let terms = self.access(options, key).and_then(Result::ok).map(|grant| grant.terms);
+            let account = terms.as_ref().and_then(|terms| terms.role_account());
+            let region = entry.common.as_ref().ok().and_then(|common| common.region.as_ref());
+            key.kind == holder.kind
+                && key != holder
+                && !deleting
+                && entry.asks_to_adopt().is_some_and(|asked| asked == id)
+                && account.is_none_or(|account| account == scope.account)
+                && (is_global || region.is_none_or(|region| *region == scope.region))
+                && (key.namespace == holder.namespace
+                    || terms.as_ref().is_some_and(|terms| terms.allow_adopt))
+        };
+        self.interested_in(id).find(is_heir).map(|entry| entry.object.key.clone())
     }
 
     /// The shortest ring of objects that wait for each other, starting with this one; empty if none.
     pub fn cycle(&self, start: &Key) -> Vec<Key> {
-        let mut reached_from: BTreeMap<&Key, &Key> = BTreeMap::new();
-        let mut queue = VecDeque::from_iter(self.entry(start));
-        while let Some(entry) = queue.pop_front() {
-            let key = &entry.object.key;
-            let waits = entry.references.iter().filter(|reference| reference.at_create);
-            for next in waits.filter_map(|reference| self.follow(key, reference)) {
-                if next.object.key == *start {
-                    let back = std::iter::successors(Some(key), |key| reached_from.get(key).copied());
-                    return back.cloned().collect::<Vec<_>>().into_iter().rev().collect();
+        [Goal::Exist, Goal::BeReady].into_iter().find_map(|goal| self.ring(start, goal)).unwrap_or_default()
+    }
+
+    /// A chain of waits by which this goal of `start` waits for itself.
+    fn ring(&self, start: &Key, goal: Goal) -> Option<Vec<Key>> {
+        let mut reached_from: BTreeMap<(&Key, Goal), (&Key, Goal)> = BTreeMap::new();
+        let mut queue = VecDeque::from([(self.entry(start)?, goal)]);
+        while let Some((entry, its_goal)) = queue.pop_front() {
+            let here = (&entry.object.key, its_goal);
+            for (next, next_goal) in self.waits(entry, its_goal) {
+                // To be Ready takes existing too.
+                if next.object.key == *start && next_goal >= goal {
+                    let back = std::iter::successors(Some(here), |step| reached_from.get(step).copied());
+                    return Some(
+                        back.map(|(key, _)| key.clone()).collect::<Vec<_>>().into_iter().rev().collect(),
+                    );
                 }
-                reached_from.entry(&next.object.key).or_insert_with(|| {
-                    queue.push_back(next);
-                    key
-                });
+                if next.object.key != *start {
+                    reached_from.entry((&next.object.key, next_goal)).or_insert_with(|| {
+                        queue.push_back((next, next_goal));
+                        here
+                    });
+                }
             }
         }
-        Vec::new()
+        None
+    }
+
+    /// What has to happen before an object reaches this goal.
+    fn waits<'a>(&'a self, entry: &'a Entry, goal: Goal) -> impl Iterator<Item = (&'a Entry, Goal)> {
+        entry.references.iter().filter_map(move |reference| {
+            let target = self.follow(&entry.object.key, reference)?;
+            match (reference.at_create, reference.needs) {
+                (true, RefKind::Arn) => Some((target, Goal::Exist)),
+                (true, _) => Some((target, Goal::BeReady)),
+                (false, _) if goal == Goal::BeReady && target.object.status.id.is_none() => {
+                    Some((target, Goal::Exist))
+                }
+                (false, _) => None,
+            }
+        })
     }
 
     /// Another object that has claimed this ID, or that this owner tag names.
@@ -127,7 +196,9 @@ impl Store {
             return None;
         }
         let known = Resolved { references: &self.references(&object.key), ..Resolved::default() };
-        let (_, fields) = self.kinds().get(&object.key.kind)?.resolve(&object.spec.unpack(), &known).ok()?;
+        let (model, mut spec) = (self.kinds().get(&object.key.kind)?, object.spec.unpack());
+        plan::add_reverted(&mut spec, || model.initial(&object.status.applied), common, &object.status);
+        let (_, fields) = model.resolve(&spec, &known).ok()?;
         let wants = |path: &String| !object.deleting && fields.values.contains_key(path);
         // An entry that is not resolved yet may be this very one.
         let is_settled = |list: &str| {

@@ -1,6 +1,7 @@
 //! The watched objects, how they stand to each other, and how their workers are woken.
 
 pub mod graph;
+pub mod index;
 pub mod mailbox;
 pub mod snapshot;
 pub mod store;

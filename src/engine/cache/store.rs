@@ -5,9 +5,9 @@ use std::{
     sync::Arc,
 };
 
-use super::mailbox::Mailbox;
+use super::{index::Index, mailbox::Mailbox};
 use crate::{
-    api::{self, CommonSpec, Key, KindName, Object, account},
+    api::{self, CommonSpec, Key, KindName, Object, account, is_newer},
     kinds::{Model, Registry},
     plan::{Account, RefKind, Reference, Target},
 };
@@ -21,12 +21,30 @@ pub struct Entry {
     pub mailbox: Arc<Mailbox>,
 }
 
+impl Entry {
+    /// The resource that `adopt` names, until that has been honoured and the resource claimed.
+    pub fn asks_to_adopt(&self) -> Option<&String> {
+        let (adopt, status) = (self.common.as_ref().ok()?.adopt.as_ref()?, &self.object.status);
+        (status.unclaimed || status.adopted_id.as_ref() != Some(&adopt.id)).then_some(&adopt.id)
+    }
+
+    /// What it is indexed under in `interested`. Its `adopt` counts whether or not it has been honoured.
+    fn interests(&self) -> impl Iterator<Item = &String> {
+        let adopt = self.common.iter().filter_map(|common| common.adopt.as_ref());
+        self.object.status.all_uses().chain(adopt.map(|adopt| &adopt.id))
+    }
+}
+
 pub struct Store {
     kinds: Registry<dyn Model>,
     entries: BTreeMap<Key, Entry>,
     accounts: BTreeMap<String, Account>,
     /// For each object, existing or not, those that refer to it.
-    referrers: BTreeMap<Key, BTreeSet<Key>>,
+    referrers: Index<Key>,
+    /// By ID: the objects that use that resource, or ask to adopt it.
+    interested: Index,
+    /// By ID: the object that waits to delete that resource.
+    leaving: Index,
     /// Mailboxes that have no worker yet.
     new: Vec<Arc<Mailbox>>,
 }
@@ -37,13 +55,16 @@ impl Store {
             kinds,
             entries: BTreeMap::new(),
             accounts: BTreeMap::new(),
-            referrers: BTreeMap::new(),
+            referrers: Index::default(),
+            interested: Index::default(),
+            leaving: Index::default(),
             new: Vec::new(),
         }
     }
 
     /// Takes in what the watch delivered.
     pub fn apply(&mut self, object: Object) {
+        let object = object.without_foreign_status();
         match self.entries.get(&object.key).map(|entry| Arc::clone(&entry.object)) {
             Some(known) if known.uid == object.uid => self.update(object),
             known => {
@@ -64,7 +85,7 @@ impl Store {
         if !is_newer(&object.resource_version, &known.resource_version) {
             return;
         }
-        let key = object.key.clone();
+        let (key, object) = (object.key.clone(), object.without_foreign_status());
         let (old, new) = (&known.status, &object.status);
         let spec_changed = known.generation != object.generation;
         let concerns_referrers = spec_changed
@@ -76,6 +97,7 @@ impl Store {
             };
         let concerns_neighbours = known.holds_resource() != object.holds_resource()
             || old.account != new.account
+            || !to_be_deleted(&known).eq(to_be_deleted(&object))
             || !old.all_uses().eq(new.all_uses());
         let Some(entry) = self.entries.get_mut(&key) else { return };
         entry.mailbox.object_changed();
@@ -95,6 +117,12 @@ impl Store {
         {
             entry.mailbox.object_changed();
             self.wake_referrers(key);
+            entry
+                .object
+                .status
+                .ids()
+                .flat_map(|id| self.interested_in(id))
+                .for_each(|it| it.mailbox.neighbour_changed());
         }
     }
 
@@ -153,9 +181,13 @@ impl Store {
 
     /// The other objects that refer to this one.
     pub fn referrers<'a>(&'a self, key: &'a Key) -> impl Iterator<Item = &'a Entry> {
-        let referrers =
-            self.referrers.get(key).into_iter().flatten().filter(move |&referrer| referrer != key);
-        referrers.filter_map(|referrer| self.entries.get(referrer))
+        let others = self.referrers.get(key).filter(move |&referrer| referrer != key);
+        others.filter_map(|referrer| self.entries.get(referrer))
+    }
+
+    /// The objects that use a resource with this ID, or name it in `adopt`.
+    pub fn interested_in<'a>(&'a self, id: &'a str) -> impl Iterator<Item = &'a Entry> {
+        self.interested.get(id).filter_map(|key| self.entries.get(key))
     }
 
     fn insert(&mut self, object: Object, mailbox: Arc<Mailbox>) {
@@ -179,13 +211,20 @@ impl Store {
             self.accounts.insert(object.key.name.clone(), Account { spec, open });
         }
         for neighbour in &neighbours {
-            self.referrers.entry(neighbour.clone()).or_default().insert(object.key.clone());
+            self.referrers.insert(neighbour, &object.key);
         }
         references.shrink_to_fit();
         let (object, common, neighbours) =
             (Arc::new(object), common.map(Arc::new), neighbours.into_iter().collect());
         let entry = Entry { object, common, references, neighbours, mailbox };
-        self.entries.insert(entry.object.key.clone(), entry);
+        let key = entry.object.key.clone();
+        entry.interests().for_each(|id| self.interested.insert(id, &key));
+        to_be_deleted(&entry.object).for_each(|id| self.leaving.insert(id, &key));
+        // A delete that waits for a user is to be a handover now.
+        if let Some(id) = entry.asks_to_adopt() {
+            self.wake_leaving(id);
+        }
+        self.entries.insert(key, entry);
     }
 
     /// Takes an entry out, and wakes whatever may have been waiting for it to go or move.
@@ -194,13 +233,13 @@ impl Store {
         if key.kind == account::KIND {
             self.accounts.remove(&key.name);
         }
+        to_be_deleted(&entry.object).for_each(|id| self.leaving.remove(id, key));
+        for id in entry.interests() {
+            self.interested.remove(id, key);
+            self.wake_leaving(id);
+        }
         for neighbour in &entry.neighbours {
-            if let Some(referrers) = self.referrers.get_mut(neighbour) {
-                referrers.remove(key);
-                if referrers.is_empty() {
-                    self.referrers.remove(neighbour);
-                }
-            }
+            self.referrers.remove(neighbour, key);
             let is_waiting =
                 |parent: &&Entry| parent.object.deleting || parent.object.status.previous.is_some();
             if let Some(parent) = self.entries.get(neighbour).filter(is_waiting) {
@@ -208,6 +247,13 @@ impl Store {
             }
         }
         Some(entry)
+    }
+
+    fn wake_leaving(&self, id: &str) {
+        self.leaving
+            .get(id)
+            .filter_map(|key| self.entries.get(key))
+            .for_each(|it| it.mailbox.neighbour_changed());
     }
 
     fn wake_referrers(&self, key: &Key) {
@@ -222,10 +268,12 @@ fn dependencies(common: &CommonSpec) -> impl Iterator<Item = Reference> {
         namespace: other.namespace.clone(),
         needs: RefKind::Ready,
         at_create: true,
+        attachment: false,
     })
 }
 
-/// Resource versions are decimal numbers that grow. A wrong guess costs a conflict, never safety.
-fn is_newer(candidate: &str, known: &str) -> bool {
-    (candidate.len(), candidate) > (known.len(), known)
+/// The resources that an object has no more use for.
+fn to_be_deleted(object: &Object) -> impl Iterator<Item = &String> {
+    let bound = if object.deleting { object.status.id.as_ref() } else { None };
+    bound.into_iter().chain(object.status.previous_id())
 }

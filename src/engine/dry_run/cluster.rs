@@ -1,4 +1,4 @@
-//! Kubernetes for one object in a preview: every write succeeds, and goes nowhere.
+//! Kubernetes for one object in a dry run: every write succeeds, and goes nowhere.
 
 use std::{collections::BTreeMap, sync::Arc};
 
@@ -43,11 +43,23 @@ fn next_version(object: &Object) -> Object {
 #[async_trait]
 impl Cluster for DryRunCluster {
     async fn get(&self, _: &Key) -> Result<Option<Object>, ClusterError> {
-        Err(ClusterError::Unavailable("a preview works from its own copy".to_owned()))
+        Err(ClusterError::Unavailable("a dry run works from its own copy".to_owned()))
     }
 
     async fn write_status(&self, object: &Object, status: &Status) -> Result<Object, ClusterError> {
         Ok(Object { status: status.clone(), ..next_version(object) })
+    }
+
+    async fn write_conditions(&self, object: &Object, status: &Status) -> Result<Object, ClusterError> {
+        self.write_status(object, status).await
+    }
+
+    async fn note_retained(&self, _: &str) -> Result<(), ClusterError> {
+        Ok(())
+    }
+
+    async fn was_retained(&self, uid: &str) -> Result<bool, Failure> {
+        self.real.was_retained(uid).await
     }
 
     async fn write_finalizers(&self, object: &Object, finalizers: &[String]) -> Result<Object, ClusterError> {
@@ -70,7 +82,7 @@ impl Cluster for DryRunCluster {
         read
     }
 
-    /// A preview is of AWS, so it asks for no right to read ConfigMaps.
+    /// A dry run is of AWS, so it asks for no right to read ConfigMaps.
     async fn read_outputs(&self, _: &Object, name: &str) -> Result<ConfigMap, Failure> {
         Ok(self.outputs.lock().get(name).cloned().unwrap_or(ConfigMap::Absent))
     }

@@ -30,15 +30,16 @@ pub use cloud::mask_unknown;
 pub use cluster::Secrets;
 pub use planned_change::{Action, PlannedChange};
 
-/// Far more than the longest chain of references. Only a fault keeps things moving for this long.
-const MAX_ROUNDS: usize = 200;
+/// A round brings at least one link of a chain of references to its end, or a step nearer to it.
+/// Only a fault keeps things moving for more rounds than this, for each object.
+const MAX_ROUNDS_EACH: usize = 20;
 
 pub struct DryRun {
     pub config: Config,
     pub kinds: Registry,
     /// Only read from.
     pub cloud: Arc<dyn Cloud>,
-    /// Only asked for the Secrets that `secrets` lacks.
+    /// Only read from.
     pub cluster: Arc<dyn Cluster>,
     pub secrets: Arc<Secrets>,
     /// The AWS account of the controller's own credentials, where that is known.
@@ -61,12 +62,12 @@ struct ObjectRun {
 impl DryRun {
     /// `live` is what the cluster holds; `changed` is what an apply or a delete would make of some of
     /// it. Returns a forecast for each of those, and for each other object that would have to follow.
-    pub async fn run(&self, live: Vec<Object>, changed: Vec<Object>) -> Vec<PlannedChange> {
+    pub async fn run(&self, live: Vec<Object>, changed: Vec<Object>) -> Result<Vec<PlannedChange>, String> {
         let asked: BTreeSet<Key> = changed.iter().map(|object| object.key.clone()).collect();
         let store = Arc::new(Mutex::new(load(&self.kinds, live.into_iter().chain(changed))));
         let mut object_runs: BTreeMap<Key, ObjectRun> = BTreeMap::new();
         let mut joining = asked.clone();
-        for _ in 0..MAX_ROUNDS {
+        for round in 1.. {
             for key in std::mem::take(&mut joining) {
                 object_runs.extend(self.object_run(&store, &key).map(|object_run| (key, object_run)));
             }
@@ -79,6 +80,9 @@ impl DryRun {
             if joining.is_empty() && !moved.contains(&true) {
                 break;
             }
+            if round > MAX_ROUNDS_EACH.saturating_mul(object_runs.len()) {
+                return Err(format!("the plan does not come to rest after {round} rounds"));
+            }
         }
         let mut planned_changes = Vec::new();
         for (key, object_run) in object_runs {
@@ -87,7 +91,7 @@ impl DryRun {
                 planned_changes.push(planned_change);
             }
         }
-        planned_changes
+        Ok(planned_changes)
     }
 
     fn object_run(&self, store: &Arc<Mutex<Store>>, key: &Key) -> Option<ObjectRun> {
@@ -100,6 +104,7 @@ impl DryRun {
             cloud: cloud.clone(),
             host: Arc::new(System),
             metrics: Arc::default(),
+            health: Arc::default(),
             queue: None,
         };
         let engine = Engine::new(self.config.clone(), ports, Arc::clone(store), Default::default());

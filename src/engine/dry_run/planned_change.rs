@@ -15,8 +15,9 @@ use crate::{
 };
 
 /// The Events that a plan passes on.
-const REMARKS: [EventReason; 4] = [
+const REMARKS: [EventReason; 5] = [
     EventReason::FieldReleased,
+    EventReason::HandedOver,
     EventReason::LateCreate,
     EventReason::DuplicateFound,
     EventReason::NotDeleted,
@@ -117,7 +118,10 @@ impl ObjectRun {
         let notes = self.cloud.notes.lock();
         let is_made = notes.made.is_some();
         if self.after.deleting {
-            return match (notes.deleted.is_empty(), self.event(EventReason::Retained)) {
+            return match (
+                notes.deleted.is_empty(),
+                self.event(EventReason::Retained).or(self.event(EventReason::HandedOver)),
+            ) {
                 (false, _) => Action::Delete,
                 (true, Some(_)) => Action::Retain,
                 (true, None) => Action::Nothing,

@@ -6,6 +6,7 @@ use tokio::time::Instant;
 
 use super::{Pass, Reconciler};
 use crate::{
+    api::PendingOperation,
     aws::before,
     engine::ports::CallContext,
     kinds::{Create, Update, UpdateInput},
@@ -23,7 +24,7 @@ impl Reconciler<'_> {
         write: Write,
         intent_at: Instant,
     ) -> Option<Failure> {
-        let token = self.object.status.pending_operation.as_ref()?.token.clone();
+        let PendingOperation { token, request_hash, .. } = self.object.status.pending_operation.clone()?;
         // Whoever finds the intent waits a window for it to land, so it must not be sent much later.
         let allowed = (self.engine.config.options.window / 2).min(LONGEST_DEADLINE);
         let deadline = intent_at + allowed;
@@ -61,13 +62,13 @@ impl Reconciler<'_> {
                 outcome
             }
         };
-        let answer = Answer { token: token.clone(), outcome, batches };
+        let answer = Answer { token: token.clone(), request_hash, outcome, batches };
         self.memory.note_answer(answer, self.engine.now().uptime, self.engine.config.options.window);
         let failure = self.memory.outcome_of(&token).and_then(Outcome::failure).cloned();
         if let Some(failure) = &failure {
             tracing::warn!(%failure, "a write to AWS failed");
         }
-        // By the next turn, another controller may have cleared the intent from status.
+        // By the next pass, another controller may have cleared the intent from status.
         let (pending, window) =
             (self.object.status.pending_operation.as_ref(), self.engine.config.options.window);
         self.memory.advance(pending, self.engine.now().uptime, window);

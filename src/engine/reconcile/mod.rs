@@ -15,13 +15,29 @@ use super::{
     ports::{ClusterError, Priority},
 };
 use crate::{
-    api::Object,
+    api::{Object, is_newer},
     kinds::{Model, Observed},
-    plan::{self, Failure, Input, Memory, Now, Observations, Plan, Requeue, Step},
+    plan::{self, Failure, FailureClass, Input, Memory, Now, Observations, Plan, Requeue, Step},
 };
 
-/// An object that keeps having more to do gives up its place in the lane after this many turns.
+/// An object that keeps having more to do gives up its permit after this many passes.
 const MAX_PASSES: usize = 12;
+
+/// A pass that asks for more reads than this is going round in circles.
+const MAX_READS: usize = 64;
+
+/// What a sweep's view of an object calls for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Checked {
+    InOrder,
+    /// Only what is being waited for or retried already.
+    NothingNew,
+    /// A read failed. `is_shown` says whether status says so already.
+    Unread {
+        is_shown: bool,
+    },
+    NeedsWork,
+}
 
 pub struct Reconciler<'a> {
     pub engine: &'a Engine,
@@ -33,7 +49,7 @@ pub struct Reconciler<'a> {
     pub priority: Priority,
 }
 
-/// The facts gathered for one decision. Any write outdates them.
+/// What is gathered for one decision. Any write outdates them.
 pub struct Pass {
     pub resolved: ResolvedSpec,
     pub now: Now,
@@ -61,10 +77,17 @@ impl<'a> Reconciler<'a> {
         for _ in 0..MAX_PASSES {
             match self.run_pass(&mut failure).await {
                 Ok(None) => {}
-                Ok(Some(requeue)) => return requeue,
+                Ok(Some(requeue)) => {
+                    if requeue == Requeue::Idle {
+                        self.memory.failing.forget_writes();
+                    }
+                    self.engine.ports.health.note_write(&self.object.key, None);
+                    return requeue;
+                }
                 Err(ClusterError::Stale) if self.read_object_again().await => {}
                 Err(error) => {
                     tracing::warn!(%error, "cannot write to Kubernetes");
+                    self.engine.ports.health.note_write(&self.object.key, Some(error.to_string()));
                     return Requeue::Retry;
                 }
             }
@@ -75,7 +98,7 @@ impl<'a> Reconciler<'a> {
     /// Returns when to wake, or `None` if there is more to do now.
     async fn run_pass(&mut self, failure: &mut Option<Failure>) -> Result<Option<Requeue>, ClusterError> {
         let generation = self.object.generation;
-        // This turn sees the neighbours as they are now. After a failure, their news is a reason to retry.
+        // This pass sees the neighbours as they are now. After a failure, their news is a reason to retry.
         if failure.is_none() {
             self.engine.store.lock().forget_neighbours(&self.object);
         }
@@ -92,14 +115,19 @@ impl<'a> Reconciler<'a> {
         match plan.step {
             Step::Wait(requeue) => return Ok(Some(requeue)),
             Step::Send(scope, write) => {
-                *failure = self.send(&pass, &scope, write, intent_written_after).await
+                *failure = self.send(&pass, &scope, write, intent_written_after).await;
+                self.memory.failing.note_write(failure.as_ref(), self.engine.now().uptime);
             }
             Step::WriteOutputs { name, version, data } => {
                 *failure =
                     self.engine.ports.cluster.write_outputs(&self.object, &name, version, data).await.err();
+                self.memory.failing.note_write(failure.as_ref(), self.engine.now().uptime);
             }
             Step::AddFinalizer => self.set_finalizer(true).await?,
-            Step::RemoveFinalizer => {
+            step @ (Step::RemoveFinalizer | Step::RemoveFinalizerUntagged) => {
+                if step == Step::RemoveFinalizerUntagged {
+                    self.engine.ports.cluster.note_retained(&self.object.uid).await?;
+                }
                 self.set_finalizer(false).await?;
                 return Ok(Some(Requeue::Idle));
             }
@@ -108,19 +136,28 @@ impl<'a> Reconciler<'a> {
         Ok(None)
     }
 
-    /// Plans from what a sweep saw. Returns whether all is as it should be; anything else calls
-    /// for a reconcile, which reads again before it writes.
-    pub async fn check(&mut self, snapshot: Snapshot) -> bool {
+    /// Plans from what a sweep saw, and writes nothing. Any work takes a reconcile, which reads again first.
+    pub async fn check(&mut self, snapshot: Snapshot) -> Checked {
         self.priority = Priority::Routine;
-        let Some(mut pass) = self.begin_pass().await else { return true };
+        let Some(mut pass) = self.begin_pass().await else { return Checked::InOrder };
         // The object may have been bound to another resource since the sweep began.
         if let Some(listed) = snapshot.bound.filter(|it| Some(&it.meta.id) == self.object.status.id.as_ref())
         {
+            self.memory.note_presence(&listed.meta.id, true, &self.object.status, pass.now.uptime);
             pass.saw(listed.unpack());
         }
         pass.observations.owned = snapshot.others;
-        let plan = self.observe_and_plan(&mut pass).await;
-        plan.step == Step::Wait(Requeue::Idle) && plan.status == self.object.status
+        let Plan { status, step, .. } = self.observe_and_plan(&mut pass).await;
+        let is_shown = status == self.object.status;
+        let is_retry =
+            status.pending_operation.as_ref().is_some_and(|it| self.memory.has_just_failed(&it.request_hash));
+        match step {
+            _ if pass.observations.read_failed => Checked::Unread { is_shown },
+            Step::Wait(Requeue::Idle) if is_shown => Checked::InOrder,
+            Step::Wait(_) if is_shown => Checked::NothingNew,
+            Step::Send(..) if is_retry && status.drift == self.object.status.drift => Checked::NothingNew,
+            _ => Checked::NeedsWork,
+        }
     }
 
     /// `None` once the object is gone, or has become another controller's.
@@ -135,6 +172,7 @@ impl<'a> Reconciler<'a> {
 
     async fn observe_and_plan(&mut self, pass: &mut Pass) -> Plan {
         let fresh_token = self.engine.ports.host.token();
+        let mut reads = 0;
         loop {
             let plan = plan::plan(&Input {
                 options: &self.engine.config.options,
@@ -154,6 +192,9 @@ impl<'a> Reconciler<'a> {
                 fresh_token: &fresh_token,
             });
             let Step::Read(lookup) = plan.step else {
+                if !pass.observations.read_failed {
+                    self.memory.failing.note_reads(false, pass.now.uptime);
+                }
                 if pass.observations.failure.is_none() && !pass.observations.reads.is_empty() {
                     self.engine
                         .store
@@ -163,18 +204,29 @@ impl<'a> Reconciler<'a> {
                 }
                 return plan;
             };
-            if let Err(failure) = self.read(pass, lookup).await {
+            reads += 1;
+            let read = if reads > MAX_READS {
+                Err(Failure::new(FailureClass::Unknown, "AWS's answers do not fit the questions"))
+            } else {
+                self.read(pass, lookup).await
+            };
+            if let Err(failure) = read {
+                self.memory.failing.note_reads(true, pass.now.uptime);
                 tracing::warn!(%failure, "a read failed");
                 (pass.observations.failure, pass.observations.read_failed) = (Some(failure), true);
             }
         }
     }
 
-    /// No write, no call: an error here ends the turn.
+    /// No write, no call: an error here ends the pass.
     async fn record(&mut self, plan: &Plan) -> Result<(), ClusterError> {
         let cluster = &self.engine.ports.cluster;
         if plan.status != self.object.status || matches!(plan.step, Step::Send(..)) {
-            let written = cluster.write_status(&self.object, &plan.status).await?;
+            let written = match self.object.unreadable_status {
+                // The rest of such a status may hold a token, so it stays as it is.
+                Some(_) => cluster.write_conditions(&self.object, &plan.status).await?,
+                None => cluster.write_status(&self.object, &plan.status).await?,
+            };
             self.engine.store.lock().update(written.clone());
             self.object = Arc::new(written);
         }
@@ -187,15 +239,20 @@ impl<'a> Reconciler<'a> {
     }
 
     async fn set_finalizer(&mut self, present: bool) -> Result<(), ClusterError> {
-        self.object = Arc::new(self.engine.set_finalizer(&self.object, present).await?);
+        self.object =
+            Arc::new(self.engine.set_finalizer(&self.object, present).await?.without_foreign_status());
         Ok(())
     }
 
     /// Does not wait for the watch, which may be what is stale. Returns whether it could.
     async fn read_object_again(&mut self) -> bool {
-        let Object { key, uid, .. } = &*self.object;
+        let Object { key, uid, resource_version, .. } = &*self.object;
         let Ok(latest) = self.engine.ports.cluster.get(key).await else { return false };
         match latest.filter(|latest| latest.uid == *uid) {
+            Some(latest) if is_newer(resource_version, &latest.resource_version) => {
+                self.engine.note_restore();
+                return false;
+            }
             Some(latest) => self.engine.store.lock().update(latest),
             None => self.engine.store.lock().remove(key, uid),
         }

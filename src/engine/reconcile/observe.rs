@@ -20,7 +20,9 @@ impl<'a> Reconciler<'a> {
                 pass.observations.account = Some(account?);
             }
             Lookup::Resource(scope, id) => {
-                match cloud.read(self.call_context(&scope), std::slice::from_ref(&id)).await?.pop() {
+                let listed = cloud.read(self.call_context(&scope), std::slice::from_ref(&id)).await?.pop();
+                self.memory.note_presence(&id, listed.is_some(), &self.object.status, pass.now.uptime);
+                match listed {
                     Some(listed) => pass.saw(listed),
                     None => pass.observations.reads.entry(id).or_default().misses += 1,
                 }
@@ -42,6 +44,14 @@ impl<'a> Reconciler<'a> {
             }
             Lookup::Peers { paths, leaving } => {
                 pass.observations.peers = Some(self.engine.store.lock().peers(&self.object, &paths, leaving));
+            }
+            Lookup::Heir(scope, id) => {
+                let heir =
+                    self.engine.store.lock().heir(&self.engine.config.options, &self.object.key, &scope, &id);
+                pass.observations.heirs.insert(id, heir);
+            }
+            Lookup::WasRetained(uid) => {
+                pass.observations.was_retained = Some(self.engine.ports.cluster.was_retained(&uid).await?);
             }
             Lookup::Definition => {
                 pass.observations.kind_is_leaving =

@@ -11,6 +11,9 @@ use crate::{
     plan::{self, Dependant, Desired, Grant, Refusal, ResolvedRef},
 };
 
+/// Status holds a hash for each, and the API server stores at most 1.5 MiB for an object.
+const MAX_PATHS: usize = 4000;
+
 pub struct ResolvedSpec {
     pub common: Result<CommonSpec, String>,
     pub desired: Result<Desired, String>,
@@ -51,17 +54,26 @@ pub async fn resolve(
         common.tags =
             grant.terms.default_tags.clone().into_iter().chain(std::mem::take(&mut common.tags)).collect();
         known.permissions_boundary = grant.terms.permissions_boundary.as_deref();
-        if !object.deleting && !common.suspend {
+        if !common.suspend {
             (known.secrets, resolved.missing_secrets) =
                 read_secrets(engine, &object.key.namespace, model.secrets(&written)).await;
         }
     }
     resolved.desired = resolved.common.clone().and_then(|common| {
-        let desired = |spec: &Value| desired(engine, model, &object.key, spec, &common, &known);
-        // An edit since the replacement began may rule out what it was to take over.
-        let carried =
-            plan::with_carried_over(&model.capabilities(), &written, &common.ignore_fields, &object.status);
-        carried.and_then(|spec| desired(&spec).ok()).map_or_else(|| desired(&written), Ok)
+        if let Some(why) = &object.unreadable_spec {
+            return Err(why.clone());
+        }
+        let (status, desired) =
+            (&object.status, |spec: &Value| desired(engine, model, &object.key, spec, &common, &known));
+        let carried = plan::with_carried_over(&model.capabilities(), &written, &common.ignore_fields, status);
+        let mut whole = carried.unwrap_or_else(|| written.clone());
+        let reverted = plan::add_reverted(&mut whole, || model.initial(&status.applied), &common, status);
+        match desired(&whole) {
+            Ok(desired) => Ok(Desired { reverted, ..desired }),
+            // An edit may rule out what was to be taken over or reverted.
+            Err(_) if whole != written => desired(&written),
+            Err(why) => Err(why),
+        }
     });
     Some(resolved)
 }
@@ -97,6 +109,12 @@ fn desired(
     if common.tags.len() > MAX_TAGS {
         return Err(format!("spec.tags: with the Account's defaultTags there are more than {MAX_TAGS}"));
     }
+    if fields.values.len() > MAX_PATHS {
+        return Err(format!(
+            "spec: it comes to {} fields and entries, and status has room for {MAX_PATHS}",
+            fields.values.len()
+        ));
+    }
     let given = fields.value("name").and_then(|name| name.as_str());
     let name = match given {
         _ if !model.capabilities().named => None,
@@ -108,7 +126,7 @@ fn desired(
             Some(plan::without_reserved_prefix(name, model.capabilities().reserved_prefixes))
         }
     };
-    Ok(Desired { name_is_default: given.is_none(), spec, fields, name })
+    Ok(Desired { name_is_default: given.is_none(), spec, fields, name, reverted: Vec::new() })
 }
 
 fn check_kinds(

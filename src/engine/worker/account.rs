@@ -52,8 +52,13 @@ async fn reconcile(
         Ok(spec) => Ok(engine.ports.cloud.account(spec.role().as_ref()).await),
         Err(why) => Err(why),
     };
-    let status =
-        plan::account_status(&AccountInput { object, users: &users, sign_in, now: engine.now().wall });
+    let status = plan::account_status(&AccountInput {
+        object,
+        users: &users,
+        sign_in,
+        now: engine.now(),
+        window: engine.config.options.window,
+    });
     if status != object.status {
         let written = engine.ports.cluster.write_status(object, &status).await?;
         engine.store.lock().update(written);

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use tokio::time::Instant;
 use tracing::Instrument;
 
-use super::debounce::Debounce;
+use super::{contention::Contention, debounce::Debounce};
 use crate::{
-    api::Object,
+    api::{ConditionType, EventReason, Object, Reason},
     engine::{
         cache::{
             mailbox::{Mail, Mailbox},
@@ -16,10 +16,10 @@ use crate::{
         context::Engine,
         ports::Priority,
         queue::backoff::Backoff,
-        reconcile::Reconciler,
+        reconcile::{Checked, Reconciler},
     },
     kinds::Model,
-    plan::{Memory, Requeue},
+    plan::{Event, Memory, Requeue},
 };
 
 struct Worker<'a> {
@@ -29,6 +29,9 @@ struct Worker<'a> {
     memory: Memory,
     backoff: Backoff,
     debounce: Debounce,
+    contention: Contention,
+    /// Whether the next reconcile only has to show that a routine read has failed.
+    only_to_report: bool,
     /// Whether the last sweep saw other resources with the owner tag than status knows of.
     others_expected: bool,
     /// The version that the last reconcile ended on.
@@ -58,12 +61,15 @@ pub async fn run(engine: Arc<Engine>, mailbox: Arc<Mailbox>) {
         memory: Memory::default(),
         backoff: Backoff::default(),
         debounce: Debounce::default(),
+        contention: Contention::default(),
+        only_to_report: false,
         others_expected: false,
         handled: object,
         due: (!at_rest).then(Instant::now),
     };
     let span = tracing::info_span!("reconcile", object = %mailbox.key);
     while worker.work().instrument(span.clone()).await.is_some() {}
+    engine.ports.health.note_write(&mailbox.key, None);
 }
 
 impl Worker<'_> {
@@ -89,11 +95,13 @@ impl Worker<'_> {
     }
 
     fn take_in(&mut self, object: &Object, mail: &Mail) {
-        // Our own writes are no news. Nor are another writer's while we are backing off, or two
-        // controllers that both fail would wake each other without pause.
-        let status_changed = object.status != self.handled.status && !self.backoff.is_failing();
-        if status_changed || was_edited(&self.handled, object) || mail.neighbour_changed {
+        if was_edited(&self.handled, object) || mail.neighbour_changed {
+            self.only_to_report = false;
             self.wake_by(Instant::now());
+        } else if object.status != self.handled.status && !self.backoff.is_failing() {
+            // Another writer has changed the status. While we back off, that is no news.
+            let delay = self.contention.note_foreign_write(self.engine.config.refresh_interval);
+            self.wake_by(Instant::now() + delay);
         }
         if let Some(snapshot) = &mail.snapshot {
             self.others_expected = snapshot.shows_others(&object.status);
@@ -113,18 +121,26 @@ impl Worker<'_> {
         reconciler.others_expected = self.others_expected;
         let check = async {
             let _permit = engine.permit(&object, Priority::Routine).await;
-            // Thousands wait for their turn at once, so the large future is made only after it.
+            // Thousands wait for a permit at once, so the large future is made only after it.
             Box::pin(reconciler.check(snapshot)).await
         };
         let is_news = |object: &Object, mail: &Mail| {
             was_edited(handled, object) || mail.neighbour_changed || mail.notification.is_some()
         };
-        let needs_work = tokio::select! {
+        let checked = tokio::select! {
             biased;
-            is_in_order = check => !is_in_order,
-            () = until(engine, self.mailbox, is_news) => false,
+            checked = check => checked,
+            () = until(engine, self.mailbox, is_news) => Checked::InOrder,
+        };
+        // A failed read is retried by the next sweep, so that an outage does not add to the load on AWS.
+        let needs_work = match checked {
+            Checked::InOrder => false,
+            Checked::NothingNew => self.due.is_none(),
+            Checked::Unread { is_shown } => !is_shown,
+            Checked::NeedsWork => true,
         };
         if needs_work {
+            self.only_to_report = self.due.is_none() && matches!(checked, Checked::Unread { .. });
             self.wake_by(Instant::now());
         }
     }
@@ -144,8 +160,16 @@ impl Worker<'_> {
         let mut reconciler = Reconciler::new(engine, self.model, Arc::clone(&object), &mut self.memory);
         (reconciler.priority, reconciler.others_expected) =
             (priority, std::mem::take(&mut self.others_expected));
-        let requeue = Box::pin(reconciler.reconcile()).await;
+        let mut requeue = Box::pin(reconciler.reconcile()).await;
         let handled = reconciler.into_object();
+        let refresh_failed =
+            handled.status.condition(ConditionType::Drifted).is_some_and(|it| it.is(Reason::RefreshFailed));
+        if std::mem::take(&mut self.only_to_report) && refresh_failed && handled.is_ready() {
+            requeue = Requeue::Idle;
+        }
+        if self.contention.note_reconciled(handled.resource_version != object.resource_version) {
+            report_contention(engine, &handled).await;
+        }
         let second_look = self.debounce.note_look(handled.status.last_drift != object.status.last_drift);
         self.schedule(requeue, handled);
         match second_look {
@@ -157,7 +181,7 @@ impl Worker<'_> {
 
     fn schedule(&mut self, requeue: Requeue, handled: Arc<Object>) {
         if handled.generation != self.handled.generation {
-            self.backoff = Backoff::default();
+            (self.backoff, self.contention) = Default::default();
         }
         // The cache's copy of a version stands in for ours, so that no object is held twice.
         let cached = self.engine.store.lock().get(&handled.key, &handled.uid);
@@ -171,6 +195,14 @@ impl Worker<'_> {
     fn wake_by(&mut self, latest: Instant) {
         self.due = Some(self.due.map_or(latest, |due| due.min(latest)));
     }
+}
+
+async fn report_contention(engine: &Engine, object: &Object) {
+    let note =
+        "something else keeps rewriting this object's status; check that only one controller works on it";
+    tracing::warn!(reason = EventReason::AnotherController.name(), "{note}");
+    let event = Event::warning(EventReason::AnotherController, note.to_owned());
+    engine.ports.cluster.publish(&object.key, Some(&object.uid), &event).await;
 }
 
 fn was_edited(known: &Object, object: &Object) -> bool {

@@ -1,5 +1,7 @@
 //! A native kind as a [`Driver`].
 
+use std::collections::BTreeMap;
+
 use async_trait::async_trait;
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
@@ -12,7 +14,7 @@ use super::{
 };
 use crate::{
     api::{self, Ref, ownership},
-    aws::{Aws, before},
+    aws::{Aws, before, principals},
     kinds::{
         driver::{Driver, NameOf, Permissions, Scan},
         resource::{Create, Observed, Resource, Update, UpdateInput},
@@ -21,7 +23,7 @@ use crate::{
         Batch, Failure, FailureClass, Fields, IdSource, Outcome,
         diff::{
             Actual,
-            fields::{TAGS, split_entry},
+            fields::{Field, TAGS, split_entry},
         },
     },
 };
@@ -137,8 +139,13 @@ impl<K: Kind> Driver for Native<K> {
         let mut fields = fields_of::<K>(&resource.spec);
         fields.add_tags(&resource.meta.tags);
         let unverifiable = resource.unverifiable.iter().map(|&path| path.to_owned()).collect();
+        let deleted_principals =
+            wanted.as_ref().map(|it| deleted_principals::<K>(it, &fields)).unwrap_or_default();
         let conflict = wanted.and_then(|wanted| K::conflict(&resource.spec, &wanted));
-        Ok((erase(resource)?, Actual { fields, unverifiable, conflict, ..Actual::default() }))
+        Ok((
+            erase(resource)?,
+            Actual { fields, unverifiable, conflict, deleted_principals, ..Actual::default() },
+        ))
     }
 
     async fn inspect_all(&self, aws: &Aws, listed: &Observed, wanted: &Value) -> Result<Actual, Failure> {
@@ -192,6 +199,14 @@ async fn send_batch<K: Kind>(aws: &Aws, update: Update<'_, Value>) -> Result<(),
     validate_batch::<K>(&update)?;
     let Update { wanted, present, changes, token } = update;
     K::update(aws, Update { wanted: &typed(wanted)?, present: &restore(present)?, changes, token }).await
+}
+
+fn deleted_principals<K: Kind>(wanted: &K::Spec, present: &Fields) -> BTreeMap<String, Vec<String>> {
+    let affected = present.values.iter().filter(|(_, field)| principals::names_a_deleted_one(&field.value));
+    let deleted = |(path, field): (&String, &Field)| {
+        Some((path.clone(), principals::missing(fields_of::<K>(wanted).value(path)?, &field.value)))
+    };
+    affected.filter_map(deleted).collect()
 }
 
 /// AWS's filters take wildcards, so the tag is checked again on every result.

@@ -2,9 +2,10 @@
 
 use schemars::JsonSchema;
 use serde::{Serialize, de::DeserializeOwned};
+use serde_json::{Value, json};
 
 use crate::{
-    api::{Ref, Tags, ValueFrom},
+    api::{AppliedByPath, Ref, Tags, ValueFrom},
     aws::Aws,
     kinds::{
         driver::Permissions,
@@ -32,6 +33,12 @@ pub trait Kind: Send + Sync + 'static {
     /// Lays a spec out for the diff, in one canonical spelling, and says which fields are fixed.
     /// A kind with a name in AWS puts it at the path `name`.
     fn fields(spec: &Self::Spec, fields: &mut Fields);
+
+    /// What a new resource has in each list, policy and block. One that leaves the spec goes back to that.
+    /// `applied` is for a field whose way back depends on what it was set to.
+    fn initial(_applied: &AppliedByPath) -> Value {
+        json!({})
+    }
 
     /// Every reference in the spec, for the engine to resolve in place.
     fn ref_slots(_spec: &mut Self::Spec) -> Vec<RefSlot<'_>> {
@@ -165,19 +172,25 @@ pub enum Query<'a> {
 pub struct RefSlot<'a> {
     pub kind: &'static str,
     pub target: &'a mut Ref,
-    /// Whether the create call needs it. Only such references impose an order.
+    /// Whether the create call needs it.
     pub at_create: bool,
+    pub attachment: bool,
     /// One of the target's `status.outputs`, and where to put it.
     pub output: Option<(&'static str, &'a mut Option<String>)>,
 }
 
 impl<'a> RefSlot<'a> {
     pub fn at_create(kind: &'static str, target: &'a mut Ref) -> Self {
-        Self { kind, target, at_create: true, output: None }
+        Self { kind, target, at_create: true, attachment: false, output: None }
     }
 
     pub fn afterwards(kind: &'static str, target: &'a mut Ref) -> Self {
-        Self { kind, target, at_create: false, output: None }
+        Self { kind, target, at_create: false, attachment: false, output: None }
+    }
+
+    /// For a target that this resource is attached to and can do without, so it does not hold up its deletion.
+    pub fn attached_to(kind: &'static str, target: &'a mut Ref) -> Self {
+        Self { attachment: true, ..Self::afterwards(kind, target) }
     }
 
     /// Also fills `slot` with the target's output of this name, and follows it when it changes.

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::kind::{Kind, RefSlot};
 use crate::{
-    api::{self, KindName, Ref, SecretKey},
+    api::{self, AppliedByPath, KindName, Ref, SecretKey},
     kinds::{
         arn_of,
         events::Events,
@@ -46,6 +46,10 @@ impl<K: Kind> Model for Native<K> {
 
     fn schema(&self) -> Value {
         api::crd::resource_schema::<K::Spec>()
+    }
+
+    fn initial(&self, applied: &AppliedByPath) -> Value {
+        K::initial(applied)
     }
 
     fn references(&self, spec: &Value) -> Result<Vec<Reference>, String> {
@@ -105,5 +109,6 @@ fn by_name(link: &RefSlot<'_>) -> Option<Reference> {
         namespace,
         needs: RefKind::Id,
         at_create: link.at_create,
+        attachment: link.attachment,
     })
 }

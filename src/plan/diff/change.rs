@@ -30,6 +30,8 @@ pub struct Change {
     pub narrows: bool,
     /// Whether it is drift that is only reported.
     pub kept: bool,
+    /// Whether it has been sent often enough, so that only reads or a person can settle it.
+    pub exhausted: bool,
     /// Whether it puts back a value from before a refused change.
     pub undoes: bool,
     /// For an exclusive entry: the resource whose object has let go of it.
@@ -54,9 +56,15 @@ impl Change {
             widens: grants || (limited && !limits),
             narrows: granted || limits,
             kept: false,
+            exhausted: false,
             undoes: false,
             released_by: None,
         }
+    }
+
+    /// Whether it takes away access that was added by hand. That is done however often it comes back.
+    pub fn is_insisted_on(&self) -> bool {
+        self.cause == Cause::Drift && self.narrows
     }
 
     /// The value to set, if that is text.

@@ -54,6 +54,8 @@ pub struct Handling {
     pub exclusive: bool,
     pub flickers: bool,
     pub relies_on: Option<&'static str>,
+    pub set_after_create: bool,
+    pub checked_after_create: bool,
 }
 
 impl Field {
@@ -186,6 +188,16 @@ impl Added<'_> {
         self.with(|field| field.handling.flickers = true)
     }
 
+    /// The create call does not carry it, so what a new resource shows there is a default and no spelling.
+    pub fn set_after_create(self) -> Self {
+        self.with(|field| field.handling.set_after_create = true)
+    }
+
+    /// AWS checks it only after it has accepted the create, and then drops the resource.
+    pub fn checked_after_create(self) -> Self {
+        self.with(|field| field.handling.checked_after_create = true)
+    }
+
     fn with(mut self, change: impl FnOnce(&mut Field)) -> Self {
         if let Some(field) = &mut self.0 {
             change(field);
@@ -213,6 +225,11 @@ pub fn hash(value: &Value) -> String {
     let mut canonical = value.clone();
     canonical.sort_all_objects();
     hex::encode(&Sha256::digest(canonical.to_string())[..8])
+}
+
+/// The hash of a value that may be absent.
+pub fn hash_or_null(value: Option<&Value>) -> String {
+    hash(value.unwrap_or(&Value::Null))
 }
 
 #[cfg(test)]

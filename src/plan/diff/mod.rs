@@ -6,11 +6,11 @@ pub mod ignore;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Map, Value};
 
-use self::fields::{Fields, hash, split_entry};
+use self::fields::{Fields, hash, hash_or_null, split_entry};
 use crate::api::{Applied, AppliedByPath};
 
 pub use change::{Cause, Change};
@@ -19,7 +19,7 @@ pub use change::{Cause, Change};
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Actual {
     pub fields: Fields,
-    /// Paths that AWS no longer says enough about. They count as right until the spec moves.
+    /// Paths that AWS no longer says enough about. A value counts as right once AWS has accepted it.
     pub unverifiable: BTreeSet<String>,
     /// What would keep a replacement from existing beside this resource.
     pub conflict: Option<String>,
@@ -27,6 +27,8 @@ pub struct Actual {
     pub portable: Map<String, Value>,
     /// A field that a replacement would lose, as it cannot be taken over.
     pub unportable: Option<&'static str>,
+    /// By path: the principals of the spec's policy in whose place AWS shows the ID of a deleted one.
+    pub deleted_principals: BTreeMap<String, Vec<String>>,
 }
 
 #[derive(Debug, Default, PartialEq)]
@@ -41,6 +43,7 @@ pub struct Diff {
 pub fn diff(desired: &Fields, actual: &Actual, applied: &AppliedByPath) -> Diff {
     let mut diff = Diff { applied: applied.clone(), ..Diff::default() };
     diff.compare_wanted(desired, actual);
+    diff.compare_unresolved(desired, actual);
     diff.drop_unwanted(desired, &actual.fields, applied);
     for list in &desired.lists {
         diff.remove_extra_entries(list, desired, &actual.fields, applied);
@@ -65,14 +68,31 @@ impl Diff {
             let wanted_hash = applied_as(&wanted.value);
             let last = self.applied.get(path);
             let unmoved = last == Some(&wanted_hash);
-            let taken_on_trust = actual.unverifiable.contains(path)
-                && (unmoved || last.is_none_or(|last| *last == Applied::Applying));
+            // A fixed value that is new to the spec can neither be read nor be sent.
+            let taken_on_trust =
+                actual.unverifiable.contains(path) && (unmoved || (wanted.fixed && last.is_none()));
             let present = actual.fields.values.get(path);
             if taken_on_trust || present.is_some_and(|field| field.value == wanted.value) {
                 self.applied.insert(path.clone(), wanted_hash);
             } else {
                 let cause = if unmoved && !wanted.imposed { Cause::Drift } else { Cause::Edit };
                 self.changes.push(Change::new(path, Some(wanted), present, cause));
+            }
+        }
+    }
+
+    /// Compares what has an unresolved reference with what was last applied there. A difference can be
+    /// shown, but not corrected.
+    fn compare_unresolved(&mut self, desired: &Fields, actual: &Actual) {
+        for (path, wanted) in desired.values.iter().filter(|(_, field)| !field.is_resolved()) {
+            let present = actual.fields.values.get(path);
+            if let Some(Applied::Hash(last)) = self.applied.get(path)
+                && *last != hash_or_null(present.map(|field| &field.value))
+                && !wanted.fixed
+                && !actual.unverifiable.contains(path)
+            {
+                self.changes
+                    .push(Change { kept: true, ..Change::new(path, Some(wanted), present, Cause::Drift) });
             }
         }
     }
@@ -102,15 +122,17 @@ impl Diff {
         applied: &AppliedByPath,
     ) {
         let in_list = |path: &str| split_entry(path).is_some_and(|(name, _)| name == list);
-        // An entry that names a resource may be the very one whose reference is still unresolved.
         let unresolved = desired.values.iter().any(|(path, field)| in_list(path) && !field.is_resolved());
-        for (path, present) in actual.values.iter().filter(|(path, _)| in_list(path)) {
-            if desired.values.contains_key(path) || (unresolved && !present.refs.is_empty()) {
-                continue;
-            }
+        let extra =
+            actual.values.iter().filter(|(path, _)| in_list(path) && !desired.values.contains_key(*path));
+        for (path, present) in extra {
             let is_edit = applied.contains_key(path) || !applied.contains_key(list);
             if is_edit {
                 self.applied.entry(path.clone()).or_insert(Applied::Removing);
+            }
+            // An entry that we knew of may be the very one whose reference is unresolved now.
+            if is_edit && unresolved && !present.refs.is_empty() {
+                continue;
             }
             let cause = if is_edit { Cause::Edit } else { Cause::Drift };
             self.changes.push(Change::new(path, None, Some(present), cause));

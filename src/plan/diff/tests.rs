@@ -66,13 +66,15 @@ fn clearing_a_newly_managed_list_stays_an_edit_until_it_is_done() {
 }
 
 #[test]
-fn an_unresolved_peer_protects_peer_entries_but_not_an_opened_port() {
+fn an_unresolved_peer_protects_the_peers_that_were_known_and_no_other_entry() {
     let mut desired = fields("rules");
     desired.entry("rules", "db", "").refers_to([&Ref::to_name("db")]);
     let mut actual = fields("rules[ssh]=1");
-    actual.entry("rules", "sg-1", "").refers_to([&Ref::to_id("sg-1")]);
-    let diff = diff(&desired, &read(actual), &assume_applied(&desired));
-    assert_eq!(causes(&diff), [("rules[ssh]", Drift)]);
+    for peer in ["sg-known", "sg-added"] {
+        actual.entry("rules", peer, "").refers_to([&Ref::to_id(peer)]);
+    }
+    let diff = diff(&desired, &read(actual), &assume_applied(&fields("rules rules[sg-known]=")));
+    assert_eq!(causes(&diff), [("rules[sg-added]", Drift), ("rules[ssh]", Drift)]);
 }
 
 #[test]
@@ -85,6 +87,8 @@ fn an_unverifiable_value_is_trusted_until_the_spec_moves() {
     let applied = assume_applied(&fields("image=old*"));
     assert_eq!(causes(&diff(&fields("image=old*"), &actual, &applied)), []);
     assert_eq!(causes(&diff(&fields("image=new*"), &actual, &applied)), [("image", Edit)]);
+    let announced = [("image".to_owned(), Applied::Applying)].into();
+    assert_eq!(causes(&diff(&fields("image=new*"), &actual, &announced)), [("image", Edit)]);
 }
 
 proptest! {

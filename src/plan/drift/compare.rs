@@ -1,16 +1,15 @@
 //! Comparing a bound resource with its spec, and recording in status what that shows.
 
-use crate::plan::diff::diff;
 use std::ops::ControlFlow::Continue;
 
-use super::{hold, report, unasked};
+use super::{attempts, hold, report, revert, spelling, treat_as, unasked};
 use crate::{
     api::{Applied, EventReason, Management, Status},
     plan::{
         context::Context,
         diff::{
-            Cause, Change, Diff, applied_as, assume_applied,
-            fields::{Fields, TAGS, split_entry, top_level},
+            Actual, Cause, Change, Diff, applied_as, assume_applied, diff,
+            fields::{Fields, TAGS, hash_or_null, split_entry, top_level},
             ignore::{is_ignored, remove_ignored},
         },
         input::Input,
@@ -28,23 +27,20 @@ use crate::{
 
 /// Returns what differs.
 pub fn run(cx: &Context<'_>, draft: &mut Draft, bound: &Bound, found: &ResourceMeta) -> Flow<Vec<Change>> {
-    let (input, ignored, status) = (cx.input, &cx.common.ignore_fields, &mut draft.status);
-    let mut desired = cx.desired_fields()?;
-    let read = cx.attributes(&found.id)?;
-    let mut actual = read.clone();
-    remove_ignored(ignored, status.setting_up, &mut desired, &mut actual.fields);
-    assume_late_references(input, status, &desired);
-    if !status.unclaimed {
-        desired.add_tags(&tags::when_bound(input, bound));
-    }
-    resume::add_to_comparison(status, &read.fields, &mut desired, &mut actual.fields);
+    let (input, reverted, read) = (cx.input, &cx.desired()?.reverted, cx.attributes(&found.id)?);
+    let (desired, mut actual) = sides(cx, &mut draft.status, bound, read)?;
 
-    let mut diff = diff(&desired, &actual, &status.applied);
-    diff.changes.retain(|change| !input.memory.lag.is_flicker(&found.id, change));
-    diff.changes.extend(unasked::entries(input, status, &desired, &actual.fields, &diff.changes));
-    diff.changes.extend(record::drift_behind_refusals(status, &diff.changes));
-    keep_what_is_unsettled(cx, status, &mut diff, &found.id);
-    diff.released.retain(|path| !is_ignored(ignored, path));
+    // What reads say of earlier writes.
+    if found.life == Life::Live {
+        attempts::review_create(input, draft, &desired, &actual);
+    }
+    let exhausted = attempts::review(input, draft, found, &desired, &actual);
+    treat_as::carry_out(input, draft, &desired, &actual.fields);
+    spelling::apply(&mut draft.status, &desired, &mut actual.fields);
+
+    let mut diff = differences(cx, &mut draft.status, found, &desired, &actual);
+    revert::spare_others(reverted, &mut diff);
+    diff.changes.iter_mut().for_each(|change| change.exhausted = exhausted.contains(&change.path));
     if !diff.released.is_empty() {
         let note = format!("no longer managed, and left as it is: {}", some_of(&diff.released));
         draft.inform(EventReason::FieldReleased, note);
@@ -54,16 +50,103 @@ pub fn run(cx: &Context<'_>, draft: &mut Draft, bound: &Bound, found: &ResourceM
     }
 
     hold::note(input, draft, found);
-    report::record(input, draft, &diff);
+    let blind_spot = blind_spot(input, &draft.status);
+    report::record(input, draft, &diff, blind_spot);
     record::review_all(input, draft, found, &diff.changes, &read.fields);
     record::keep_unfinished_edits(&draft.status, &mut diff);
-    draft.status.applied = diff.applied;
-    note_outputs(input, &mut draft.status, found, &diff.changes);
+    let (status, changes) = (&mut draft.status, diff.changes);
+    status.applied = diff.applied;
+    status.attempts.retain(|path, _| changes.iter().any(|change| change.path == *path));
+    let open = changes.iter().map(|change| change.path.as_str()).chain(input.memory.lag.paths(&found.id));
+    revert::finish(reverted, status, open);
+    note_outputs(input, status, found, &changes);
     // What is still starting may yet fail.
     if found.life != Life::Starting {
-        resume::end(input, &mut draft.status, &diff.changes, &found.id);
+        resume::end(input, status, &changes, &found.id);
     }
-    Continue(diff.changes)
+    Continue(changes)
+}
+
+/// The two sides to compare, without what is ignored.
+fn sides(cx: &Context<'_>, status: &mut Status, bound: &Bound, read: &Actual) -> Flow<(Fields, Actual)> {
+    let (mut desired, mut actual) = (cx.desired_fields()?, read.clone());
+    remove_ignored(&cx.common.ignore_fields, status.setting_up, &mut desired, &mut actual.fields);
+    revert::narrow(&cx.desired()?.reverted, &status.applied, &mut desired);
+    assume_late_references(cx.input, status, &desired);
+    if !status.unclaimed {
+        desired.add_tags(&tags::when_bound(cx.input, bound));
+    }
+    resume::add_to_comparison(status, &read.fields, &mut desired, &mut actual.fields);
+    Continue((desired, actual))
+}
+
+/// The plain diff, less what this read cannot tell, and with the drift that the spec alone does not show.
+fn differences(
+    cx: &Context<'_>,
+    status: &mut Status,
+    found: &ResourceMeta,
+    desired: &Fields,
+    actual: &Actual,
+) -> Diff {
+    let (input, ignored) = (cx.input, &cx.common.ignore_fields);
+    let mut diff = diff(desired, actual, &status.applied);
+    diff.changes.retain(|change| !is_inconclusive(input, status, found, desired, actual, change));
+    diff.changes.extend(unasked::entries(input, status, desired, &actual.fields, &diff.changes));
+    diff.changes.extend(record::drift_behind_refusals(status, &diff.changes));
+    keep_what_is_unsettled(cx, status, &mut diff, &found.id);
+    // The record of an ignored fixed value stays, or comparing it again would look like an edit.
+    for (path, field) in input.desired.iter().flat_map(|it| &it.fields.values) {
+        if let Some(last) =
+            status.applied.get(path).filter(|_| field.fixed && !desired.values.contains_key(path))
+        {
+            diff.applied.insert(path.clone(), last.clone());
+        }
+    }
+    diff.released.retain(|path| !is_ignored(ignored, path));
+    diff
+}
+
+/// Whether what looks like drift has an innocent explanation.
+fn is_inconclusive(
+    input: &Input<'_>,
+    status: &Status,
+    found: &ResourceMeta,
+    desired: &Fields,
+    actual: &Actual,
+    change: &Change,
+) -> bool {
+    if change.cause == Cause::Edit {
+        return false;
+    }
+    let path = &change.path;
+    let is_half_made = change.fixed && status.awaiting_first_read;
+    let is_respelt = change.kept
+        && status.spellings.get(path).is_some_and(|it| {
+            status.applied.get(path) == Some(&Applied::Hash(it.sent.clone()))
+                && it.read == hash_or_null(change.actual.as_ref())
+        });
+    // On a resource that was found and not made, an extra entry may be the one whose reference is unresolved.
+    let may_be_wanted = status.assumed_generation.is_some()
+        && change.desired.is_none()
+        && actual.fields.values.get(path).is_some_and(|field| !field.refs.is_empty())
+        && desired
+            .values
+            .iter()
+            .any(|(other, field)| top_level(other) == top_level(path) && !field.is_resolved());
+    is_half_made || is_respelt || may_be_wanted || input.memory.lag.is_flicker(&found.id, change)
+}
+
+/// What this comparison has had to leave out, in words.
+fn blind_spot(input: &Input<'_>, status: &Status) -> Option<String> {
+    if let Some(old) = status.previous_id() {
+        Some(format!("{old} is being replaced, and is not compared"))
+    } else if !input.missing_secrets.is_empty() {
+        Some(format!("not all can be compared: {}", some_of(input.missing_secrets)))
+    } else if status.assumed_generation.is_some() {
+        Some(format!("not all can be compared: {}", some_of(references::obstacles(input, Purpose::Update))))
+    } else {
+        None
+    }
 }
 
 /// Counts a reference as applied that resolves only after an existing resource was bound. It is no edit.

@@ -1,6 +1,10 @@
 //! Comparing a bound resource with its spec, and showing what differs.
 
+pub mod attempts;
 pub mod compare;
 pub mod hold;
 pub mod report;
+pub mod revert;
+pub mod spelling;
+pub mod treat_as;
 pub mod unasked;

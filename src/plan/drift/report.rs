@@ -28,7 +28,7 @@ const MAX_VALUE: usize = 256;
 const RESOURCE: &str = "resource";
 
 /// Shows the drift that a comparison has found, and tells of the drift that it no longer finds.
-pub fn record(input: &Input<'_>, draft: &mut Draft, diff: &Diff) {
+pub fn record(input: &Input<'_>, draft: &mut Draft, diff: &Diff, blind_spot: Option<String>) {
     let is_corrected = |old: &&Difference| {
         // A difference also ends when the spec gives in, or lets go of the field.
         let has_moved = |path: &str| diff.applied.get(path) != draft.status.applied.get(path);
@@ -41,10 +41,11 @@ pub fn record(input: &Input<'_>, draft: &mut Draft, diff: &Diff) {
         draft.inform(EventReason::DriftCorrected, some_of(corrected));
     }
     let drift = diff.changes.iter().filter(|change| change.cause == Cause::Drift);
-    show(input, draft, drift.take(MAX_DIFFERENCES).map(difference).collect());
+    show(input, draft, drift.take(MAX_DIFFERENCES).map(difference).collect(), blind_spot);
 }
 
-pub fn show(input: &Input<'_>, draft: &mut Draft, drift: Vec<Difference>) {
+/// `blind_spot` says what could not be compared, so that no drift is not called in sync.
+pub fn show(input: &Input<'_>, draft: &mut Draft, drift: Vec<Difference>, blind_spot: Option<String>) {
     let now = input.now.wall;
     let new: Vec<String> =
         drift.iter().filter(|it| !draft.status.drift.contains(it)).map(describe_drift).collect();
@@ -64,7 +65,18 @@ pub fn show(input: &Input<'_>, draft: &mut Draft, drift: Vec<Difference>) {
         last.corrected_at.get_or_insert(now);
     }
     draft.status.drift = drift;
-    set_condition(input, draft);
+    draft.compared = true;
+    match blind_spot.filter(|_| draft.status.drift.is_empty()) {
+        Some(why) => {
+            _ = draft.conditions(input).set(
+                ConditionType::Drifted,
+                ConditionStatus::Unknown,
+                Reason::NotCompared,
+                &why,
+            )
+        }
+        None => set_condition(input, draft),
+    }
 }
 
 /// Names the actor of drift that a sweep found before the event about it arrived.
@@ -110,7 +122,7 @@ pub fn missing_resource(id: &str) -> Difference {
     Difference { path: RESOURCE.to_owned(), desired: Some(id.to_owned()), actual: None }
 }
 
-fn difference(change: &Change) -> Difference {
+pub fn difference(change: &Change) -> Difference {
     let show = |value: &Value| match value {
         _ if change.secret => format!("sha256:{}", hash(value)),
         Value::String(text) => shorten(text, MAX_VALUE),

@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::{contest::Corrections, lag::Lag};
+use super::{contest::Corrections, failing::Failing, lag::Lag};
 use crate::{
-    api::{Operation, PendingOperation},
+    api::{Operation, PendingOperation, Status},
     plan::{
         diff::{Cause, Change},
         model::{
@@ -34,6 +34,7 @@ pub struct Batch {
 #[derive(Clone, Debug)]
 pub struct Answer {
     pub token: String,
+    pub request_hash: String,
     /// For an update, that of the first batch that failed.
     pub outcome: Outcome,
     pub batches: Vec<Batch>,
@@ -44,6 +45,7 @@ pub struct Memory {
     pub actor: Option<Actor>,
     pub lag: Lag,
     pub corrections: Corrections,
+    pub failing: Failing,
     /// The answer to this process's latest intent.
     answer: Option<Box<Answer>>,
     pending: Option<FirstSeen>,
@@ -57,6 +59,8 @@ pub struct Memory {
     unanswered_update_at: Option<Duration>,
     /// The deletes that AWS accepted within the window.
     deleted: Vec<Deleted>,
+    /// Since when reads by these IDs have found nothing.
+    missing: Vec<(String, Duration)>,
 }
 
 #[derive(Clone, Debug)]
@@ -97,6 +101,7 @@ impl Memory {
         if self.generation.is_none_or(|(known, _)| known != generation) {
             self.generation = Some((generation, uptime));
             self.early_since = None;
+            self.failing.forget_writes();
         }
     }
 
@@ -122,8 +127,7 @@ impl Memory {
     pub fn note_written(&mut self, id: &str, changes: &[Change], uptime: Duration) {
         for change in changes {
             self.lag.note_written(id, change, uptime);
-            // Access that was added by hand is taken away however often it comes back.
-            if change.cause == Cause::Drift && !change.narrows {
+            if change.cause == Cause::Drift && !change.is_insisted_on() {
                 self.corrections.note(&change.path, uptime);
             }
         }
@@ -131,6 +135,26 @@ impl Memory {
 
     pub fn note_deleted(&mut self, id: &str, token: Option<&str>, uptime: Duration) {
         self.deleted.push(Deleted { id: id.to_owned(), token: token.map(str::to_owned), at: uptime });
+    }
+
+    /// Notes whether a read by this ID has found anything. Only `held` IDs are remembered.
+    pub fn note_presence(&mut self, id: &str, is_there: bool, held: &Status, uptime: Duration) {
+        self.missing.retain(|(other, _)| !(is_there && other == id) && held.ids().any(|it| it == other));
+        if !is_there && self.missing.iter().all(|(other, _)| other != id) {
+            self.missing.push((id.to_owned(), uptime));
+        }
+    }
+
+    pub fn missing_for(&self, id: &str, uptime: Duration) -> Duration {
+        let since = self.missing.iter().find(|(other, _)| other == id);
+        since.map_or(Duration::ZERO, |(_, since)| uptime.saturating_sub(*since))
+    }
+
+    /// Whether this very request was the last to be sent, and failed.
+    pub fn has_just_failed(&self, request_hash: &str) -> bool {
+        self.answer
+            .as_ref()
+            .is_some_and(|it| it.request_hash == request_hash && it.outcome.failure().is_some())
     }
 
     pub fn answer_to(&self, token: &str) -> Option<&Answer> {

@@ -2,6 +2,7 @@
 
 pub mod access;
 pub mod contest;
+pub mod failing;
 pub mod lag;
 pub mod memory;
 pub mod observations;
@@ -82,6 +83,11 @@ impl<'a> Input<'a> {
         self.now.is_within(self.options.window, at)
     }
 
+    /// Whether a failure has lasted for a whole window, so that it can no longer count as passing.
+    pub fn failure_has_lasted(&self) -> bool {
+        self.memory.failing.lasted(self.now.uptime, self.observations.read_failed) >= self.options.window
+    }
+
     /// Whether `status` says Ready of the spec as it is now.
     pub fn is_still_ready(&self, status: &Status) -> bool {
         !self.object.deleting && status.observed_generation == self.object.generation && status.is_ready()
@@ -100,16 +106,20 @@ pub struct Desired {
     /// The name to create it under; `None` for a kind without names.
     pub name: Option<String>,
     pub name_is_default: bool,
+    /// The top-level fields that have left the spec, and stand in it with what a new resource has.
+    pub reverted: Vec<String>,
 }
 
-/// An object with a resource that refers to the one being planned.
+/// An object with a resource that names the one being planned, or still uses its resource.
 #[derive(Clone, Debug)]
 pub struct Dependant {
     pub key: Key,
     pub deleting: bool,
     /// Whether it is one of some objects that wait for each other.
     pub in_cycle: bool,
-    /// Its references to the object being planned.
+    /// The IDs of its own resources.
+    pub ids: Vec<String>,
+    /// Its references to the object being planned. There are none once its spec has moved on.
     pub references: Vec<Reference>,
     /// The IDs that its resources refer to.
     pub uses: Vec<String>,

@@ -33,6 +33,10 @@ pub struct Observations {
     pub create_input: Option<Value>,
     /// The other object that has, or may have, a claim on the resource to be adopted.
     pub other_owner: Option<Option<String>>,
+    /// By ID: the other object whose `adopt` names that resource.
+    pub heirs: BTreeMap<String, Option<Key>>,
+    /// Whether the object that held the resource to be bound went without tagging it as released.
+    pub was_retained: Option<bool>,
     pub peers: Option<Vec<Peer>>,
     /// Whether the kind's CRD is being deleted.
     pub kind_is_leaving: Option<bool>,

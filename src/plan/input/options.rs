@@ -16,9 +16,9 @@ pub struct Options {
     pub max_hold: Duration,
     pub read_only: bool,
     pub require_account: bool,
-    /// How long an exclusive entry that has left a spec is kept, in case the same apply gives it to
-    /// another object. `None` waits for no other object at all.
-    pub handover_wait: Option<Duration>,
+    /// How long to wait for what should show at once, if at all: the next object of the same apply, or a
+    /// read that lags only as usual. `None` waits for nothing of the sort.
+    pub settle_time: Option<Duration>,
 }
 
 #[derive(Clone, Copy, Debug)]

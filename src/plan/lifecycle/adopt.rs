@@ -10,7 +10,7 @@ use crate::{
     },
     plan::{
         context::{Context, need},
-        diff::{assume_applied, diff, ignore::remove_ignored},
+        diff::{Change, diff, ignore::remove_ignored},
         drift::report,
         intent,
         model::{
@@ -36,8 +36,6 @@ pub fn due<'a>(cx: &Context<'a>, status: &Status) -> Option<&'a Adopt> {
 pub fn named(cx: &Context<'_>, draft: &mut Draft, adopt: &Adopt, ours: &[&ResourceMeta]) -> Flow<Decision> {
     require_allowed(cx)?;
     let found = cx.read_live(&adopt.id)?;
-    let was_replaced =
-        |found: &ResourceMeta| found.binding() == Binding::Released && found.tag(ownership::OWNER).is_none();
     match (found, ours) {
         // A rebuilt cluster finds what has long since taken the adopted resource's place.
         (_, [successor]) if found.is_none_or(was_replaced) && successor.binding() != Binding::Released => {
@@ -70,7 +68,7 @@ pub fn bind_as(
     adopt: Option<&Adopt>,
 ) -> Flow<Decision> {
     let has_our_owner = tags::has_our_owner(cx.input, found);
-    let is_marked_ours = has_our_owner && found.binding() != Binding::Released;
+    let is_marked_ours = has_our_owner && !is_released(cx, found)?;
     if !is_marked_ours {
         require_allowed(cx)?;
     }
@@ -85,8 +83,8 @@ pub fn bind_as(
     import(cx, draft, found, token, token == ownership::ADOPTED || adopt.is_some())
 }
 
-/// Takes the resource to be as the spec says, so that any difference is drift.
-fn import(
+/// Binds it with no further check.
+pub fn import(
     cx: &Context<'_>,
     draft: &mut Draft,
     found: &ResourceMeta,
@@ -94,13 +92,9 @@ fn import(
     adopted: bool,
 ) -> Flow<Decision> {
     let (input, status) = (cx.input, &mut draft.status);
-    status.applied = assume_applied(&cx.desired_fields()?);
-    status.assumed_generation = Some(input.object.generation);
-    bind::pin(cx, status);
-    bind::resource(input, status, &found.id, token.to_owned());
-    (status.fingerprint, status.inherited) = (found.fingerprint.clone(), None);
-    (status.adopted, status.unclaimed) = (adopted, input.is_read_only());
-    references::note_uses(input, status);
+    cx.desired()?;
+    bind::existing(cx, status, found, token, adopted);
+    status.unclaimed = input.is_read_only();
     if !status.unclaimed {
         intent::begin(input, status, Operation::Import, &claim::import_request(found));
     }
@@ -133,11 +127,36 @@ pub fn namesake(cx: &Context<'_>, draft: &mut Draft, found: &ResourceMeta) -> Fl
     Continue(bind::name_taken(&found.id))
 }
 
-/// Stalls if `adopt` names another resource than the bound one.
+/// Stalls if `adopt` names another resource than the bound one. Only a replacement can go to that.
 pub fn require_same(cx: &Context<'_>, status: &Status, id: &str) -> Flow {
     let Some(adopt) = due(cx, status).filter(|adopt| adopt.id != id) else { return Continue(()) };
     let message = format!("this object is bound to {id}; adopt {} with a new object", adopt.id);
     Break(Decision::stall(Reason::AdoptionRefused, message))
+}
+
+/// The `adopt` that names what is to take the place of `old`: a new one, or one that was honoured
+/// before its resource was replaced and retained.
+pub fn successor<'a>(cx: &Context<'a>, status: &Status, old: &str) -> Flow<Option<&'a Adopt>> {
+    let Some(adopt) = cx.common.adopt.as_ref().filter(|adopt| adopt.id != old) else { return Continue(None) };
+    if due(cx, status).is_some() {
+        return Continue(Some(adopt));
+    }
+    let Some(found) = cx.read_live(&adopt.id)?.filter(|found| was_replaced(found)) else {
+        return Continue(None);
+    };
+    Continue(fixed_differences(cx, found)?.is_empty().then_some(adopt))
+}
+
+fn was_replaced(found: &ResourceMeta) -> bool {
+    found.binding() == Binding::Released && found.tag(ownership::OWNER).is_none()
+}
+
+fn fixed_differences(cx: &Context<'_>, found: &ResourceMeta) -> Flow<Vec<Change>> {
+    let (mut desired, mut actual) = (cx.desired_fields()?, cx.attributes(&found.id)?.clone());
+    remove_ignored(&cx.common.ignore_fields, false, &mut desired, &mut actual.fields);
+    let mut changes = diff(&desired, &actual, &AppliedByPath::new()).changes;
+    changes.retain(|change| change.fixed);
+    Continue(changes)
 }
 
 /// Records that `adopt` names the bound resource, so that it is not acted on again.
@@ -145,6 +164,21 @@ pub fn note_honoured(cx: &Context<'_>, status: &mut Status, id: &str) {
     if cx.common.adopt.as_ref().is_some_and(|adopt| adopt.id == id) {
         status.adopted_id = Some(id.to_owned());
     }
+}
+
+/// Whether an earlier object of this name has let go of the resource under `Retain`.
+fn is_released(cx: &Context<'_>, found: &ResourceMeta) -> Flow<bool> {
+    let input = cx.input;
+    let uid = match found.binding() {
+        Binding::To { uid } if uid != input.object.uid && !input.is_read_only() => uid,
+        binding => return Continue(binding == Binding::Released),
+    };
+    // That object may have gone just now. Once its binding is overwritten, a release can never be seen.
+    if input.options.settle_time.is_some_and(|wait| input.memory.generation_age(input.now.uptime) < wait) {
+        let message = format!("{} was bound by an earlier object of this name; reading it again", found.id);
+        return Break(Decision::poll(Reason::Importing, message));
+    }
+    need(input.observations.was_retained, || Lookup::WasRetained(uid.to_owned()))
 }
 
 fn require_allowed(cx: &Context<'_>) -> Flow {
@@ -173,7 +207,7 @@ fn require_adoptable(cx: &Context<'_>, found: &ResourceMeta, adopt: Option<&Adop
             )
         }
         (_, Some(owner), _) => {
-            format!("{id} belongs to {owner}; delete that with deletionPolicy: Retain first")
+            format!("{id} belongs to {owner}; it is handed over when that is deleted")
         }
         (Some(adopt), None, Some(other)) if !is_this_cluster && !adopt.take_over => {
             format!("{id} is tagged by the cluster {other}; set adopt.takeOver: true to take it from there")
@@ -185,17 +219,14 @@ fn require_adoptable(cx: &Context<'_>, found: &ResourceMeta, adopt: Option<&Adop
 
 /// Stalls if a fixed field differs. A mistyped ID must not have somebody else's resource tagged and stripped.
 fn require_likeness(cx: &Context<'_>, status: &Status, found: &ResourceMeta) -> Flow {
-    let (mut desired, mut actual) = (cx.desired_fields()?, cx.attributes(&found.id)?.clone());
-    remove_ignored(&cx.common.ignore_fields, false, &mut desired, &mut actual.fields);
-    let mut changes = diff(&desired, &actual, &AppliedByPath::new()).changes;
-    changes.retain(|change| change.fixed);
+    let changes = fixed_differences(cx, found)?;
     if !changes.is_empty() {
         let edits = some_of(changes.iter().map(report::describe_edit));
         let message = format!("{} is not what the spec describes: it would have to change {edits}", found.id);
         return Break(Decision::stall(Reason::AdoptionRefused, message));
     }
     // A parent that is not known yet may be another than the resource stands in.
-    if desired.values.values().any(|field| field.fixed && !field.is_resolved()) {
+    if cx.desired()?.fields.values.values().any(|field| field.fixed && !field.is_resolved()) {
         references::await_targets(cx, status, Purpose::Create)?;
     }
     Continue(())

@@ -1,17 +1,23 @@
 //! Putting a resource's ID in status.
 
-use std::ops::ControlFlow::{Break, Continue};
+use std::{
+    collections::BTreeSet,
+    ops::ControlFlow::{Break, Continue},
+};
 
 use crate::{
-    api::{EventReason, Reason, Status},
+    api::{EventReason, Reason, Status, ownership},
     plan::{
         context::Context,
+        diff::assume_applied,
         input::Input,
         intent,
+        model::{resource::ResourceMeta, text::some_of},
         outcome::{
             decision::{Decision, Flow},
             draft::Draft,
         },
+        references,
     },
 };
 
@@ -23,7 +29,19 @@ pub fn created(input: &Input<'_>, draft: &mut Draft, id: &str, token: String) ->
     Decision::save(Reason::Creating, format!("created {id}"))
 }
 
-pub fn resource(input: &Input<'_>, status: &mut Status, id: &str, token: String) {
+/// Binds a resource that was found. It is taken to be as the spec says, so that any difference is drift.
+pub fn existing(cx: &Context<'_>, status: &mut Status, found: &ResourceMeta, token: &str, adopted: bool) {
+    status.applied = cx.desired_fields().continue_value().map(|it| assume_applied(&it)).unwrap_or_default();
+    (status.assumed_generation, status.awaiting_first_read) = (Some(cx.input.object.generation), false);
+    pin(cx, status);
+    resource(cx.input, status, &found.id, token.to_owned());
+    (status.fingerprint, status.inherited, status.adopted) = (found.fingerprint.clone(), None, adopted);
+    status.retained.retain(|record| record.id != status.id);
+    status.attempts.clear();
+    references::note_uses(cx.input, status);
+}
+
+fn resource(input: &Input<'_>, status: &mut Status, id: &str, token: String) {
     intent::finish(status);
     (status.id, status.bound_at, status.former_name) = (Some(id.to_owned()), Some(input.now.wall), None);
     status.abandoned_tokens.retain(|abandoned| *abandoned != token);
@@ -52,4 +70,14 @@ pub fn await_open_account(cx: &Context<'_>, status: &Status) -> Flow {
 pub fn name_taken(name: &str) -> Decision {
     let message = format!("the name {name} is held by a resource that is not this object's");
     Decision::stall(Reason::NameTaken, message)
+}
+
+pub fn ambiguous(candidates: &[&ResourceMeta]) -> Decision {
+    let ids = some_of(BTreeSet::from_iter(candidates.iter().map(|found| &found.id)));
+    let message = format!(
+        "{ids} all carry this object's tags; name the right one in spec.adopt or to stayput refresh, \
+         or remove the {} tag from the others",
+        ownership::OWNER
+    );
+    Decision::stall(Reason::AmbiguousOwner, message)
 }

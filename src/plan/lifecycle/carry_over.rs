@@ -61,8 +61,11 @@ pub fn choose(cx: &Context<'_>, id: &str) -> Flow<Option<String>> {
             format!("the new resource would lack the {field} of {id}; give it in the spec, or \"\" for none");
         return Break(Decision::stall(Reason::ReplacementConflict, message));
     }
-    let fields =
+    let mut fields =
         left_to_others(present.portable.clone(), &cx.input.object.spec.unpack(), &cx.common.ignore_fields);
+    for reverted in &cx.desired()?.reverted {
+        fields.remove(reverted);
+    }
     Continue((!fields.is_empty()).then(|| Value::Object(fields).to_string()))
 }
 

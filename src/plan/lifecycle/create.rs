@@ -1,28 +1,28 @@
 //! Creating exactly once. `docs/guarantees.md` says what each rule here guards against.
 
-use std::{
-    collections::BTreeSet,
-    ops::ControlFlow::{Break, Continue},
-};
+use std::ops::ControlFlow::{Break, Continue};
 
 use serde_json::{Value, json};
 
-use super::{adopt, bind, duplicates, retire, settlement};
+use super::{adopt, bind, duplicates, rebind, retained, retire, settlement};
 use crate::{
     api::{
         Applied, EventReason, Management, Operation, PendingOperation, Reason, Stage, Status,
-        ownership::{self, Binding},
+        ownership::Binding,
     },
     plan::{
         context::Context,
-        diff::fields::{TAGS, entry_path, hash},
+        diff::{
+            applied_as,
+            fields::{TAGS, entry_path, hash},
+        },
+        drift::attempts,
         input::Input,
         intent,
         model::{
             capabilities::TokenLife,
             failure::{Failure, Outcome},
             resource::ResourceMeta,
-            text::some_of,
         },
         outcome::{
             decision::{Decision, Flow},
@@ -42,9 +42,18 @@ pub fn find_or_create(cx: &Context<'_>, draft: &mut Draft) -> Flow<Decision> {
         retire::previous(cx, draft)?;
     }
     references::await_dependencies(input, &mut draft.status)?;
-    let adoption = if draft.status.previous.is_none() { adopt::due(cx, &draft.status) } else { None };
+    if let Some(found) = retained::find(cx, &draft.status)?.filter(|_| !input.is_read_only()) {
+        return retained::bind_again(cx, draft, found);
+    }
+    let adoption = match draft.status.previous_id() {
+        Some(old) => adopt::successor(cx, &draft.status, old)?,
+        None => adopt::due(cx, &draft.status),
+    };
     if adoption.is_none() && !input.is_read_only() {
         references::await_targets(cx, &draft.status, Purpose::Create)?;
+    }
+    if draft.status.holds_token() {
+        rebind::if_forgotten(cx, draft)?;
     }
     let ours = existing(cx, &draft.status)?;
     match (adoption, &ours[..]) {
@@ -53,7 +62,7 @@ pub fn find_or_create(cx: &Context<'_>, draft: &mut Draft) -> Flow<Decision> {
         (None, [found]) => adopt::bind_existing(cx, draft, found),
         (None, _) => {
             settlement::carry_out(cx, draft, &ours)?;
-            Break(ambiguous(&ours))
+            Break(bind::ambiguous(&ours))
         }
     }
 }
@@ -68,7 +77,7 @@ pub fn resolve(cx: &Context<'_>, draft: &mut Draft, create: PendingOperation) ->
     }
     settlement::carry_out(cx, draft, &made)?;
     if !made.is_empty() {
-        return Break(ambiguous(&made));
+        return Break(bind::ambiguous(&made));
     }
     if can_replay(cx, &draft.status, &create)? {
         intent::replay(input, &mut draft.status);
@@ -161,6 +170,10 @@ fn send(cx: &Context<'_>, status: &mut Status, token: &str) -> Flow<Decision> {
     tags.extend(tags::at_create(cx.input, token));
     // These tags are ours to remove later, even if the spec changes before they are seen.
     status.applied = tags.keys().map(|key| (entry_path(TAGS, key), Applied::Applying)).collect();
+    // The fixed values at the create, by which a later edit is told from AWS's spelling.
+    let fixed = cx.desired()?.fields.values.iter().filter(|(_, field)| field.fixed);
+    status.applied.extend(fixed.map(|(path, field)| (path.clone(), applied_as(&field.value))));
+    attempts::begin_create(cx.input, status, &cx.desired_fields()?);
     if let Some(name) = &name {
         intent::note_attempted_name(status, name.clone());
     }
@@ -168,14 +181,4 @@ fn send(cx: &Context<'_>, status: &mut Status, token: &str) -> Flow<Decision> {
     references::note_uses(cx.input, status);
     let step = Step::Send(cx.scope.clone(), Write::Create { spec, name: name.unwrap_or_default(), tags });
     Continue(Decision::announce(Reason::Creating, "creating the resource".to_owned()).then(step))
-}
-
-fn ambiguous(candidates: &[&ResourceMeta]) -> Decision {
-    let ids = some_of(BTreeSet::from_iter(candidates.iter().map(|found| &found.id)));
-    let message = format!(
-        "{ids} all carry this object's tags; name the right one in spec.adopt or to stayput refresh, \
-         or remove the {} tag from the others",
-        ownership::OWNER
-    );
-    Decision::stall(Reason::AmbiguousOwner, message)
 }

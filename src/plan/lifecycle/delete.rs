@@ -2,19 +2,20 @@
 
 use std::ops::ControlFlow::{Break, Continue};
 
-use super::{dispose, duplicates, release, retire};
+use super::{dispose, duplicates, rebind, release, retire, update, work::Work};
 use crate::{
-    api::{DeletionPolicy, Reason, Status},
+    api::{DeletionPolicy, EventReason, Operation, Reason},
     plan::{
         context::Context,
-        input::Input,
         model::{bound::Bound, text::some_of},
         order,
         outcome::{
             decision::{Decision, Flow},
             draft::Draft,
-            step::Step,
+            step::{Event, Requeue, Step},
         },
+        ownership::claim::{self, Claim},
+        rollback::{record, undo},
     },
 };
 
@@ -25,22 +26,53 @@ pub fn finalize(cx: &Context<'_>, draft: &mut Draft, bound: Option<&Bound>) -> F
         return Break(Decision::stall(Reason::ReadOnly, why.to_owned()));
     }
     duplicates::review(cx, draft)?;
-    await_dependants(cx.input, &draft.status)?;
+    await_dependants(cx, draft, bound)?;
     retire::previous(cx, draft)?;
-    if let Some(bound) = bound {
-        let farewell = dispose::resource(cx, &mut draft.status, bound)?;
-        draft.events.push(farewell);
+    let farewell = match bound {
+        Some(bound) => Some(dispose::resource(cx, &mut draft.status, bound)?),
+        None => None,
+    };
+    // If the resource was not this object's to end, status may be older than another that is.
+    let was_kept = |event: &Event| matches!(event.reason, EventReason::Retained | EventReason::HandedOver);
+    if draft.status.pending(Operation::Delete).is_none() && !farewell.as_ref().is_some_and(was_kept) {
+        rebind::if_forgotten(cx, draft)?;
     }
+    draft.events.extend(farewell);
     Continue(Step::RemoveFinalizer.into())
 }
 
-fn await_dependants(input: &Input<'_>, status: &Status) -> Flow {
+/// Waits while other objects use a resource that is to be deleted. Until then it is kept as specified.
+fn await_dependants(cx: &Context<'_>, draft: &mut Draft, bound: Option<&Bound>) -> Flow {
+    let (input, status) = (cx.input, &draft.status);
     let blockers = order::blockers(input, status);
-    let deletes = status.holds_resource() && input.deletion_policy(status.adopted) == DeletionPolicy::Delete;
-    if blockers.is_empty() || !deletes {
+    let Some(id) = status.ids().next().filter(|_| !blockers.is_empty()) else { return Continue(()) };
+    if cx.deletion_policy(id, status.adopted)? == DeletionPolicy::Retain {
         return Continue(());
     }
     let hint = order::deletion_hint(input, status);
     let message = format!("still used by {}; delete that first{hint}", some_of(blockers));
-    Break(Decision::wait(Reason::WaitingForDependants, message))
+    let waiting = Decision::wait(Reason::WaitingForDependants, message);
+    match bound {
+        Some(bound) => Break(waiting.then(keep_as_specified(cx, draft, bound)?)),
+        None => Break(waiting),
+    }
+}
+
+/// Compares the resource and changes what can be changed in place. Nothing is replaced or made again.
+fn keep_as_specified(cx: &Context<'_>, draft: &mut Draft, bound: &Bound) -> Flow<Step> {
+    let (input, status) = (cx.input, &draft.status);
+    let is_untouched = status.pending_operation.is_none()
+        && !status.rollbacks.contains_key(&record::delete_group(&bound.id));
+    let found = if is_untouched && input.desired.is_ok() { cx.read_live(&bound.id)? } else { None };
+    let Some(found) = found else { return Continue(Step::Wait(Requeue::Idle)) };
+    let Claim::Ours(proof) = claim::judge(input, status, bound, found) else {
+        return Continue(Step::Wait(Requeue::Idle));
+    };
+    let work = Work::find(cx, draft, bound, found)?;
+    let undoing = undo::refused_updates(input, &draft.status, &bound.id, work.actual);
+    let due = work.due(input, &draft.status, undoing);
+    if !due.is_empty() {
+        return Continue(update::apply(cx, &mut draft.status, &work, proof, due));
+    }
+    Continue(Step::Wait(if input.memory.lag.is_over(&bound.id) { Requeue::Idle } else { Requeue::Poll }))
 }

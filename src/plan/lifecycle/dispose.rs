@@ -40,7 +40,7 @@ pub fn resource(cx: &Context<'_>, status: &mut Status, bound: &Bound) -> Flow<Ev
         }
         return Continue(Event::normal(EventReason::Deleted, format!("{id} is gone")));
     };
-    match (claim::judge(input, status, bound, found), input.deletion_policy(bound.adopted)) {
+    match (claim::judge(input, status, bound, found), cx.deletion_policy(id, bound.adopted)?) {
         (Claim::Ours(proof), DeletionPolicy::Delete) => {
             return Break(delete(cx, status, bound, found, proof)?);
         }
@@ -65,6 +65,10 @@ pub fn resource(cx: &Context<'_>, status: &mut Status, bound: &Bound) -> Flow<Ev
             let note = format!("{id} is no longer this object's, and is left alone");
             return Continue(Event::warning(EventReason::NotDeleted, note));
         }
+    }
+    if let Some(Some(heir)) = input.observations.heirs.get(id) {
+        let note = format!("{id} stays in AWS, as {} asks to adopt it", heir.seen_from(&input.object.key));
+        return Continue(Event::normal(EventReason::HandedOver, note));
     }
     let why =
         if input.kind_is_leaving() { "its kind's CRD is being deleted" } else { "deletionPolicy is Retain" };

@@ -4,7 +4,7 @@ use std::ops::ControlFlow::{Break, Continue};
 
 use super::send;
 use crate::{
-    api::{DeletionPolicy, EventReason},
+    api::{DeletionPolicy, EventReason, Status},
     plan::{
         context::Context,
         intent,
@@ -32,11 +32,10 @@ pub fn review(cx: &Context<'_>, draft: &mut Draft) -> Flow {
     let mut others = cx.others_with_our_tag(status)?;
     others.sort_by_key(|found| &found.id);
 
-    let may_delete = input.deletion_policy(status.adopted) == DeletionPolicy::Delete && !input.is_read_only();
     let (mut late, mut kept) = (Vec::new(), Vec::new());
     for found in others {
         match claim::late_create(input, status, found) {
-            Some(proof) if may_delete => late.push(proof),
+            Some(proof) if may_delete(cx, status, &found.id)? => late.push(proof),
             _ => kept.push(found.id.clone()),
         }
     }
@@ -56,6 +55,12 @@ pub fn finish_delete(cx: &Context<'_>, draft: &mut Draft) -> Flow<Decision> {
     intent::await_unanswered_delete(cx.input, &draft.status)?;
     intent::finish(&mut draft.status);
     Continue(Step::Save.into())
+}
+
+fn may_delete(cx: &Context<'_>, status: &Status, id: &str) -> Flow<bool> {
+    let is_asked_for = cx.common.adopt.as_ref().is_some_and(|adopt| adopt.id == id);
+    let may_write = !cx.input.is_read_only() && !is_asked_for;
+    Continue(may_write && cx.deletion_policy(id, status.adopted)? == DeletionPolicy::Delete)
 }
 
 fn show(draft: &mut Draft, mut ids: Vec<String>) {

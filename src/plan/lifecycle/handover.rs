@@ -24,7 +24,7 @@ pub fn arrange(input: &Input<'_>, changes: &mut [Change]) -> Flow<Withheld> {
     let is_moved =
         |it: &&mut Change| it.handling.exclusive && (it.cause == Cause::Edit || it.desired.is_some());
     let moved = Vec::from_iter(changes.iter_mut().filter(is_moved));
-    let Some(wait) = input.options.handover_wait else { return Continue(waiting) };
+    let Some(wait) = input.options.settle_time else { return Continue(waiting) };
     if moved.is_empty() {
         return Continue(waiting);
     }
@@ -48,7 +48,7 @@ pub fn arrange(input: &Input<'_>, changes: &mut [Change]) -> Flow<Withheld> {
 pub fn await_takers(input: &Input<'_>, actual: &Fields) -> Flow {
     let held = actual.values.iter().filter(|(_, field)| field.handling.exclusive).map(|(path, _)| path);
     let held = Vec::from_iter(held);
-    if held.is_empty() || input.options.handover_wait.is_none() {
+    if held.is_empty() || input.options.settle_time.is_none() {
         return Continue(());
     }
     let peers = peers(input, held.iter().copied(), true)?;

@@ -2,14 +2,15 @@
 
 use std::ops::ControlFlow::{Break, Continue};
 
+use super::rebind;
 use crate::{
-    api::{IfMissing, Reason, Stage, Status},
+    api::{IfMissing, Operation, Reason, Stage, Status},
     plan::{
         context::Context,
         drift::{hold, report},
         input::Input,
         intent,
-        model::{bound::Bound, resource::ResourceMeta},
+        model::{bound::Bound, resource::ResourceMeta, text::some_of},
         outcome::{
             decision::{Decision, Flow},
             draft::Draft,
@@ -21,20 +22,13 @@ use crate::{
 pub fn handle(cx: &Context<'_>, draft: &mut Draft, bound: &Bound) -> Flow<Decision> {
     let (input, id) = (cx.input, &bound.id);
     intent::await_unanswered_delete(input, &draft.status)?;
-    // One that never became usable has lost nothing, so `ifMissing` does not come into it.
-    if let Some(ResourceMeta { unusable: Some(why), .. }) = &cx.read(id)?.meta
-        && draft.status.setting_up
-        && !input.is_read_only()
-    {
-        unbind(input, &mut draft.status);
-        return Break(Decision::stall(
-            Reason::AwsRejected,
-            format!("{id} failed after it was created: {why}"),
-        ));
+    rebind::if_forgotten(cx, draft)?;
+    if !input.is_read_only() {
+        forget_if_never_there(cx, &mut draft.status, id)?;
     }
 
     draft.status.hold = None;
-    report::show(input, draft, vec![report::missing_resource(id)]);
+    report::show(input, draft, vec![report::missing_resource(id)], None);
     let loss = format!("{id} was deleted outside Stayput");
     if let Some(remedy) = why_not_recreate(cx, &draft.status) {
         return Break(Decision::stall(Reason::ResourceMissing, format!("{loss}; {remedy}")));
@@ -53,6 +47,39 @@ pub fn handle(cx: &Context<'_>, draft: &mut Draft, bound: &Bound) -> Flow<Decisi
     // One that fails as it starts would otherwise be launched again and again without pause.
     let requeue = if input.within_window(bound.bound_at) { Requeue::Stalled } else { Requeue::Poll };
     Continue(Decision::wait(Reason::Recreating, message).then(Step::Wait(requeue)))
+}
+
+/// Starts over if the resource never served this object. Nothing was lost, so `ifMissing` does not apply.
+fn forget_if_never_there(cx: &Context<'_>, status: &mut Status, id: &str) -> Flow {
+    // The search that found it was lagging behind its deletion.
+    if status.pending(Operation::Import).is_some() {
+        unbind(cx.input, status);
+        status.adopted_id = None;
+        return Break(Decision::save(Reason::Creating, format!("{id} was gone before it could be bound")));
+    }
+    let message = match &cx.read(id)?.meta {
+        Some(ResourceMeta { unusable: Some(why), .. }) if status.setting_up => {
+            format!("{id} failed after it was created: {why}")
+        }
+        _ if status.awaiting_first_read => {
+            format!("{id} vanished after it was created, before it could be used{}", suspects(cx.input))
+        }
+        _ => return Continue(()),
+    };
+    unbind(cx.input, status);
+    Break(Decision::stall(Reason::AwsRejected, message))
+}
+
+/// The values that AWS checks only after it has accepted a create, for a message.
+fn suspects(input: &Input<'_>) -> String {
+    let fields = input.desired.iter().flat_map(|desired| &desired.fields.values);
+    let checked = fields.filter(|(_, field)| field.handling.checked_after_create);
+    let named: Vec<String> = checked.map(|(path, field)| format!("{path} {}", field.value)).collect();
+    if named.is_empty() {
+        String::new()
+    } else {
+        format!("; check that the controller may use {}", some_of(named))
+    }
 }
 
 fn why_not_recreate(cx: &Context<'_>, status: &Status) -> Option<&'static str> {

@@ -2,13 +2,14 @@
 
 use std::ops::ControlFlow::{Break, Continue};
 
-use super::{carry_over, work::Work};
+use super::{adopt, carry_over, work::Work};
 use crate::{
     api::{Management, Reason, Status},
     plan::{
         context::Context,
         diff::{Cause, Change},
-        drift::report,
+        drift::{attempts, report},
+        input::Input,
         model::{resource::Life, text::some_of},
         outcome::decision::{Decision, Flow},
         references::{self, Purpose},
@@ -19,8 +20,15 @@ use crate::{
 /// Continues only if the resource has all that the spec asks for, and is usable.
 /// The first time that it has all, its setup is over.
 pub fn assess(cx: &Context<'_>, status: &mut Status, work: &Work<'_>) -> Flow {
+    if work.unchangeable.is_empty() {
+        adopt::require_same(cx, status, &work.found.id)?;
+    }
     references::require_same_scope(cx, status)?;
     references::await_dependencies(cx.input, status)?;
+    if !cx.input.is_read_only() && work.unchangeable.is_empty() {
+        require_applied(status, work)?;
+        require_principals(cx.input, work)?;
+    }
     require_fixed_fields(cx, work)?;
     if work.found.life == Life::Starting {
         return Break(Decision::poll(Reason::Starting, format!("AWS is starting {}", work.found.id)));
@@ -43,6 +51,32 @@ pub fn assess(cx: &Context<'_>, status: &mut Status, work: &Work<'_>) -> Flow {
     }
 }
 
+/// Stalls on a write that AWS accepts and ignores.
+fn require_applied(status: &Status, work: &Work<'_>) -> Flow {
+    let ignored = work.changes.iter().filter(|change| attempts::is_not_applied(status, &change.path));
+    let ignored: Vec<String> = ignored.map(report::describe_edit).collect();
+    if ignored.is_empty() {
+        return Continue(());
+    }
+    let message = format!(
+        "AWS accepted the change of {}, and does not show it; change the spec, or try again with stayput refresh",
+        some_of(ignored)
+    );
+    Break(Decision::stall(Reason::NotApplied, message))
+}
+
+fn require_principals(input: &Input<'_>, work: &Work<'_>) -> Flow {
+    if work.deleted_principals.is_empty() || input.management() != Management::Enforce {
+        return Continue(());
+    }
+    let message = format!(
+        "the principal {} was deleted, and the name may now be somebody else's; take it out of the spec, or \
+         trust its present holder with stayput refresh --fix",
+        some_of(&work.deleted_principals)
+    );
+    Break(Decision::stall(Reason::PrincipalDeleted, message))
+}
+
 /// Stalls on a difference that AWS cannot change in place, unless a replacement is about to see to it.
 fn require_fixed_fields(cx: &Context<'_>, work: &Work<'_>) -> Flow {
     let may_write = !cx.input.is_read_only();
@@ -59,7 +93,10 @@ fn require_fixed_fields(cx: &Context<'_>, work: &Work<'_>) -> Flow {
     let mismatched: Vec<String> =
         work.changes.iter().filter(|it| it.fixed).map(report::describe_edit).collect();
     if may_write && cx.input.management() == Management::Enforce && !mismatched.is_empty() {
-        return stall(&mismatched, "make the spec match the resource");
+        return stall(
+            &mismatched,
+            "make the spec match the resource, or say what the difference is with stayput refresh --treat-as spelling or edit",
+        );
     }
     Continue(())
 }

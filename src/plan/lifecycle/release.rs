@@ -27,7 +27,8 @@ pub fn if_free(input: &Input<'_>, draft: &mut Draft) -> Flow {
     if let Some(id) = &status.id {
         draft.inform(EventReason::Retained, format!("{id} was only observed, and stays in AWS"));
     }
-    Break(Step::RemoveFinalizer.into())
+    let was_claimed = draft.status.holds_resource() && !draft.status.unclaimed;
+    Break(if was_claimed { Step::RemoveFinalizerUntagged } else { Step::RemoveFinalizer }.into())
 }
 
 /// Lets it go under `Retain` although AWS cannot be reached, as that policy asks for nothing but a tag.
@@ -38,7 +39,7 @@ pub fn if_retained(input: &Input<'_>, draft: &mut Draft, why: &str) -> Flow {
     intent::await_unanswered_delete(input, &draft.status)?;
     let note = format!("the resource stays in AWS, but could not be tagged as released: {why}");
     draft.warn(EventReason::Retained, note);
-    Break(Step::RemoveFinalizer.into())
+    Break(Step::RemoveFinalizerUntagged.into())
 }
 
 /// Asks whether the object is only going because its CRD is, which must not cost its resource.

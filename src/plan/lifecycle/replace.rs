@@ -5,12 +5,12 @@
 
 use std::ops::ControlFlow::{Break, Continue};
 
-use super::{carry_over, create, dismantle};
+use super::{adopt, carry_over, create, dismantle, retained};
 use crate::{
-    api::{AppliedByPath, DeletionPolicy, EventReason, Previous, Reason, ReplacePolicy, Stage, Status},
+    api::{Applied, DeletionPolicy, EventReason, Previous, Reason, ReplacePolicy, Stage, Status},
     plan::{
         context::Context,
-        diff::{applied_as, fields::split_entry, ignore::is_ignored},
+        diff::{applied_as, fields::split_entry},
         input::{Desired, Input},
         model::{
             bound::Bound, capabilities::IdSource, reference::RefKind, resource::ResourceMeta, text::some_of,
@@ -28,11 +28,16 @@ use crate::{
 pub fn begin(cx: &Context<'_>, draft: &mut Draft, found: &ResourceMeta, edits: &[String]) -> Flow<Decision> {
     let status = &mut draft.status;
     let new = &cx.as_desired(status);
-    let deletes_first = choose_order(cx, new, status, found)?;
-    references::await_targets(new, status, Purpose::Create)?;
-    create::require_free_name(new, status)?;
-    new.create_input()?;
-    let carried_over = carry_over::choose(cx, &found.id)?;
+    let takes_existing =
+        retained::find(new, status)?.is_some() || adopt::successor(new, status, &found.id)?.is_some();
+    let (mut deletes_first, mut carried_over) = (false, None);
+    if !takes_existing {
+        deletes_first = choose_order(cx, new, status, found)?;
+        references::await_targets(new, status, Purpose::Create)?;
+        create::require_free_name(new, status)?;
+        new.create_input()?;
+        carried_over = carry_over::choose(cx, &found.id)?;
+    }
     let present = cx.attributes(&found.id)?;
 
     let mut old = status.unbind();
@@ -56,8 +61,8 @@ pub fn begin(cx: &Context<'_>, draft: &mut Draft, found: &ResourceMeta, edits: &
 /// Goes back to the old resource if the spec has, and that resource is still whole.
 pub fn undo_if_unwanted(cx: &Context<'_>, draft: &mut Draft, old: &Bound) -> Flow {
     let status = &draft.status;
-    let (Some(previous), Ok(desired)) = (&status.previous, cx.input.desired) else { return Continue(()) };
-    let fixed = fixed_values(cx, desired);
+    let (Some(previous), Ok(_)) = (&status.previous, cx.input.desired) else { return Continue(()) };
+    let fixed = cx.fixed_values()?;
     let fits = cx.common.region.as_ref().is_none_or(|region| previous.region.as_ref() == Some(region))
         && fixed.iter().all(|(path, value)| previous.applied.get(path) == Some(value));
     // Both fit once an added field has left the spec again. The older one then wins, as it has the data.
@@ -82,8 +87,8 @@ pub fn go_back(input: &Input<'_>, draft: &mut Draft) -> Decision {
     status.carried_over = None;
     // What was noted only to recognise this moment was never managed.
     if let Ok(Desired { fields, .. }) = input.desired {
-        status.applied.retain(|path, _| {
-            split_entry(path).is_some() || fields.values.contains_key(path) || fields.lists.contains(path)
+        status.applied.retain(|path, last| {
+            split_entry(path).is_some() || fields.values.contains_key(path) || *last == Applied::WholeList
         });
     }
     let message = format!("the spec has changed again; going back to {}", some_of(&status.id));
@@ -93,7 +98,7 @@ pub fn go_back(input: &Input<'_>, draft: &mut Draft) -> Decision {
 
 /// Returns whether the old resource goes first. Stalls if the order that the spec asks for cannot work.
 fn choose_order(cx: &Context<'_>, new: &Context<'_>, status: &Status, found: &ResourceMeta) -> Flow<bool> {
-    let retains = cx.input.deletion_policy(status.adopted) == DeletionPolicy::Retain;
+    let retains = cx.deletion_policy(&found.id, status.adopted)? == DeletionPolicy::Retain;
     let deletes_first = cx.common.replace_policy == Some(ReplacePolicy::DeleteBeforeCreate) && !retains;
     let users = order::users_of(cx.input, &found.id);
     let obstacle = match conflict(cx, cx.scope == new.scope, found)? {
@@ -128,11 +133,4 @@ fn parent_ids<'a>(input: &Input<'a>) -> Vec<&'a String> {
         input.references.iter().filter(|it| it.reference.at_create && it.reference.needs == RefKind::Id);
     let targets = parents.filter_map(|resolved| resolved.target.as_ref());
     targets.flat_map(|target| target.id.iter().chain(&target.previous_id)).collect()
-}
-
-/// What `applied` holds for the fixed fields of a resource that fits the spec.
-fn fixed_values(cx: &Context<'_>, desired: &Desired) -> AppliedByPath {
-    let fields = desired.fields.values.iter();
-    let fixed = fields.filter(|(path, field)| field.fixed && !is_ignored(&cx.common.ignore_fields, path));
-    fixed.map(|(path, field)| (path.clone(), applied_as(&field.value))).collect()
 }

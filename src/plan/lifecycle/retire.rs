@@ -2,9 +2,9 @@
 
 use std::ops::ControlFlow::{Break, Continue};
 
-use super::dispose;
+use super::{dispose, retained};
 use crate::{
-    api::{Reason, Stage, Status},
+    api::{EventReason, Reason, Stage, Status},
     plan::{
         context::Context,
         input::Input,
@@ -32,8 +32,11 @@ pub fn previous(cx: &Context<'_>, draft: &mut Draft) -> Flow {
     {
         draft.status.set_stage(Stage::Going);
     }
-    draft.events.push(disposal?);
-    draft.status.previous = None;
+    let farewell = disposal?;
+    if let Some(record) = draft.status.previous.take().filter(|_| farewell.reason == EventReason::Retained) {
+        retained::remember(&mut draft.status, record);
+    }
+    draft.events.push(farewell);
     intent::finish_delete(&mut draft.status, &old.id);
     Break(Step::Save.into())
 }

@@ -2,7 +2,9 @@
 
 use std::ops::ControlFlow::{Break, Continue};
 
-use super::{adopt, duplicates, missing, outputs, presence, readiness, replace, retire, send, work::Work};
+use super::{
+    adopt, duplicates, missing, outputs, presence, readiness, rebind, replace, retire, send, work::Work,
+};
 use crate::{
     api::{
         Applied, Operation, Reason, Stage, Status,
@@ -11,6 +13,7 @@ use crate::{
     plan::{
         context::Context,
         diff::{Cause, Change},
+        drift::attempts,
         input::Input,
         intent,
         model::{bound::Bound, resource::ResourceMeta},
@@ -30,8 +33,8 @@ use crate::{
 };
 
 pub fn converge(cx: &Context<'_>, draft: &mut Draft, bound: &Bound) -> Flow<Decision> {
-    adopt::require_same(cx, &draft.status, &bound.id)?;
     let Some(found) = presence::confirm(cx, &draft.status, bound)? else {
+        adopt::require_same(cx, &draft.status, &bound.id)?;
         adopt::note_honoured(cx, &mut draft.status, &bound.id);
         return missing::handle(cx, draft, bound);
     };
@@ -59,6 +62,7 @@ pub fn converge(cx: &Context<'_>, draft: &mut Draft, bound: &Bound) -> Flow<Deci
 /// Sends these changes, once status holds what it takes to recognise them and to undo them.
 pub fn apply(cx: &Context<'_>, status: &mut Status, work: &Work<'_>, proof: Proof, due: Vec<Change>) -> Step {
     references::note_uses(cx.input, status);
+    attempts::begin(cx.input, status, &due);
     resume::begin(status, &due, work.actual);
     record::prepare(cx.input, status, &due, work.actual);
     for edit in due.iter().filter(|change| change.cause == Cause::Edit && !change.undoes) {
@@ -94,13 +98,21 @@ fn require_ownership(
         Claim::Stranger if is_new => Step::Wait(Requeue::Poll).into(),
         // The original is gone, and a create that was given up on has taken its name.
         Claim::Stranger if found.binding() == Binding::Unbound => adopt::bind_existing(cx, draft, found)?,
-        // The read that began the import was from before the resource was released.
+        Claim::Stranger if claim::is_bound_to_us(input, found) => rebind::resource(cx, draft, found)?,
+        // The read that began the import was from before the release, or status is from before it.
         Claim::Elsewhere
-            if found.binding() == Binding::Released && status.pending(Operation::Import).is_some() =>
+            if found.binding() == Binding::Released
+                && (status.pending(Operation::Import).is_some() || tags::has_our_owner(input, found)) =>
         {
             adopt::bind_existing(cx, draft, found)?
         }
-        Claim::Stranger | Claim::Elsewhere => owned_elsewhere(found),
+        Claim::Stranger | Claim::Elsewhere => {
+            if adopt::due(cx, status).is_some_and(|adopt| adopt.take_over && adopt.id == *id) {
+                return Break(adopt::bind_existing(cx, draft, found)?);
+            }
+            rebind::if_forgotten(cx, draft)?;
+            owned_elsewhere(found)
+        }
     };
     Break(decision)
 }
@@ -109,7 +121,8 @@ fn owned_elsewhere(found: &ResourceMeta) -> Decision {
     let [owner, cluster] = [ownership::OWNER, ownership::CLUSTER].map(|key| found.tag(key).unwrap_or("?"));
     let message = format!(
         "{} has since been bound by another object ({owner} in a cluster named {cluster}); \
-         this one will neither change nor delete it",
+         this one will neither change nor delete it. If that object is gone, name the resource in spec.adopt, \
+         with takeOver: true",
         found.id
     );
     Decision::stall(Reason::OwnedElsewhere, message)

@@ -6,10 +6,11 @@ use crate::{
     api::Status,
     plan::{
         diff::{
-            Cause, Change,
+            Actual, Cause, Change,
             fields::{Field, Handling, split_entry, top_level},
         },
-        input::Desired,
+        drift::attempts,
+        input::{Desired, Input},
         model::text::some_of,
         rollback::record,
     },
@@ -46,8 +47,11 @@ pub fn dependent_edits(
     changes: &[Change],
     withheld: &Withheld,
 ) -> Withheld {
-    let is_blocked =
-        |change: &Change| withheld.contains_key(&change.path) || record::was_refused(status, change);
+    let is_blocked = |change: &Change| {
+        withheld.contains_key(&change.path)
+            || record::was_refused(status, change)
+            || attempts::is_not_applied(status, &change.path)
+    };
     let missing = Vec::from_iter(desired.fields.values.iter().filter(|&(path, field)| {
         !field.is_resolved() || changes.iter().any(|change| change.path == *path && is_blocked(change))
     }));
@@ -70,6 +74,23 @@ pub fn dependent_edits(
             Some(waits_for(edit, path))
         })
         .collect()
+}
+
+/// Leaves drift alone whose correction would trust a deleted principal's name again, and returns those names.
+/// The principal of an `arnOf` is another object's, and `stayput refresh --fix` is a person's word.
+pub fn trust_in_deleted_principals(input: &Input<'_>, read: &Actual, changes: &mut [Change]) -> Vec<String> {
+    let mut all = Vec::new();
+    if input.object.open_refresh().is_some_and(|request| request.fix) {
+        return all;
+    }
+    for change in changes.iter_mut().filter(|change| change.cause == Cause::Drift) {
+        let deleted = read.deleted_principals.get(&change.path).into_iter().flatten();
+        for arn in deleted.filter(|&arn| input.targets().all(|target| target.arn.as_ref() != Some(arn))) {
+            change.kept = true;
+            all.push(arn.clone());
+        }
+    }
+    all
 }
 
 fn waits_for(change: &Change, what: &str) -> (String, String) {

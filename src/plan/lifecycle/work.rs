@@ -3,7 +3,7 @@
 use std::ops::ControlFlow::Continue;
 
 use super::{
-    handover,
+    adopt, handover,
     withhold::{self, Withheld},
 };
 use crate::{
@@ -32,9 +32,11 @@ pub struct Work<'a> {
     pub changes: Vec<Change>,
     /// The edits that only a new resource could satisfy, in words.
     pub unchangeable: Vec<String>,
-    /// Whether this generation's edits may be made: `dependsOn` is met, and every reference can be honoured.
+    /// Whether this generation's edits may be made: `dependsOn` is met, and all references and any `adopt` can be honoured.
     pub admitted: bool,
     pub withheld: Withheld,
+    /// The principals that have been deleted. Whoever has such a name now may be a stranger.
+    pub deleted_principals: Vec<String>,
 }
 
 impl<'a> Work<'a> {
@@ -48,10 +50,20 @@ impl<'a> Work<'a> {
         if region != cx.scope.region {
             unchangeable.push(format!("region from {} to {region}", cx.scope.region));
         }
-        let admitted =
-            references::admit(input, status) && references::require_same_scope(cx, status).is_continue();
-        let actual = &cx.attributes(&found.id)?.fields;
-        let mut work = Self { found, actual, changes, unchangeable, admitted, withheld };
+        let admitted = references::admit(input, status)
+            && references::require_same_scope(cx, status).is_continue()
+            && (!unchangeable.is_empty() || adopt::require_same(cx, status, &found.id).is_continue());
+        let read = cx.attributes(&found.id)?;
+        let deleted_principals = withhold::trust_in_deleted_principals(input, read, &mut changes);
+        let mut work = Self {
+            found,
+            actual: &read.fields,
+            changes,
+            unchangeable,
+            admitted,
+            withheld,
+            deleted_principals,
+        };
 
         let is_coming =
             |it: &Change| work.is_due(input, status, it) || input.memory.lag.covers(&found.id, &it.path);
@@ -77,6 +89,9 @@ impl<'a> Work<'a> {
             return false;
         }
         if change.kept || self.withheld.contains_key(path) || record::was_refused(status, change) {
+            return false;
+        }
+        if change.exhausted && !change.is_insisted_on() {
             return false;
         }
         let only_tags = self.found.life == Life::Starting || status.pending(Operation::Import).is_some();

@@ -8,6 +8,10 @@ pub enum FailureClass {
     Unknown,
     /// Refused for now: throttled, or something is not in the right state yet.
     Busy,
+    /// Not attempted, because AWS is visibly at work on an earlier step. That may rightly take long.
+    InProgress,
+    /// Refused because AWS no longer takes the keys, which fresh ones may mend.
+    DeadKeys,
     /// Refused for naming something that may only be too new. It counts as `Rejected` after a window.
     Early,
     /// Refused because an ID is not known, which for a new one may be read lag.
@@ -59,7 +63,14 @@ impl Failure {
 
     /// Whether the same call may well succeed if it is only tried again.
     pub fn is_transient(&self) -> bool {
-        matches!(self.class, FailureClass::Unknown | FailureClass::Busy | FailureClass::Early)
+        matches!(
+            self.class,
+            FailureClass::Unknown
+                | FailureClass::Busy
+                | FailureClass::InProgress
+                | FailureClass::DeadKeys
+                | FailureClass::Early
+        )
     }
 
     /// The part of a message that stays the same when the same failure repeats.

@@ -16,6 +16,8 @@ pub struct Reference {
     pub needs: RefKind,
     /// Whether the create call has to wait for it.
     pub at_create: bool,
+    /// Whether the referrer is only attached to the target, as an address is, and does not rely on it.
+    pub attachment: bool,
 }
 
 /// What is wanted of the other object.

@@ -10,11 +10,13 @@ pub struct Draft {
     /// The status to store.
     pub status: Status,
     pub events: Vec<Event>,
+    /// Whether this pass has set `Drifted` from a read.
+    pub compared: bool,
 }
 
 impl Draft {
     pub fn new(status: Status) -> Self {
-        Self { status, events: Vec::new() }
+        Self { status, events: Vec::new(), compared: false }
     }
 
     pub fn inform(&mut self, reason: impl Into<EventReason>, note: String) {

@@ -33,6 +33,8 @@ pub enum Step {
     },
     AddFinalizer,
     RemoveFinalizer,
+    /// The same, for a resource that stays without being tagged as released. The cluster notes that first.
+    RemoveFinalizerUntagged,
     Wait(Requeue),
 }
 
@@ -58,6 +60,10 @@ pub enum Lookup {
         id: String,
         owner: Option<String>,
     },
+    /// Any other object whose `adopt` names this ID.
+    Heir(Scope, String),
+    /// Whether the object with this UID left its resource without tagging it as released.
+    WasRetained(String),
     ConfigMap(String),
     /// Whatever carries the object's owner tag or holds one of these names.
     Owned(Scope, Vec<String>),

@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     api::{
-        ConditionStatus::{True, Unknown},
+        ConditionStatus::{False, True, Unknown},
         ConditionType::{self, Drifted, Ready, Reconciling, Stalled},
         Reason, Status,
     },
@@ -30,7 +30,23 @@ const FAILURES: [Reason; 6] = [
 
 pub fn conclude(input: &Input<'_>, draft: &mut Draft, decision: Decision) -> Step {
     let requeue = show(input, draft, decision.verdict);
-    decision.step.unwrap_or(Step::Wait(requeue))
+    let step = decision.step.unwrap_or(Step::Wait(requeue));
+    // A write that has just failed came from a comparison.
+    let has_compared =
+        draft.compared || (input.observations.failure.is_some() && !input.observations.read_failed);
+    if !has_compared && matches!(step, Step::Wait(_) | Step::Send(..)) {
+        doubt_in_sync(input, draft);
+    }
+    step
+}
+
+/// Takes back `Drifted=False` after a pass that has not compared the resource.
+fn doubt_in_sync(input: &Input<'_>, draft: &mut Draft) {
+    let Some(drifted) = draft.status.condition(Drifted) else { return };
+    if drifted.status == False || drifted.is(Reason::NotCompared) {
+        let message = "the resource is not being compared with the spec; the Ready condition says why";
+        draft.conditions(input).set(Drifted, Unknown, Reason::NotCompared, message);
+    }
 }
 
 /// Sets the conditions. Returns when to look again, should the pass end in a wait.
@@ -79,7 +95,13 @@ pub fn stall_reason(input: &Input<'_>, status: &Status, failure: &Failure) -> Op
     let involves_something_new =
         input.within_window(status.bound_at) || input.targets().any(|it| input.within_window(it.bound_at));
     match failure.class {
-        FailureClass::Unknown | FailureClass::Busy | FailureClass::Early | FailureClass::SpentToken => None,
+        FailureClass::DeadKeys if input.failure_has_lasted() => Some(Reason::AccessDenied),
+        FailureClass::Unknown
+        | FailureClass::Busy
+        | FailureClass::InProgress
+        | FailureClass::DeadKeys
+        | FailureClass::Early
+        | FailureClass::SpentToken => None,
         FailureClass::NotFound if involves_something_new => None,
         FailureClass::NotFound | FailureClass::Rejected => Some(Reason::AwsRejected),
         FailureClass::Denied => Some(Reason::AccessDenied),
@@ -96,8 +118,19 @@ fn show_failure(input: &Input<'_>, draft: &mut Draft, failure: &Failure) -> Requ
         // Another path's refusal must not prolong an outage.
         return if draft.status.is_disrupted() { Requeue::Retry } else { Requeue::Stalled };
     }
-    // A transient failure makes a usable resource no less so.
-    if !input.is_still_ready(&draft.status) {
+    let is_ready = input.is_still_ready(&draft.status);
+    // A resource that only cannot be read is no less usable, however long that lasts.
+    let only_unread = is_ready && input.observations.read_failed;
+    if !only_unread && failure.class != FailureClass::InProgress && has_lasted(input, &draft.status) {
+        let window = humantime::format_duration(input.options.window);
+        show_trouble(
+            input,
+            draft,
+            Stalled,
+            Reason::Retrying,
+            format!("still failing after {window}: {message}"),
+        );
+    } else if !is_ready {
         show_trouble(input, draft, Reconciling, Reason::Retrying, message);
     } else if draft.status.drift.is_empty() {
         draft.conditions(input).set(Drifted, Unknown, Reason::RefreshFailed, &message);
@@ -105,6 +138,13 @@ fn show_failure(input: &Input<'_>, draft: &mut Draft, failure: &Failure) -> Requ
         draft.conditions(input).set(Drifted, True, Reason::CorrectionFailed, &message);
     }
     Requeue::Retry
+}
+
+/// Whether calls have failed for a whole window. Status remembers that over a restart.
+fn has_lasted(input: &Input<'_>, status: &Status) -> bool {
+    let is_current = status.observed_generation == input.object.generation;
+    input.failure_has_lasted()
+        || (is_current && status.condition(Stalled).is_some_and(|it| it.is(Reason::Retrying)))
 }
 
 /// Sets the conditions, with a warning Event if they are news.

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::tags;
 use crate::{
     api::{
-        Operation, Status,
+        Operation, Previous, Status,
         ownership::{self, Binding},
     },
     plan::{
@@ -70,6 +70,14 @@ pub fn late_create(input: &Input<'_>, status: &Status, found: &ResourceMeta) -> 
 /// For a resource that has been released, but still has this object's owner tag.
 pub fn half_released(input: &Input<'_>, found: &ResourceMeta) -> Option<Proof> {
     (found.binding() == Binding::Released && tags::has_our_owner(input, found)).then(|| Proof::of(found))
+}
+
+/// Whether this is the resource that the object has replaced and retained, and nobody has bound it since.
+pub fn is_still_retained(input: &Input<'_>, record: &Previous, found: &ResourceMeta) -> bool {
+    found.binding() == Binding::Released
+        && found.tag(ownership::CLUSTER) == Some(&input.options.cluster)
+        && found.tag(ownership::OWNER).is_none()
+        && found.token() == record.client_token.as_deref()
 }
 
 /// Whether this object's create with this token made the resource.

@@ -16,8 +16,7 @@ use crate::{
     },
     cli::support::{
         arguments::object_name,
-        cluster::{Cluster, call},
-        publish::who_am_i,
+        cluster::{Cluster, call, who_am_i},
     },
     kinds::Registry,
 };
@@ -110,7 +109,7 @@ fn needs(kinds: &Registry, info: Option<&ControllerInfo>) -> Vec<ResourceAttribu
         add(namespace, GROUP, &format!("{plural}/status"), &["update"]);
     }
     watched.iter().for_each(|&namespace| add(namespace, "events.k8s.io", "events", &["create"]));
-    add(None, GROUP, controller_info::PLURAL, &["create", "patch"]);
+    add(None, GROUP, controller_info::PLURAL, &["get", "list", "create", "patch"]);
     if let Some(namespace) = info.and_then(|info| info.lease_namespace.as_ref()) {
         add(Some(namespace), "coordination.k8s.io", "leases", &["get", "create", "update"]);
     }

@@ -32,6 +32,11 @@ pub(super) async fn check(cluster: &Cluster, info: Option<&ControllerInfo>) -> C
         (own, _) => format!(", for the Accounts {}", own.join(", ")),
     };
     let about = format!("version {}, cluster name {}{accounts}", info.version, info.cluster_name);
+    if let Some(first) = info.problems.first() {
+        let mut remedy = vec!["Until this is mended, the status of those objects is out of date."];
+        remedy.extend(info.problems.iter().skip(1).map(|problem| problem.message.as_str()));
+        return Check::failed(NAME, format!("it {}{accounts}", first.message), &remedy.join("\n"));
+    }
     let Some(namespace) = &info.lease_namespace else {
         let found = format!("one started at {:.0} ({about}), without leader election", info.since);
         let remedy =

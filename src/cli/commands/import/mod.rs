@@ -117,7 +117,7 @@ async fn from_cluster(
 }
 
 fn yaml(manifests: &[Value]) -> anyhow::Result<String> {
-    let documents: Result<Vec<String>, _> = manifests.iter().map(serde_saphyr::to_string).collect();
+    let documents: Result<Vec<String>, _> = manifests.iter().map(output::yaml).collect();
     Ok(documents?.join("---\n"))
 }
 

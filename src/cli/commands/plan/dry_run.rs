@@ -4,7 +4,7 @@
 use anyhow::bail;
 use futures::{StreamExt, stream};
 use kube::{
-    ResourceExt,
+    Api, ResourceExt,
     api::{DynamicObject, Patch, PatchParams},
 };
 use serde_json::{Value, json};
@@ -16,7 +16,7 @@ use crate::{
         manifests::Manifests,
         selection::name_in,
     },
-    engine,
+    engine::RawObject,
 };
 
 const AT_ONCE: usize = 8;
@@ -40,7 +40,7 @@ pub async fn all(
     let (mut runs, mut objects, mut faults) = (runs.buffered(AT_ONCE), Vec::new(), Vec::new());
     while let Some((key, origin, outcome)) = runs.next().await {
         match outcome {
-            Ok(raw) => objects.push(Object { key: key.clone(), ..engine::object(&key.kind, raw) }),
+            Ok(raw) => objects.push(Object { key: key.clone(), ..raw.parse(&key.kind) }),
             Err(error) if status_of(&error).is_none() => return Err(error),
             Err(error) => {
                 // A missing CRD is a 404 too, and the listing says how to mend that.
@@ -57,14 +57,17 @@ pub async fn all(
     Ok(objects)
 }
 
-async fn one(
-    cluster: &Cluster,
-    key: &Key,
-    body: &Value,
-    manager: Option<&str>,
-) -> anyhow::Result<DynamicObject> {
+async fn one(cluster: &Cluster, key: &Key, body: &Value, manager: Option<&str>) -> anyhow::Result<RawObject> {
     let api = cluster.api_of(key);
-    let live = call(api.get_opt(&key.name)).await?;
+    let whole: Api<DynamicObject> = cluster.api(&key.kind, Some(&key.namespace));
+    let read = async {
+        match whole.get_opt(&key.name).await {
+            // One that nests too deep to be read is mended by applying over it.
+            Err(kube::Error::SerdeError(_)) => Ok(None),
+            other => other,
+        }
+    };
+    let live = call(read).await?;
     let body = without_history(body);
     let manager = manager.or(live.as_ref().and_then(applier));
     let (params, patch) = match (&live, manager) {
@@ -75,7 +78,7 @@ async fn one(
 }
 
 /// The server checks nothing in a namespace that does not exist, so it is asked about another.
-async fn in_a_future_namespace(cluster: &Cluster, key: &Key, body: &Value) -> anyhow::Result<DynamicObject> {
+async fn in_a_future_namespace(cluster: &Cluster, key: &Key, body: &Value) -> anyhow::Result<RawObject> {
     let name = format!("plan-{}", uuid::Uuid::new_v4());
     let mut body = body.clone();
     body["metadata"] = json!({"name": name});

@@ -118,13 +118,18 @@ pub async fn run(args: Args, kinds: Registry) -> anyhow::Result<ExitCode> {
             shard: Shard::default(),
         },
         kinds: cluster.kinds.clone(),
-        cloud: Arc::new(Amazon::new(cluster.kinds.clone(), Arc::new(reader.sessions))),
+        cloud: Arc::new(Amazon::new(cluster.kinds.clone(), reader.sessions)),
         cluster: Arc::new(Kubernetes::new(cluster.client.clone(), &cluster.kinds, String::new(), &[])),
         secrets: Arc::new(std::mem::take(&mut manifests.secrets)),
         own_account: controller.map(|info| info.account_id),
     };
     let only_namespace = namespaces.first().filter(|_| namespaces.len() == 1).cloned();
-    let report = Report::new(&cluster.kinds, run.run(live, changed).await, &manifests, only_namespace);
+    let report = Report::new(
+        &cluster.kinds,
+        run.run(live, changed).await.map_err(anyhow::Error::msg)?,
+        &manifests,
+        only_namespace,
+    );
     match args.output {
         Format::Text => report.page().print(),
         Format::Json => output::Format::Json.print(&report, Default::default),
@@ -192,7 +197,7 @@ fn options(
         max_hold: Duration::from_secs(controller.map_or(24 * 3600, |info| info.max_hold_seconds)),
         read_only: controller.is_some_and(|info| info.read_only),
         require_account: controller.is_some_and(|info| info.require_account),
-        // On paper, one object does not see what another has taken.
-        handover_wait: None,
+        // In a dry run no time passes, and one object does not see what another has taken.
+        settle_time: None,
     })
 }

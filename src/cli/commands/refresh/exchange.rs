@@ -8,7 +8,7 @@ use kube::api::{Patch, PatchParams};
 use serde_json::json;
 
 use crate::{
-    api::{Key, Object, REFRESH_ANNOTATION, RefreshRequest, Settlement},
+    api::{Key, Object, REFRESH_ANNOTATION, RefreshRequest},
     cli::support::{
         cluster::{Cluster, call, status_of},
         follow::Follower,
@@ -22,16 +22,15 @@ const AT_ONCE: usize = 8;
 pub async fn ask(
     cluster: &Cluster,
     selection: &mut Selection,
-    asked: BTreeMap<Key, Option<Settlement>>,
-    fix: bool,
+    asked: BTreeMap<Key, RefreshRequest>,
     patience: Duration,
 ) -> anyhow::Result<BTreeMap<Key, String>> {
     let id = uuid::Uuid::new_v4().to_string();
     let requests: BTreeMap<Key, RefreshRequest> = asked
         .into_iter()
-        .filter_map(|(key, settle)| {
+        .filter_map(|(key, request)| {
             let uid = selection.objects.get(&key)?.uid.clone();
-            Some((key, RefreshRequest { id: id.clone(), uid, fix, settle }))
+            Some((key, RefreshRequest { id: id.clone(), uid, ..request }))
         })
         .collect();
     let mut problems = BTreeMap::new();

@@ -11,12 +11,12 @@ use serde::Serialize;
 use self::pending::Pending;
 use super::drift::{self, Finding};
 use crate::{
-    api::{Key, Object, Settlement},
+    api::{Key, Object, RefreshRequest, Settlement, TreatAs},
     cli::support::{
         arguments,
         cluster::Cluster,
         output::{Format, Page, Tone, count},
-        selection::{self, Selection},
+        selection::{self, Pattern, Selection},
     },
     kinds::Registry,
 };
@@ -31,9 +31,12 @@ Examples:
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Also correct the drift of objects with management: Report
+    /// Also correct the drift of objects with management: Report, and trust deleted principals' names again
     #[arg(long)]
     fix: bool,
+    /// Say what a difference is that has stalled the named objects with ReplacementRequired or NotApplied
+    #[arg(long, value_name = "WHAT", requires = "patterns")]
+    treat_as: Option<TreatAs>,
     /// How long to wait for the controller
     #[arg(long, default_value = "2m", value_name = "DURATION", value_parser = arguments::duration)]
     timeout: Duration,
@@ -69,14 +72,22 @@ pub async fn run(args: Args, kinds: Registry) -> anyhow::Result<ExitCode> {
     let before = selection.objects.clone();
     let imports = args.pending.imports(&selection)?;
 
+    let is_named = args.selection.patterns.iter().all(Pattern::names_an_object);
+    anyhow::ensure!(args.treat_as.is_none() || is_named, "--treat-as needs each object named, as KIND/NAME");
+
     // The read comes first, as it settles most creates without anyone's word.
-    let reads = selection.keys.iter().map(|key| (key.clone(), None)).collect();
-    let mut problems = exchange::ask(&cluster, &mut selection, reads, args.fix, args.timeout).await?;
+    let read = RefreshRequest { fix: args.fix, treat_as: args.treat_as, ..RefreshRequest::default() };
+    let reads = selection.keys.iter().map(|key| (key.clone(), read.clone())).collect();
+    let mut problems = exchange::ask(&cluster, &mut selection, reads, args.timeout).await?;
     let settlements = args.pending.settlements(&selection, imports).await?;
     settlements.keys().for_each(|key| _ = problems.remove(key));
-    let requests =
-        settlements.iter().map(|(key, settlement)| (key.clone(), Some(settlement.clone()))).collect();
-    problems.extend(exchange::ask(&cluster, &mut selection, requests, false, args.timeout).await?);
+    let requests = settlements
+        .iter()
+        .map(|(key, settlement)| {
+            (key.clone(), RefreshRequest { settle: Some(settlement.clone()), ..RefreshRequest::default() })
+        })
+        .collect();
+    problems.extend(exchange::ask(&cluster, &mut selection, requests, args.timeout).await?);
 
     let report = Report::new(&selection, &before, &settlements, problems);
     args.output.print(&report, || report.page(&selection))?;

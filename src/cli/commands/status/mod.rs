@@ -14,7 +14,6 @@ use crate::{
         output::{self, Format as Plain},
         selection::{self, Selection},
     },
-    engine,
     kinds::Registry,
 };
 
@@ -74,7 +73,7 @@ async fn add_foreign_parents(cluster: &Cluster, selection: &mut Selection) {
     let is_foreign = |key: &Key| selection.namespace.as_ref().is_some_and(|own| *own != key.namespace);
     for key in parents.filter(is_foreign).collect::<BTreeSet<_>>() {
         if let Ok(Some(raw)) = call(cluster.api_of(&key).get_opt(&key.name)).await {
-            selection.objects.insert(key.clone(), engine::object(&key.kind, raw));
+            selection.objects.insert(key.clone(), raw.parse(&key.kind));
         }
     }
 }

@@ -15,6 +15,9 @@ use crate::{
     cli::support::{cluster::Cluster, follow::Follower, output, selection::Selection},
 };
 
+/// All objects are looked at once for the news of this long, and not for each piece of it.
+const GATHER_FOR: Duration = Duration::from_millis(200);
+
 /// An object that is being deleted is waited for until it is gone.
 pub async fn until_ready(
     cluster: &Cluster,
@@ -32,16 +35,24 @@ pub async fn until_ready(
         if open.is_empty() {
             return Ok(());
         }
-        for object in &open {
-            let cause = root_cause(object, selection).unwrap_or_else(|| Standing::of(object));
-            if cause.state == State::Stalled {
-                bail!("{} has stalled. {}", selection.name(&cause.key), why(&cause));
+        if selection.objects.values().any(|object| object.state() == State::Stalled) {
+            for object in &open {
+                let cause = root_cause(object, selection).unwrap_or_else(|| Standing::of(object));
+                if cause.state == State::Stalled {
+                    bail!("{} has stalled. {}", selection.name(&cause.key), why(&cause));
+                }
             }
         }
         let waiting = output::count(open.len(), "object");
         match timeout_at(deadline, follower.next(selection)).await {
             Ok(changed) => changed.iter().for_each(|key| progress.report(key, selection)),
             Err(_) => bail!("gave up on {waiting} after {}", humantime::format_duration(patience)),
+        }
+        let gather_until = Instant::now() + GATHER_FOR;
+        while Instant::now() < gather_until
+            && let Ok(changed) = timeout_at(gather_until, follower.next(selection)).await
+        {
+            changed.iter().for_each(|key| progress.report(key, selection));
         }
     }
 }

@@ -29,11 +29,16 @@ pub fn documents(bytes: &[u8]) -> Result<Vec<Value>, Fault> {
     let text = decode(bytes).map_err(|why| Fault { document: None, why })?;
     let text = text.trim_start_matches('\u{feff}');
     // YAML has no form for JSON values that simply follow each other.
-    let json: Option<Result<Vec<Value>, _>> = text
-        .trim_start()
-        .starts_with('{')
-        .then(|| serde_json::Deserializer::from_str(text).into_iter().collect());
+    let json: Option<Result<Vec<Value>, _>> = (text.trim_start().starts_with('{')
+        && !has_too_many_values(text))
+    .then(|| serde_json::Deserializer::from_str(text).into_iter().collect());
     json.and_then(Result::ok).map_or_else(|| yaml(text), Ok)
+}
+
+/// Counts without parsing, as each value of JSON follows one of these marks. Marks in strings make the count
+/// too high, so the YAML parser, which counts exactly, has the last word.
+fn has_too_many_values(json: &str) -> bool {
+    json.bytes().filter(|byte| b",:[".contains(byte)).count() > MAX_VALUES
 }
 
 fn decode(bytes: &[u8]) -> Result<String, String> {
@@ -154,6 +159,12 @@ mod tests {
             let fault = documents(text.as_bytes()).map(drop).unwrap_err().to_string();
             assert!(fault.contains("a file may nest 64 deep"), "{fault}");
         }
+    }
+
+    #[test]
+    fn json_is_held_to_the_same_number_of_values() {
+        let text = format!("{{\"items\": [{}0]}}", "0,".repeat(MAX_VALUES));
+        assert!(documents(text.as_bytes()).map(drop).unwrap_err().to_string().contains("2000000 values"));
     }
 
     #[test]

@@ -1,6 +1,8 @@
 //! The `Cluster` port on a real API server.
 
 mod outputs;
+pub mod raw;
+mod retained;
 mod watch;
 
 use std::{
@@ -18,16 +20,15 @@ use k8s_openapi::{
     apimachinery::pkg::apis::meta::v1::MicroTime,
 };
 use kube::{
-    Api, Client,
+    Api, Client, Resource,
     api::{ApiResource, DynamicObject, ListParams, ObjectMeta, Patch, PatchParams, PostParams},
+    core::DynamicResourceScope,
 };
 use serde_json::{Value, json};
 
+use self::raw::RawObject;
 use crate::{
-    api::{
-        GROUP, Key, KindName, Object, Packed, REFRESH_ANNOTATION, RefreshRequest, SecretKey, Status, VERSION,
-        account,
-    },
+    api::{GROUP, Key, KindName, Object, SecretKey, Status, VERSION, account},
     engine::ports::{Cluster, ClusterError},
     kinds::Registry,
     plan::{ConfigMap, Event, Failure, FailureClass, shorten},
@@ -70,7 +71,7 @@ impl Kubernetes {
     pub async fn missing_kinds(&self) -> Result<BTreeSet<KindName>, kube::Error> {
         let (mut missing, mut open, mut closed) = (BTreeSet::new(), BTreeSet::new(), BTreeMap::new());
         for (kind, namespace, api) in self.watched() {
-            let listed = api.list_metadata(&ListParams::default().limit(1)).await;
+            let listed = api.list(&ListParams::default().limit(1)).await;
             match (listed, namespace) {
                 (Err(kube::Error::Api(status)), _) if status.code == 404 => drop(missing.insert(kind)),
                 (Err(kube::Error::Api(status)), Some(namespace)) if status.is_forbidden() => {
@@ -89,7 +90,7 @@ impl Kubernetes {
     }
 
     /// Each kind with each namespace that it is watched in.
-    fn watched(&self) -> impl Iterator<Item = (KindName, Option<String>, Api<DynamicObject>)> {
+    fn watched(&self) -> impl Iterator<Item = (KindName, Option<String>, Api<RawObject>)> {
         self.kinds.iter().flat_map(move |(kind, plural)| {
             let namespaces = if *kind == account::KIND { &[None] } else { &self.namespaces[..] };
             namespaces.iter().map(move |namespace| {
@@ -107,7 +108,7 @@ impl Kubernetes {
         found.ok_or_else(|| ClusterError::Unavailable(format!("there is no kind {kind}")))
     }
 
-    fn api_of(&self, key: &Key) -> Result<Api<DynamicObject>, ClusterError> {
+    fn api_of(&self, key: &Key) -> Result<Api<RawObject>, ClusterError> {
         let namespace = Some(key.namespace.as_str()).filter(|namespace| !namespace.is_empty());
         Ok(api_of_kind(&self.client, &key.kind, self.plural(&key.kind)?, namespace))
     }
@@ -116,23 +117,49 @@ impl Kubernetes {
 #[async_trait]
 impl Cluster for Kubernetes {
     async fn get(&self, key: &Key) -> Result<Option<Object>, ClusterError> {
-        Ok(call(self.api_of(key)?.get_opt(&key.name)).await?.map(|raw| object(&key.kind, raw)))
+        Ok(call(self.api_of(key)?.get_opt(&key.name)).await?.map(|raw| raw.parse(&key.kind)))
     }
 
     async fn write_status(&self, current: &Object, status: &Status) -> Result<Object, ClusterError> {
         let key = &current.key;
-        let mut body = DynamicObject::new(&key.name, &api_resource(&key.kind, self.plural(&key.kind)?))
-            .data(json!({"status": without_nulls(json!(status))}));
-        body.metadata.uid = Some(current.uid.clone());
-        body.metadata.resource_version = Some(current.resource_version.clone());
-        let written = call(self.api_of(key)?.replace_status(&key.name, &post_params(), &body)).await?;
-        let written = object(&key.kind, written);
+        let metadata =
+            json!({"name": key.name, "uid": current.uid, "resourceVersion": current.resource_version});
+        let body = json!({
+            "apiVersion": format!("{GROUP}/{VERSION}"),
+            "kind": key.kind,
+            "metadata": metadata,
+            "status": without_nulls(json!(status)),
+        });
+        let api = self.api_of(key)?;
+        let written =
+            call(api.replace_subresource("status", &key.name, &post_params(), &body)).await?.parse(&key.kind);
         // An older CRD drops the fields that it does not know, and a token lost so would be lost for good.
         if written.status != *status {
             let advice = "the API server did not keep the whole status; apply the CRDs of this version";
             return Err(ClusterError::Unavailable(advice.to_owned()));
         }
         Ok(written)
+    }
+
+    async fn write_conditions(&self, current: &Object, status: &Status) -> Result<Object, ClusterError> {
+        // Sent whole, as the right to update status does not take in patches.
+        let key = &current.key;
+        let api: Api<DynamicObject> =
+            api_of_kind(&self.client, &key.kind, self.plural(&key.kind)?, Some(&key.namespace));
+        let mut body = call(api.get(&key.name)).await?;
+        body.metadata.resource_version = Some(current.resource_version.clone());
+        body.data["status"]["observedGeneration"] = json!(status.observed_generation);
+        body.data["status"]["conditions"] = json!(status.conditions);
+        let api = self.api_of(key)?;
+        Ok(call(api.replace_subresource("status", &key.name, &post_params(), &body)).await?.parse(&key.kind))
+    }
+
+    async fn note_retained(&self, uid: &str) -> Result<(), ClusterError> {
+        retained::note(&self.client, uid).await
+    }
+
+    async fn was_retained(&self, uid: &str) -> Result<bool, Failure> {
+        retained::holds(&self.client, uid).await
     }
 
     async fn write_finalizers(
@@ -146,7 +173,7 @@ impl Cluster for Kubernetes {
             "finalizers": finalizers,
         }}));
         let params = PatchParams { field_manager: Some(MANAGER.to_owned()), ..PatchParams::default() };
-        Ok(object(&key.kind, call(self.api_of(key)?.patch(&key.name, &params, &patch)).await?))
+        Ok(call(self.api_of(key)?.patch(&key.name, &params, &patch)).await?.parse(&key.kind))
     }
 
     async fn kind_is_leaving(&self, key: &Key) -> Result<bool, Failure> {
@@ -224,7 +251,7 @@ async fn call<T>(request: impl Future<Output = Result<T, kube::Error>>) -> Resul
         Ok(Err(kube::Error::Api(status))) if status.is_conflict() || status.is_not_found() => {
             Err(ClusterError::Stale)
         }
-        Ok(Err(error)) => Err(ClusterError::Unavailable(error.to_string())),
+        Ok(Err(error)) => Err(ClusterError::Unavailable(root_cause(&error))),
         Err(_) => Err(ClusterError::Unavailable("the API server did not answer in time".to_owned())),
     }
 }
@@ -240,11 +267,26 @@ async fn needed<T>(lead: &str, request: impl Future<Output = Result<T, kube::Err
     Err(Failure::new(class, format!("{lead}: {why}")))
 }
 
+/// The API server's message, or else the failure underneath, such as "Too many open files".
+fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
+    let chain = std::iter::successors(Some(error), |&error| error.source());
+    let refusal = chain.clone().find_map(|error| match error.downcast_ref() {
+        Some(kube::Error::Api(status)) => Some(status.message.clone()),
+        _ => None,
+    });
+    refusal.or_else(|| chain.last().map(ToString::to_string)).unwrap_or_default()
+}
+
 fn post_params() -> PostParams {
     PostParams { field_manager: Some(MANAGER.to_owned()), ..PostParams::default() }
 }
 
-pub fn api_of_kind(client: &Client, kind: &str, plural: &str, namespace: Option<&str>) -> Api<DynamicObject> {
+pub fn api_of_kind<K: Resource<DynamicType = ApiResource, Scope = DynamicResourceScope>>(
+    client: &Client,
+    kind: &str,
+    plural: &str,
+    namespace: Option<&str>,
+) -> Api<K> {
     let resource = api_resource(kind, plural);
     match namespace {
         Some(namespace) => Api::namespaced_with(client.clone(), namespace, &resource),
@@ -259,31 +301,6 @@ fn api_resource(kind: &str, plural: &str) -> ApiResource {
         api_version: format!("{GROUP}/{VERSION}"),
         kind: kind.to_owned(),
         plural: plural.to_owned(),
-    }
-}
-
-pub fn object(kind: &KindName, raw: DynamicObject) -> Object {
-    let DynamicObject { metadata, mut data, .. } = raw;
-    let mut part = |name| data.get_mut(name).map_or_else(|| json!({}), Value::take);
-    let (spec, status) = (part("spec"), serde_path_to_error::deserialize::<_, Status>(part("status")));
-    let uid = metadata.uid.unwrap_or_default();
-    let request = metadata.annotations.as_ref().and_then(|annotations| annotations.get(REFRESH_ANNOTATION));
-    Object {
-        refresh_request: request.map(|annotation| RefreshRequest::parse(annotation, &uid)),
-        key: Key {
-            kind: kind.clone(),
-            namespace: metadata.namespace.unwrap_or_default(),
-            name: metadata.name.unwrap_or_default(),
-        },
-        uid,
-        resource_version: metadata.resource_version.unwrap_or_default(),
-        generation: metadata.generation.unwrap_or_default(),
-        deleting: metadata.deletion_timestamp.is_some(),
-        finalizers: metadata.finalizers.unwrap_or_default(),
-        spec: Packed::new(&spec),
-        account: spec["account"].as_str().map(str::to_owned),
-        unreadable_status: status.as_ref().err().map(ToString::to_string),
-        status: status.unwrap_or_default(),
     }
 }
 

@@ -1,69 +1,144 @@
 //! One stream of all that happens to the objects of every kind.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, time::Duration};
 
 use futures::{Stream, StreamExt, stream};
-use kube::{
-    Api,
-    api::DynamicObject,
-    runtime::{WatchStreamExt, watcher},
-};
+use kube::{Api, ResourceExt, api::ListParams, runtime::watcher};
+use tokio::time::{Instant, sleep, sleep_until};
 
-use super::{Kubernetes, object};
+use super::{Kubernetes, call, raw::RawObject, root_cause};
 use crate::{
-    api::{KindName, Object},
+    api::{KindName, Object, account, is_newer},
     engine::ports::Watched,
 };
 
+const FIRST_PAUSE: Duration = Duration::from_millis(250);
+const LONGEST_PAUSE: Duration = Duration::from_secs(15);
+/// A watch that has not failed for this long after its listing has been accepted.
+const ACCEPTED_AFTER: Duration = Duration::from_secs(2);
+const PROBE_EVERY: Duration = Duration::from_secs(5);
+
 impl Kubernetes {
     pub fn watch(&self) -> impl Stream<Item = Watched> + Unpin + use<> {
-        let watches: Vec<_> = self
-            .watched()
-            .map(|(kind, namespace, api)| Self::watch_one(kind, namespace, api).boxed())
-            .collect();
+        let watches =
+            self.watched().map(|(kind, namespace, api)| Watch::new(kind, namespace, api).into_stream());
+        let watches: Vec<_> = watches.collect();
         let (expected, mut listed) = (watches.len(), BTreeSet::new());
-        stream::select_all(watches).flat_map(move |event| {
-            let completes = matches!(&event, Watched::Listed { kind, namespace, .. }
-                if listed.insert((kind.clone(), namespace.clone())) && listed.len() == expected);
+        let events = stream::select_all(watches).flat_map(move |event| {
+            let completes = match &event {
+                // A CRD or a namespace that has been deleted must not keep all else from starting.
+                Watched::Listed { kind, namespace, .. }
+                | Watched::Failed { kind, namespace, is_gone: true, .. } => {
+                    listed.insert((kind.clone(), namespace.clone())) && listed.len() == expected
+                }
+                _ => false,
+            };
             stream::iter([Some(event), completes.then_some(Watched::Synced)].into_iter().flatten())
-        })
+        });
+        let accounts = self.watched().find(|(kind, ..)| *kind == account::KIND).map(|(.., api)| api);
+        stream::select(events, stream::iter(accounts).then(await_restore).boxed())
+    }
+}
+
+/// Returns once the cluster's revision has gone down. A watch would wait in silence for it to catch up.
+async fn await_restore(api: Api<RawObject>) -> Watched {
+    let mut highest = String::new();
+    loop {
+        if let Ok(list) = call(api.list(&ListParams::default().limit(1))).await {
+            let revision = list.metadata.resource_version.unwrap_or_default();
+            if is_newer(&highest, &revision) {
+                return Watched::Restored;
+            }
+            highest = revision;
+        }
+        sleep(PROBE_EVERY).await;
+    }
+}
+
+/// The watch of one kind in one namespace, or in all.
+struct Watch {
+    kind: KindName,
+    namespace: Option<String>,
+    api: Api<RawObject>,
+    events: Option<stream::BoxStream<'static, watcher::Result<watcher::Event<RawObject>>>>,
+    /// The UIDs of the listing under way.
+    uids: BTreeSet<String>,
+    /// When the watch after the last listing will count as accepted.
+    accepted_at: Option<Instant>,
+    pause: Duration,
+}
+
+impl Watch {
+    fn new(kind: KindName, namespace: Option<String>, api: Api<RawObject>) -> Self {
+        Self {
+            kind,
+            namespace,
+            api,
+            events: None,
+            uids: BTreeSet::new(),
+            accepted_at: None,
+            pause: Duration::ZERO,
+        }
     }
 
-    fn watch_one(
-        kind: KindName,
-        namespace: Option<String>,
-        api: Api<DynamicObject>,
-    ) -> impl Stream<Item = Watched> + use<> {
-        let (mut uids, mut was_listed) = (BTreeSet::new(), false);
-        let events = watcher(api, watcher::Config::default()).default_backoff();
-        events.filter_map(move |event| {
-            let listed = |uids| Watched::Listed { kind: kind.clone(), namespace: namespace.clone(), uids };
-            std::future::ready(match event {
-                Ok(watcher::Event::Init) => {
-                    uids.clear();
-                    None
+    fn into_stream(self) -> stream::BoxStream<'static, Watched> {
+        stream::unfold(self, |mut watch| async move { Some((watch.next().await, watch)) }).boxed()
+    }
+
+    async fn next(&mut self) -> Watched {
+        let (kind, namespace) = (self.kind.clone(), self.namespace.clone());
+        loop {
+            if self.events.is_none() {
+                sleep(self.pause).await;
+            }
+            let events = self
+                .events
+                .get_or_insert_with(|| watcher(self.api.clone(), watcher::Config::default()).boxed());
+            let event = tokio::select! {
+                event = events.next() => event,
+                () = sleep_until(self.accepted_at.unwrap_or_else(Instant::now)), if self.accepted_at.is_some() => return self.accept(),
+            };
+            return match event {
+                Some(Ok(watcher::Event::Init)) => {
+                    self.uids.clear();
+                    continue;
                 }
-                Ok(watcher::Event::InitApply(raw)) => {
-                    uids.extend(raw.metadata.uid.clone());
-                    Some(Watched::Applied(Box::new(object(&kind, raw))))
+                Some(Ok(watcher::Event::InitApply(raw))) => {
+                    self.uids.extend(raw.uid());
+                    Watched::Relisted(Box::new(raw.parse(&kind)))
                 }
-                Ok(watcher::Event::InitDone) => {
-                    was_listed = true;
-                    Some(listed(std::mem::take(&mut uids)))
+                Some(Ok(watcher::Event::InitDone)) => {
+                    self.accepted_at = Some(Instant::now() + ACCEPTED_AFTER);
+                    Watched::Listed { kind, namespace, uids: std::mem::take(&mut self.uids) }
                 }
-                Ok(watcher::Event::Apply(raw)) => Some(Watched::Applied(Box::new(object(&kind, raw)))),
-                Ok(watcher::Event::Delete(raw)) => {
-                    let Object { key, uid, .. } = object(&kind, raw);
-                    Some(Watched::Deleted { key, uid })
+                Some(Ok(watcher::Event::Apply(raw))) => Watched::Applied(Box::new(raw.parse(&kind))),
+                Some(Ok(watcher::Event::Delete(raw))) => {
+                    let Object { key, uid, .. } = raw.parse(&kind);
+                    Watched::Deleted { key, uid }
                 }
-                Err(error) => {
-                    tracing::warn!(%kind, namespace, %error, "the watch failed, and will resume");
-                    // A CRD or a namespace that has been deleted must not keep all else from starting.
-                    let is_gone = matches!(&error, watcher::Error::InitialListFailed(kube::Error::Api(status))
-                        if status.code == 404 || (status.is_forbidden() && namespace.is_some()));
-                    (is_gone && !std::mem::replace(&mut was_listed, true)).then(|| listed(BTreeSet::new()))
+                Some(Err(error)) => self.fail(&error),
+                None => {
+                    self.events = None;
+                    continue;
                 }
-            })
-        })
+            };
+        }
+    }
+
+    fn accept(&mut self) -> Watched {
+        (self.accepted_at, self.pause) = (None, Duration::ZERO);
+        Watched::Watching { kind: self.kind.clone(), namespace: self.namespace.clone() }
+    }
+
+    /// Starts again with a listing: the API server may come back with an older etcd.
+    fn fail(&mut self, error: &watcher::Error) -> Watched {
+        let (kind, namespace) = (self.kind.clone(), self.namespace.clone());
+        let is_gone = matches!(error, watcher::Error::InitialListFailed(kube::Error::Api(status))
+            if status.code == 404 || (status.is_forbidden() && namespace.is_some()));
+        let error = root_cause(error);
+        tracing::warn!(%kind, namespace, error, "the watch failed, and will start again");
+        (self.events, self.accepted_at) = (None, None);
+        self.pause = self.pause.saturating_mul(2).clamp(FIRST_PAUSE, LONGEST_PAUSE);
+        Watched::Failed { kind, namespace, error, is_gone }
     }
 }

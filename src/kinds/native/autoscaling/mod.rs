@@ -10,12 +10,15 @@ mod tags;
 mod template;
 mod update;
 
+use serde_json::{Value, json};
+
 use self::{
     mixed::MIXED,
     spec::{AutoScalingGroupSpec, PROPAGATED_TAGS, TARGET_GROUPS, TEMPLATE, VERSION},
 };
 use super::kind::{Kind, KindInfo, LeftOut, Query, RefSlot, TagEdit};
 use crate::{
+    api::AppliedByPath,
     aws::Aws,
     kinds::{
         driver::Permissions,
@@ -78,6 +81,10 @@ impl Kind for AutoScalingGroup {
 
     fn fields(spec: &AutoScalingGroupSpec, fields: &mut Fields) {
         spec.lay_out(fields);
+    }
+
+    fn initial(_: &AppliedByPath) -> Value {
+        json!({MIXED: {}, TARGET_GROUPS: [], "terminationPolicies": []})
     }
 
     fn ref_slots(spec: &mut AutoScalingGroupSpec) -> Vec<RefSlot<'_>> {

@@ -121,7 +121,8 @@ fn obstacle(last: &sdk::InstanceRefresh, next: &DesiredConfiguration) -> Option<
             "; it leads to another version, so you may want to cancel it"
         };
         let message = format!("waiting for the instance refresh {id}, which is {status}{advice}");
-        return Some(Failure::new(FailureClass::Busy, message));
+        let class = if advice.is_empty() { FailureClass::InProgress } else { FailureClass::Busy };
+        return Some(Failure::new(class, message));
     }
     let (_, version) = goal.filter(|_| has_failed(last))?;
     let message = format!(

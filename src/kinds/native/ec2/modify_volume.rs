@@ -27,7 +27,7 @@ pub async fn modify(aws: &Aws, id: &str, present: &Ebs, wanted: &Ebs) -> Result<
     }
     if let Some(state) = unfinished_modification(aws, id).await? {
         let message = format!("{standing}; waiting for its last modification, which is still {state}");
-        return Err(Failure::new(FailureClass::Busy, message));
+        return Err(Failure::new(FailureClass::InProgress, message));
     }
     let call = aws
         .ec2

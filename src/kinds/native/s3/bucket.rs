@@ -1,6 +1,7 @@
 //! A general purpose S3 bucket.
 
 use aws_sdk_s3::types::{BucketNamespace, CreateBucketConfiguration};
+use serde_json::{Value, json};
 
 use super::{
     contents, lookup,
@@ -12,6 +13,7 @@ use super::{
     tags, update,
 };
 use crate::{
+    api::AppliedByPath,
     aws::{Aws, Policy},
     kinds::{
         driver::Permissions,
@@ -121,6 +123,37 @@ impl Kind for Bucket {
             };
         }
         each_setting!(lay_out);
+        // CreateBucket carries none of the settings.
+        fields.values.values_mut().for_each(|field| field.handling.set_after_create = !field.fixed);
+    }
+
+    fn initial(applied: &AppliedByPath) -> Value {
+        let mut initial = json!({
+            "corsRules": [],
+            "encryption": {
+                "sseAlgorithm": "AES256",
+                "kmsMasterKeyId": "",
+                "bucketKeyEnabled": false,
+                "blockedEncryptionTypes": ["SSE-C"],
+            },
+            "lifecycle": {"rules": []},
+            "logging": {"enabled": false},
+            "notifications": {"eventBridge": false},
+            "policy": "",
+            "publicAccessBlock": {
+                "blockPublicAcls": true,
+                "blockPublicPolicy": true,
+                "ignorePublicAcls": true,
+                "restrictPublicBuckets": true,
+            },
+            "replication": {"rules": []},
+            "website": {"enabled": false},
+        });
+        // S3 cannot turn the lock off again, so only the default retention goes.
+        if ObjectLock::is_on(applied) {
+            initial[ObjectLock::FIELD] = json!({"enabled": true});
+        }
+        initial
     }
 
     fn ref_slots(spec: &mut BucketSpec) -> Vec<RefSlot<'_>> {

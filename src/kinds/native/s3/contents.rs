@@ -39,7 +39,7 @@ pub async fn delete_bucket(aws: &Aws, bucket: &str, force_destroy: bool) -> Resu
     }
     match delete().await {
         Err(failure) if failure.has_code(NOT_EMPTY) => {
-            Err(Failure::new(FailureClass::Busy, format!("still emptying {bucket}")))
+            Err(Failure::new(FailureClass::InProgress, format!("still emptying {bucket}")))
         }
         answer => answer.map(drop),
     }

@@ -76,7 +76,7 @@ impl Kind for ElasticIp {
     }
 
     fn ref_slots(spec: &mut ElasticIpSpec) -> Vec<RefSlot<'_>> {
-        spec.instance.iter_mut().map(|instance| RefSlot::afterwards("Instance", instance)).collect()
+        spec.instance.iter_mut().map(|instance| RefSlot::attached_to("Instance", instance)).collect()
     }
 
     fn conflict(present: &ElasticIpSpec, wanted: &ElasticIpSpec) -> Option<String> {

@@ -40,7 +40,10 @@ pub fn lay_out(launch: &Launch, fields: &mut Fields) {
             snapshot_id: settings.snapshot_id.take(),
             ..Ebs::default()
         };
-        fields.entry(SOURCES, device_name, members::members(&source)).fixed();
+        let entry = fields.entry(SOURCES, device_name, members::members(&source)).fixed();
+        if source.kms_key_id.is_some() {
+            entry.checked_after_create();
+        }
         fields.entry(DEVICES, device_name, members::members(&settings));
     }
 }

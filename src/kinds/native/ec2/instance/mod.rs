@@ -7,6 +7,7 @@ mod settings;
 mod spec;
 
 use aws_sdk_ec2::types::{self as sdk, ResourceType};
+use serde_json::{Value, json};
 
 use self::spec::InstanceSpec;
 use super::{
@@ -15,7 +16,7 @@ use super::{
     launch::{self, DEVICES, Ebs, MetadataOptions, PROFILE, USER_DATA, with_ebs, with_metadata_options},
 };
 use crate::{
-    api::ValueFrom,
+    api::{AppliedByPath, ValueFrom},
     aws::{Aws, required},
     kinds::{
         driver::Permissions,
@@ -89,13 +90,18 @@ impl Kind for Instance {
         fields.set("privateIpAddress", spec.private_ip_address).fixed();
         launch::lay_out_optional(fields, "keyPair", spec.launch.key_pair.as_ref()).fixed();
         fields.set("sourceDestCheck", spec.source_dest_check);
-        fields.set(STATE, spec.state).rolled_back_with(STATE);
+        fields.set(STATE, spec.state).rolled_back_with(STATE).set_after_create();
         spec.launch.lay_out_live_settings(fields);
         // On a stopped instance, the old profile has to go before the new one can come.
         launch::lay_out_optional(fields, PROFILE, spec.launch.instance_profile.as_ref())
             .rolled_back_with(PROFILE);
         disks::lay_out(&spec.launch, fields);
         restart::lay_out(spec, fields);
+    }
+
+    /// The security groups are left as they are, since AWS demands one.
+    fn initial(_: &AppliedByPath) -> Value {
+        json!({launch::METADATA: MetadataOptions::initial()})
     }
 
     fn ref_slots(spec: &mut InstanceSpec) -> Vec<RefSlot<'_>> {

@@ -34,6 +34,17 @@ impl MetadataOptions {
         options
     }
 
+    /// What a new resource has. The hop limit depends on the image, so it is left as it is.
+    pub fn initial() -> Self {
+        let text = |text: &str| Some(text.to_owned());
+        Self {
+            http_endpoint: text("enabled"),
+            http_protocol_ipv6: text("disabled"),
+            instance_metadata_tags: text("disabled"),
+            ..Self::for_new_resource(None)
+        }
+    }
+
     pub fn is_disabled(&self) -> bool {
         self.http_endpoint.as_deref() == Some("disabled")
     }

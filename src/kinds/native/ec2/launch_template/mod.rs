@@ -8,6 +8,7 @@ mod versions;
 use std::collections::HashMap;
 
 use aws_sdk_ec2::types::{self as sdk, ResourceType, ResponseLaunchTemplateData};
+use serde_json::{Value, json};
 
 use self::{content::Content, spec::LaunchTemplateSpec};
 use super::{
@@ -16,7 +17,7 @@ use super::{
     launch::MetadataOptions,
 };
 use crate::{
-    api::{ValueFrom, ownership},
+    api::{AppliedByPath, ValueFrom, ownership},
     aws::{Aws, OrMissing, required},
     kinds::{
         driver::Permissions,
@@ -77,6 +78,17 @@ impl Kind for LaunchTemplate {
 
     fn fields(spec: &LaunchTemplateSpec, fields: &mut Fields) {
         spec.lay_out(fields);
+    }
+
+    fn initial(_: &AppliedByPath) -> Value {
+        json!({
+            "blockDeviceMappings": [],
+            "instanceMarketOptions": {},
+            "metadataOptions": MetadataOptions::initial(),
+            "networkInterfaces": [],
+            "securityGroups": [],
+            "tagSpecifications": [],
+        })
     }
 
     fn ref_slots(spec: &mut LaunchTemplateSpec) -> Vec<RefSlot<'_>> {

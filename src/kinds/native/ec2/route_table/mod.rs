@@ -9,11 +9,12 @@ use std::collections::BTreeSet;
 use aws_sdk_ec2::types::{self as sdk, ResourceType, RouteState};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
 use self::route::Route;
 use super::{blockers, common, describe};
 use crate::{
-    api::Ref,
+    api::{AppliedByPath, Ref},
     aws::{Aws, required},
     kinds::{
         driver::Permissions,
@@ -93,9 +94,13 @@ impl Kind for RouteTable {
         });
     }
 
+    fn initial(_: &AppliedByPath) -> Value {
+        json!({ROUTES: [], SUBNETS: []})
+    }
+
     fn ref_slots(spec: &mut RouteTableSpec) -> Vec<RefSlot<'_>> {
         let targets = spec.routes.iter_mut().flatten().flat_map(Route::ref_slots);
-        let subnets = spec.subnets.iter_mut().flatten().map(|subnet| RefSlot::afterwards("Subnet", subnet));
+        let subnets = spec.subnets.iter_mut().flatten().map(|subnet| RefSlot::attached_to("Subnet", subnet));
         std::iter::once(RefSlot::at_create("Vpc", &mut spec.vpc)).chain(targets).chain(subnets).collect()
     }
 

@@ -8,6 +8,7 @@ mod rule;
 use aws_sdk_ec2::types::{self as sdk, ResourceType};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
 use self::{
     calls::{Direction, GroupRules},
@@ -15,7 +16,7 @@ use self::{
 };
 use super::{blockers, common, describe};
 use crate::{
-    api::Ref,
+    api::{AppliedByPath, Ref},
     aws::{Aws, required},
     kinds::{
         driver::Permissions,
@@ -88,6 +89,10 @@ impl Kind for SecurityGroup {
         fields.reference("vpc", &spec.vpc).fixed();
         rule::lay_out("ingress", spec.ingress.as_deref(), fields);
         rule::lay_out("egress", spec.egress.as_deref(), fields);
+    }
+
+    fn initial(_: &AppliedByPath) -> Value {
+        json!({"ingress": [], "egress": [{"protocol": "all", "cidrBlocks": ["0.0.0.0/0"]}]})
     }
 
     fn ref_slots(spec: &mut SecurityGroupSpec) -> Vec<RefSlot<'_>> {

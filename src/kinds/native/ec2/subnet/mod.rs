@@ -105,7 +105,7 @@ impl Kind for Subnet {
         fields.set("ipv6Native", spec.ipv6_native).fixed();
         fields.set(IPV6_RANGE, spec.ipv6_range()).rolled_back_with(IPV6_RANGE);
         fields.set(IPV6_INDEX, spec.ipv6_cidr_block_index).rolled_back_with(IPV6_RANGE);
-        fields.set(HOSTNAME_TYPE, spec.private_dns_hostname_type_on_launch);
+        fields.set(HOSTNAME_TYPE, spec.private_dns_hostname_type_on_launch).set_after_create();
         for switch in &SWITCHES {
             let field = fields.set(switch.path, (switch.value)(spec));
             if switch.needs_ipv6 {

@@ -5,6 +5,7 @@ mod attachment;
 use aws_sdk_ec2::types::{self as sdk, ResourceType, VolumeAttachmentState, VolumeState};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
 use self::attachment::Attachment;
 use super::{
@@ -13,7 +14,7 @@ use super::{
     modify_volume,
 };
 use crate::{
-    api::IfMissing,
+    api::{AppliedByPath, IfMissing},
     aws::{Aws, required},
     kinds::{
         driver::Permissions,
@@ -131,7 +132,7 @@ impl Kind for Volume {
         fields.set("iops", spec.iops);
         fields.set("throughput", spec.throughput);
         fields.set(ENCRYPTED, spec.encrypted).fixed();
-        fields.set("kmsKeyId", &spec.kms_key_id).fixed();
+        fields.set("kmsKeyId", &spec.kms_key_id).fixed().checked_after_create();
         fields.set("snapshotId", &spec.snapshot_id).fixed();
         if let Some(attachment) = &spec.attachment {
             let field = fields.set(ATTACHMENT, attachment.to_text()).refers_to(&attachment.instance);
@@ -139,9 +140,13 @@ impl Kind for Volume {
         }
     }
 
+    fn initial(_: &AppliedByPath) -> Value {
+        json!({ATTACHMENT: {}})
+    }
+
     fn ref_slots(spec: &mut VolumeSpec) -> Vec<RefSlot<'_>> {
         let instance = spec.attachment.iter_mut().filter_map(|attachment| attachment.instance.as_mut());
-        instance.map(|instance| RefSlot::afterwards("Instance", instance)).collect()
+        instance.map(|instance| RefSlot::attached_to("Instance", instance)).collect()
     }
 
     fn check(spec: &VolumeSpec) -> Result<(), String> {

@@ -5,10 +5,11 @@ pub(super) mod ranges;
 use aws_sdk_ec2::types::{self as sdk, ResourceType, VpcAttributeName, VpcState, VpcTenancy};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
 use super::{blockers, common, describe};
 use crate::{
-    api::Ipv4Cidr,
+    api::{AppliedByPath, Ipv4Cidr},
     aws::{Aws, required},
     kinds::{
         driver::Permissions,
@@ -105,6 +106,10 @@ impl Kind for Vpc {
         }
         fields.set(DNS_SUPPORT, spec.enable_dns_support);
         fields.set(DNS_HOSTNAMES, spec.enable_dns_hostnames);
+    }
+
+    fn initial(_: &AppliedByPath) -> Value {
+        json!({SECONDARY: []})
     }
 
     fn check(spec: &VpcSpec) -> Result<(), String> {

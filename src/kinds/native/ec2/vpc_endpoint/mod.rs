@@ -3,11 +3,12 @@
 mod spec;
 
 use aws_sdk_ec2::types::{self as sdk, ResourceType, UnsuccessfulItemError, VpcEndpointType};
+use serde_json::{Value, json};
 
 use self::spec::{EndpointType, VpcEndpointSpec};
 use super::{common, describe};
 use crate::{
-    api::Ref,
+    api::{AppliedByPath, Ref},
     aws::{Aws, OrMissing, Policy, required},
     kinds::{
         driver::Permissions,
@@ -76,6 +77,11 @@ impl Kind for VpcEndpoint {
         });
         common::lay_out_members(SUBNETS, spec.subnets.as_deref(), fields, |entry| entry.grants(true));
         common::lay_out_members(GROUPS, spec.security_groups.as_deref(), fields, |entry| entry.grants(true));
+    }
+
+    /// The security groups are left as they are, since AWS demands one.
+    fn initial(_: &AppliedByPath) -> Value {
+        json!({POLICY: "", ROUTE_TABLES: [], SUBNETS: []})
     }
 
     fn ref_slots(spec: &mut VpcEndpointSpec) -> Vec<RefSlot<'_>> {

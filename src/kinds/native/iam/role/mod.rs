@@ -5,11 +5,12 @@ mod rights;
 mod spec;
 
 use aws_sdk_iam::types as sdk;
+use serde_json::{Value, json};
 
 use self::spec::{ATTACHED, BOUNDARY, INLINE, IamRoleSpec, RIGHTS, TRUST};
 use super::common::{self, CONFLICT, MISSING, PAGE_SIZE};
 use crate::{
-    api::Arn,
+    api::{AppliedByPath, Arn},
     aws::{Aws, OrMissing, Policy, required},
     kinds::{
         driver::Permissions,
@@ -73,6 +74,10 @@ impl Kind for IamRole {
 
     fn fields(spec: &IamRoleSpec, fields: &mut Fields) {
         spec.lay_out(fields);
+    }
+
+    fn initial(_: &AppliedByPath) -> Value {
+        json!({ATTACHED: []})
     }
 
     fn apply_boundary(spec: &mut IamRoleSpec, boundary_arn: &str) {

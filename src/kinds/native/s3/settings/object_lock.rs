@@ -4,10 +4,11 @@ use aws_sdk_s3::types as sdk;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Setting, call, is_enabled, passing_if, require, text};
+use super::{Setting, call, is_enabled, layout, passing_if, require, text};
 use crate::{
+    api::{Applied, AppliedByPath},
     aws::{Aws, OrMissing},
-    plan::{Failure, FailureClass},
+    plan::{Failure, FailureClass, diff::applied_as},
 };
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -49,6 +50,14 @@ impl Period {
 
     fn units(self) -> usize {
         self.days.iter().chain(&self.years).count()
+    }
+}
+
+impl ObjectLock {
+    /// Whether a read has shown the lock on. One that may be off must never be turned on by a revert.
+    pub fn is_on(applied: &AppliedByPath) -> bool {
+        let off = applied_as(&layout::canonical(&Self::default()));
+        applied.get(Self::FIELD).is_some_and(|last| matches!(last, Applied::Hash(_)) && *last != off)
     }
 }
 

@@ -2,23 +2,23 @@
 
 use std::time::Duration;
 
-use k8s_openapi::api::authentication::v1::SelfSubjectReview;
 use kube::{
     Api, Client,
-    api::{Patch, PatchParams, PostParams},
+    api::{DynamicObject, Patch, PatchParams},
 };
 use serde_json::json;
 
-use super::cluster::{call, status_of};
 use crate::{
     api::{
         GROUP, KindName, VERSION,
         controller_info::{ControllerInfo, KIND, PLURAL},
     },
-    engine::{self, Config},
+    cli::support::cluster::{call, status_of, who_am_i},
+    engine::{self, Config, Health},
     plan::diff::fields::hash,
 };
 
+const LOOK_EVERY: Duration = Duration::from_secs(2);
 const RETRY_AFTER: Duration = Duration::from_secs(10);
 
 pub fn describe(
@@ -46,18 +46,30 @@ pub fn describe(
         lease_namespace,
         user: None,
         groups: Vec::new(),
+        problems: Vec::new(),
     }
 }
 
-/// The controller works without this, so a refusal is only logged.
-pub async fn publish(client: &Client, mut info: ControllerInfo) {
+/// Publishes it, and again whenever its problems change. The controller works without this, so a refusal is
+/// only logged.
+pub async fn keep_published(client: &Client, mut info: ControllerInfo, health: &Health) {
     info.since = jiff::Timestamp::now();
-    while let Err(error) = try_publish(client, &mut info).await {
-        tracing::warn!(%error, "cannot publish a {KIND}; the stayput command will need --cluster-name");
-        if status_of(&error).is_some_and(|status| status < 429) {
-            return;
+    let mut is_published = false;
+    loop {
+        let problems = health.problems();
+        if !is_published || problems != info.problems {
+            info.problems = problems;
+            let outcome = try_publish(client, &mut info).await;
+            is_published = outcome.is_ok();
+            if let Err(error) = outcome {
+                tracing::warn!(%error, "cannot publish a {KIND}; the stayput command will need --cluster-name");
+                if status_of(&error).is_some_and(|status| status < 429) {
+                    return;
+                }
+                tokio::time::sleep(RETRY_AFTER).await;
+            }
         }
-        tokio::time::sleep(RETRY_AFTER).await;
+        tokio::time::sleep(LOOK_EVERY).await;
     }
 }
 
@@ -70,14 +82,6 @@ async fn try_publish(client: &Client, info: &mut ControllerInfo) -> anyhow::Resu
     };
     let body = json!({"apiVersion": format!("{GROUP}/{VERSION}"), "kind": KIND, "metadata": {"name": name}, "settings": info});
     let body = engine::without_nulls(body);
-    let api = engine::api_of_kind(client, KIND, PLURAL, None);
+    let api: Api<DynamicObject> = engine::api_of_kind(client, KIND, PLURAL, None);
     call(api.patch(&name, &PatchParams::apply("stayput").force(), &Patch::Apply(body))).await.map(drop)
-}
-
-/// The user's name and groups.
-pub async fn who_am_i(client: &Client) -> anyhow::Result<(Option<String>, Vec<String>)> {
-    let reviews: Api<SelfSubjectReview> = Api::all(client.clone());
-    let review = call(reviews.create(&PostParams::default(), &SelfSubjectReview::default())).await?;
-    let user = review.status.and_then(|status| status.user_info).unwrap_or_default();
-    Ok((user.username, user.groups.unwrap_or_default()))
 }

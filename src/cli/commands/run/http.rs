@@ -16,16 +16,17 @@ use axum::{
 };
 use prometheus_client::{encoding::text::encode, registry::Registry};
 
-use crate::engine::Metrics;
+use crate::engine::{Health, Metrics};
 
 const OPENMETRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
-/// Serves in the background. Readiness is about start-up alone, so that neither standing by nor
-/// an AWS outage takes a pod out of service.
+/// Serves in the background. A controller is ready once it has started, unless it cannot see the cluster or
+/// write to it. Neither standing by nor an AWS outage takes a pod out of service.
 pub async fn serve(
     address: SocketAddr,
     registry: Registry,
     engine: Arc<Metrics>,
+    health: Arc<Health>,
     ready: Arc<AtomicBool>,
 ) -> anyhow::Result<()> {
     let listener = tokio::net::TcpListener::bind(&to_try(address)[..])
@@ -34,10 +35,11 @@ pub async fn serve(
     tracing::info!(address = %listener.local_addr()?, "serving probes and metrics");
 
     let readyz = move || async move {
-        if ready.load(Ordering::Relaxed) {
-            (StatusCode::OK, "ok\n")
-        } else {
-            (StatusCode::SERVICE_UNAVAILABLE, "starting\n")
+        let problems: String = health.problems().into_iter().map(|problem| problem.message + "\n").collect();
+        match (ready.load(Ordering::Relaxed), problems.is_empty()) {
+            (true, true) => (StatusCode::OK, "ok\n".to_owned()),
+            (true, false) => (StatusCode::SERVICE_UNAVAILABLE, problems),
+            (false, _) => (StatusCode::SERVICE_UNAVAILABLE, "starting\n".to_owned()),
         }
     };
     let registry = Arc::new(registry);

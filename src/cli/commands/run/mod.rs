@@ -1,5 +1,10 @@
 //! `stayput run`
 
+mod cluster_name;
+mod http;
+mod logging;
+mod publish;
+
 use std::{
     collections::BTreeSet,
     net::SocketAddr,
@@ -21,27 +26,30 @@ use crate::{
     },
     aws::{CallMetrics, DEFAULT_RATE_PERCENT, EventQueue, Sessions},
     cli::support::{
-        arguments::{cluster_name, duration, object_name, queue_url},
-        connect, http, logging,
-        publish::{self, publish},
+        arguments::{self, duration, object_name, queue_url},
+        cluster::Cluster,
+        connect,
         selection::KindArgs,
     },
-    engine::{self, Amazon, Config, Election, Kubernetes, Metrics, Ports, ports::System},
+    engine::{self, Amazon, Config, Election, Ended, Health, Kubernetes, Metrics, Ports, ports::System},
     kinds::Registry,
     plan::{Options, diff::fields::hash},
 };
 
 /// How long calls in flight get to finish; inside Kubernetes' default grace period of 30 s.
 const SHUTDOWN_GRACE: Duration = Duration::from_secs(20);
-/// Longer than the gap between two objects of one apply.
-const HANDOVER_WAIT: Duration = Duration::from_secs(10);
+/// Longer than the gap between two objects of one apply, and than AWS's reads usually lag.
+const SETTLE_TIME: Duration = Duration::from_secs(10);
 
 #[derive(clap::Args)]
 pub struct Args {
     /// Marks this cluster's resources in AWS. A rebuilt cluster must give the same name to find them
     /// again, and no two live clusters may share one
-    #[arg(long, value_name = "NAME", value_parser = cluster_name)]
+    #[arg(long, value_name = "NAME", value_parser = arguments::cluster_name)]
     cluster_name: String,
+    /// Go ahead although the last controller had another --cluster-name, and retag every resource
+    #[arg(long)]
+    allow_rename: bool,
     /// How often AWS is read for drift
     #[arg(long, default_value = "30s", value_name = "DURATION", value_parser = duration)]
     refresh_interval: Duration,
@@ -116,6 +124,10 @@ impl Args {
 
 pub fn run(args: Args, kinds: Registry) -> anyhow::Result<()> {
     logging::init(&args.logging)?;
+    // Each kind in each watched namespace takes a connection.
+    if let Err(error) = rlimit::increase_nofile_limit(u64::MAX) {
+        tracing::warn!(%error, "cannot raise the limit on open files");
+    }
     tokio::runtime::Runtime::new()?.block_on(async {
         let stopping = stop_on_signal()?;
         let Some(controller) =
@@ -154,11 +166,19 @@ impl Controller {
         let kinds = args.kinds.chosen(all_kinds)?;
         let (mut registry, calls) =
             (prometheus_client::registry::Registry::with_prefix("stayput"), CallMetrics::default());
-        let metrics = Arc::new(Metrics::default());
+        let (metrics, health) = (Arc::new(Metrics::default()), Arc::new(Health::default()));
+        health.register(&mut registry);
         calls.register(&mut registry);
         metrics.register(&mut registry);
         let ready = Arc::new(AtomicBool::new(false));
-        http::serve(args.http_address, registry, Arc::clone(&metrics), Arc::clone(&ready)).await?;
+        http::serve(
+            args.http_address,
+            registry,
+            Arc::clone(&metrics),
+            Arc::clone(&health),
+            Arc::clone(&ready),
+        )
+        .await?;
 
         let host = std::env::var("HOSTNAME").unwrap_or_else(|_| "stayput".to_owned());
         let identity = format!("{host}_{}", uuid::Uuid::new_v4().simple());
@@ -181,12 +201,11 @@ impl Controller {
             max_hold: args.max_hold,
             read_only: args.read_only,
             require_account: args.require_account,
-            handover_wait: Some(HANDOVER_WAIT.min(args.consistency_window / 2)),
+            settle_time: Some(SETTLE_TIME.min(args.consistency_window / 2)),
         };
         let sessions = Sessions::new(&aws, args.refresh_budget, calls);
         let sessions = Arc::new(sessions.read_only(args.read_only).rate_percent(args.aws_rate_percent));
         let caller = connect::check_credentials(&sessions).await?;
-        ready.store(true, Ordering::Relaxed);
 
         let lease_namespace = args.leader_elect_namespace.as_deref().unwrap_or(client.default_namespace());
         let lease_namespace = args.leader_elect.then(|| lease_namespace.to_owned());
@@ -207,26 +226,39 @@ impl Controller {
             args.lease_name(),
             lease_namespace,
         );
+        if !args.allow_rename {
+            let reader = Cluster { client: client.clone(), kinds: kinds.clone(), namespace: String::new() };
+            cluster_name::require_unchanged(&reader, &info).await?;
+        }
+        ready.store(true, Ordering::Relaxed);
         let ports = Ports {
             cluster: cluster.clone(),
             cloud: Arc::new(Amazon::new(kinds.clone(), sessions)),
             host: Arc::new(System),
             metrics,
+            health,
             queue,
         };
         Ok(Self { config, kinds, info, client, identity, cluster, ports })
     }
 
     async fn work(&self, stopping: &CancellationToken) {
-        let engine = engine::run(
-            self.config.clone(),
-            self.ports.clone(),
-            self.kinds.models(),
-            self.cluster.watch(),
-            stopping.child_token(),
-        );
+        let (config, ports) = (&self.config, &self.ports);
+        let engine = async {
+            loop {
+                let (kinds, watch) = (self.kinds.models(), self.cluster.watch());
+                let ended =
+                    engine::run(config.clone(), ports.clone(), kinds, watch, stopping.child_token()).await;
+                ports.health.forget();
+                if ended == Ended::Stopped {
+                    break;
+                }
+            }
+        };
         let grace = async {
-            stopping.run_until_cancelled(publish(&self.client, self.info.clone())).await;
+            stopping
+                .run_until_cancelled(publish::keep_published(&self.client, self.info.clone(), &ports.health))
+                .await;
             stopping.cancelled().await;
             tokio::time::sleep(SHUTDOWN_GRACE).await;
         };
@@ -245,6 +277,7 @@ impl Controller {
                 () = election.hold() => tracing::warn!("lost the Lease; standing by"),
                 () = self.work(stopping) => break,
             }
+            self.ports.health.forget();
         }
         election.resign().await;
     }

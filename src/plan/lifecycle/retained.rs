@@ -1,0 +1,66 @@
+//! Going back to a resource that this object has replaced and retained, instead of making a new one.
+
+use std::ops::ControlFlow::Continue;
+
+use super::adopt;
+use crate::{
+    api::{Applied, Previous, Status, ownership},
+    plan::{
+        context::Context,
+        diff::fields::{TAGS, top_level},
+        model::resource::ResourceMeta,
+        outcome::{
+            decision::{Decision, Flow},
+            draft::Draft,
+        },
+        ownership::claim,
+    },
+};
+
+/// How many such resources status remembers.
+const REMEMBERED: usize = 3;
+
+/// Keeps what it takes to recognise the resource, and a spec that fits it.
+pub fn remember(status: &mut Status, mut record: Previous) {
+    let lists: Vec<String> = record
+        .applied
+        .iter()
+        .filter(|(_, it)| **it == Applied::WholeList)
+        .map(|(path, _)| path.clone())
+        .collect();
+    record
+        .applied
+        .retain(|path, _| top_level(path) != TAGS && lists.iter().all(|list| list != top_level(path)));
+    record.uses.clear();
+    record.outputs.clear();
+    status.retained.retain(|other| other.id != record.id);
+    status.retained.push(record);
+    status.retained.drain(..status.retained.len().saturating_sub(REMEMBERED));
+}
+
+/// The latest one that fits the spec, and that nobody has taken since.
+pub fn find<'a>(cx: &Context<'a>, status: &Status) -> Flow<Option<&'a ResourceMeta>> {
+    let fixed = cx.fixed_values()?;
+    for record in status.retained.iter().rev() {
+        let fits = record.region.as_ref() == Some(&cx.scope.region)
+            && fixed.iter().all(|(path, value)| record.applied.get(path) == Some(value));
+        let Some(id) = record.id.as_ref().filter(|id| fits && status.ids().all(|held| held != *id)) else {
+            continue;
+        };
+        if let Some(found) = cx.read_live(id)?
+            && claim::is_still_retained(cx.input, record, found)
+        {
+            return Continue(Some(found));
+        }
+    }
+    Continue(None)
+}
+
+/// Binds it again. Like any released resource, it then counts as adopted.
+pub fn bind_again(cx: &Context<'_>, draft: &mut Draft, found: &ResourceMeta) -> Flow<Decision> {
+    let record = draft.status.retained.iter().find(|record| record.id.as_ref() == Some(&found.id));
+    let spellings = record.map(|record| record.spellings.clone()).unwrap_or_default();
+    let decision = adopt::import(cx, draft, found, ownership::ADOPTED, true)?;
+    draft.status.spellings = spellings;
+    Continue(decision)
+}
