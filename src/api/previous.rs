@@ -6,7 +6,10 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{applied::AppliedByPath, read_back::Spelling};
+use super::{
+    applied::AppliedByPath,
+    read_back::{Attempt, Spelling},
+};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", default)]
@@ -34,6 +37,9 @@ pub struct Previous {
     /// How AWS spells what was applied to it.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub spellings: BTreeMap<String, Spelling>,
+    /// The writes to it that no read has shown yet.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub attempts: BTreeMap<String, Attempt>,
     /// The IDs of the resources that it is built on.
     pub uses: Vec<String>,
     /// What AWS assigned to it.

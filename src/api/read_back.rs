@@ -30,6 +30,9 @@ pub struct Attempt {
     pub sent: String,
     /// The hash of what AWS had before.
     pub before: String,
+    /// The hashes of values that were sent before. A lagging read can show one, and it is no spelling.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub earlier: Vec<String>,
     /// True while a write is on its way.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub in_flight: bool,

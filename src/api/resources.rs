@@ -65,6 +65,7 @@ impl Status {
             client_token: other_token,
             applied: other_applied,
             spellings: other_spellings,
+            attempts: other_attempts,
             uses: other_uses,
             outputs: other_outputs,
         } = &mut record;
@@ -77,12 +78,12 @@ impl Status {
         swap(client_token, other_token);
         swap(applied, other_applied);
         swap(spellings, other_spellings);
+        swap(attempts, other_attempts);
         swap(uses, other_uses);
         swap(outputs, other_outputs);
 
         (*setting_up, *assumed_generation, *hold, *inherited) = (false, None, None, None);
         *awaiting_first_read = false;
-        attempts.clear();
         respelled.clear();
         resume.clear();
         rollbacks.clear();

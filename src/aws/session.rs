@@ -57,11 +57,13 @@ impl Session {
     }
 }
 
+type SignedIn = Result<Arc<Session>, Failure>;
+
 /// The session of one role, or of the controller's own credentials.
 #[derive(Default)]
 struct Slot {
     /// The outcome of the last sign-in, and until when it stands.
-    last: Mutex<Option<(Result<Arc<Session>, Failure>, SystemTime)>>,
+    last: Mutex<Option<(SignedIn, SystemTime)>>,
     /// Held during a sign-in, so that there is one at a time.
     signing_in: Arc<tokio::sync::Mutex<()>>,
 }

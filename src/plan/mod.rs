@@ -17,6 +17,8 @@ mod preflight;
 mod references;
 mod refresh_request;
 mod rollback;
+#[cfg(test)]
+mod tests;
 
 pub use account::{AccountInput, account_status};
 pub use diff::{

@@ -1,4 +1,5 @@
 //! AWS in memory: reads that lag and flicker, requests that land late, tokens and names.
+//! It respells some values, ignores one and refuses another.
 
 use std::time::Duration;
 
@@ -92,8 +93,13 @@ impl Cloud for Process {
         } else if *at.kind == STORE {
             self.read(at, names).await
         } else {
-            self.list(at.kind, |_, state| state.tags.get(ownership::OWNER).is_some_and(|tag| tag == owner))
-                .await
+            let mut found = self
+                .list(at.kind, |_, state| state.tags.get(ownership::OWNER).is_some_and(|tag| tag == owner))
+                .await?;
+            if self.world.lock().without == Some(Safeguard::BindingInSearch) {
+                found.iter_mut().for_each(|listed| _ = listed.meta.tags.remove(ownership::BINDING));
+            }
+            Ok(found)
         }
     }
 
@@ -173,7 +179,12 @@ impl World {
                 tags: state.tags.clone(),
                 ..ResourceMeta::default()
             };
-            Some(Observed::new(found, state.spec.clone()))
+            let mut spec = state.spec.clone();
+            if self.respells && resource.origin == Origin::Controller {
+                spec["shape"] = json!(format!("shape-{}", spec["shape"]));
+                spec["label"] = json!(spec["label"].as_str().map(str::to_lowercase));
+            }
+            Some(Observed::new(found, spec))
         });
         listed.collect()
     }
@@ -207,9 +218,11 @@ impl World {
             .clone();
         self.check_create(&owner);
         // As with rules and attributes, the create cannot carry everything.
-        state.spec["size"] = json!(0);
+        (state.spec["size"], state.spec["mode"]) = (json!(0), json!(0));
+        let was_outdated = self.manifests[&owner]["shape"] != state.spec["shape"];
         let resource = self.add(kind, name, Origin::Controller, state);
         (resource.owner, resource.token) = (Some(owner), token.clone());
+        resource.was_outdated = was_outdated;
         let id = resource.id.clone();
         self.log(|| format!("AWS creates {id} with token {token}"));
         Ok(id)
@@ -224,6 +237,14 @@ impl World {
             )
         });
         self.check_touch(index);
+        let mode =
+            changes.iter().find(|change| change.path == "mode").and_then(|change| change.desired.as_ref());
+        match self.fails_updates {
+            Some(class) => return refuse(class),
+            None if mode == Some(&json!(kinds::REFUSED_MODE)) => return refuse(FailureClass::Rejected),
+            None if mode == Some(&json!(kinds::IGNORED_MODE)) => return Ok(()),
+            None => {}
+        }
         self.note_update(index, changes);
         self.resources[index].change(|state| {
             for change in changes {

@@ -41,9 +41,12 @@ impl World {
         let inherited = self.resources.iter_mut().filter(|resource| resource.owner.as_ref() == Some(key));
         inherited
             .for_each(|resource| resource.has_stray_tag |= resource.was_bound || !resource.token.is_empty());
+        self.may_need_a_word |=
+            self.resources.iter().any(|it| it.owner.as_ref() == Some(key) && it.state().is_some());
+        self.uids += 1;
         self.store(Object {
             key: key.clone(),
-            uid: format!("uid{}", self.version),
+            uid: format!("uid{}", self.uids),
             resource_version: String::new(),
             generation: 1,
             deleting: false,
@@ -52,6 +55,7 @@ impl World {
             spec: Packed::new(&spec),
             account: None,
             status: Status { observed_generation: -1, ..Status::default() },
+            unreadable_spec: None,
             unreadable_status: None,
         });
     }
@@ -76,6 +80,13 @@ impl Process {
                 return Err(ClusterError::Stale);
             };
             change(&mut object);
+            match world.without {
+                Some(Safeguard::ValuesAtCreate) if object.status.id.is_none() => {
+                    _ = object.status.applied.remove("shape")
+                }
+                Some(Safeguard::Attempts) => object.status.attempts.clear(),
+                _ => {}
+            }
             world.log(|| format!("controller {name} writes {}", summary(&object)));
             let status = object.status.clone();
             if world.without == Some(Safeguard::StoredToken) {
@@ -105,12 +116,30 @@ pub fn summary(Object { key, finalizers, status, .. }: &Object) -> String {
 #[async_trait]
 impl Cluster for Process {
     async fn get(&self, key: &Key) -> Result<Option<Object>, ClusterError> {
-        Ok(self.world.lock().objects.get(key).cloned())
+        let world = self.world.lock();
+        if world.without == Some(Safeguard::RestoreDetection) {
+            return Err(ClusterError::Unavailable("no direct read".to_owned()));
+        }
+        Ok(world.objects.get(key).cloned())
     }
 
     async fn write_status(&self, object: &Object, status: &Status) -> Result<Object, ClusterError> {
         let status = status.clone();
         self.write(object, |object| object.status = status).await
+    }
+
+    async fn write_conditions(&self, _: &Object, _: &Status) -> Result<Object, ClusterError> {
+        unreachable!("every simulated status can be read")
+    }
+
+    async fn note_retained(&self, uid: &str) -> Result<(), ClusterError> {
+        self.world.lock().retained_uids.insert(uid.to_owned());
+        Ok(())
+    }
+
+    async fn was_retained(&self, uid: &str) -> Result<bool, Failure> {
+        let world = self.world.lock();
+        Ok(world.retained_uids.contains(uid) && world.without != Some(Safeguard::RetainedRecord))
     }
 
     async fn write_finalizers(&self, object: &Object, finalizers: &[String]) -> Result<Object, ClusterError> {

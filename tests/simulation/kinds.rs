@@ -36,11 +36,19 @@ pub fn takes_token(kind: &str) -> bool {
     capabilities(kind).token != TokenLife::None
 }
 
-/// `shape` is fixed, `size` changes in place, and a Server stands in a Net.
+/// The `mode` that AWS accepts and ignores.
+pub const IGNORED_MODE: u8 = 8;
+/// The `mode` that AWS refuses.
+pub const REFUSED_MODE: u8 = 9;
+
+/// `shape` is fixed, and the others change in place. A create carries `label`, but not `size` or `mode`.
+/// A Server stands in a Net.
 pub fn fields(spec: &Value) -> Fields {
     let mut fields = Fields::default();
     fields.set("shape", &spec["shape"]).fixed();
-    fields.set("size", &spec["size"]);
+    fields.set("label", &spec["label"]);
+    fields.set("size", &spec["size"]).set_after_create();
+    fields.set("mode", &spec["mode"]).set_after_create();
     if let Some(id) = spec["netId"].as_str() {
         fields.reference("net", &Ref::to_id(id)).fixed();
     } else if let Some(name) = spec["net"].as_str() {
@@ -51,7 +59,14 @@ pub fn fields(spec: &Value) -> Fields {
 
 fn net_of(spec: &Value) -> Option<Reference> {
     let name = spec["net"].as_str()?.to_owned();
-    Some(Reference { kind: NET.into(), name, namespace: None, needs: RefKind::Id, at_create: true })
+    Some(Reference {
+        kind: NET.into(),
+        name,
+        namespace: None,
+        needs: RefKind::Id,
+        at_create: true,
+        attachment: false,
+    })
 }
 
 impl Model for Toy {
@@ -77,8 +92,10 @@ impl Model for Toy {
 
     fn resolve(&self, spec: &Value, known: &Resolved<'_>) -> Result<(Value, Fields), String> {
         let net_id = net_of(spec).and_then(|net| known.target(&net)?.id.clone());
-        let resolved =
-            json!({"shape": spec["shape"], "size": spec["size"], "net": spec["net"], "netId": net_id});
+        let mut resolved = json!({"netId": net_id});
+        for field in ["shape", "label", "size", "mode", "net"] {
+            resolved[field] = spec[field].clone();
+        }
         let fields = fields(&resolved);
         Ok((resolved, fields))
     }

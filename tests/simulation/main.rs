@@ -10,6 +10,7 @@ mod kinds;
 mod oracle;
 mod people;
 mod process;
+mod restores;
 mod schedule;
 mod scripted;
 mod world;
@@ -59,7 +60,8 @@ fn every_schedule_is_safe_converges_and_stays_quiet() {
         assert_eq!(outcome.violation, None);
         return;
     }
-    let schedules = if variable("STAYPUT_TEST_LONG") == Some(1) { 100_000 } else { 2_000 };
+    let schedules = if variable("STAYPUT_TEST_LONG") == Some(1) { 1_000_000 } else { 2_000 };
+    let schedules = variable("STAYPUT_TEST_SCHEDULES").unwrap_or(schedules);
     let found = violations(schedules, None, |_| true, 20);
     let replay = "STAYPUT_TEST_SEED=<seed> cargo test --test simulation every -- --nocapture";
     assert!(found.is_empty(), "by seed: {found:#?}\nreplay one with: {replay}");
@@ -76,7 +78,8 @@ fn a_seed_replays_the_same_schedule() {
 #[test]
 fn the_schedules_reach_the_hard_cases() {
     let cases = "TokenAbandoned LateCreate DuplicateFound NameTaken ResourceMissing DriftCorrected Replacing \
-                 ReplacementUndone Adopted Bound Retained replayed conflict crashes";
+                 ReplacementUndone Adopted Bound Retained replayed conflict crashes Respelled NotApplied \
+                 AwsRejected etcd forgotten vouches";
     let mut missed: Vec<&str> = cases.split_whitespace().collect();
     for seed in 0..2_000 {
         let trace = schedule::run(seed, None, true).trace.concat();
@@ -113,29 +116,58 @@ fn controllers_crash_at_each_stage_of_an_adoption_and_of_both_orders_of_replacem
     panic!("no controller crashed while {missed:?}");
 }
 
-fn finds_a_duplicate_without(safeguard: Safeguard) {
-    let found =
-        violations(2_000, Some(safeguard), |violation| violation.starts_with("duplicate"), 1).pop_first();
-    let (seed, violation) = found.expect("the simulation found no duplicate");
+/// Passes only if, with the safeguard taken out, some schedule ends in a violation of this sort.
+fn fails_without(safeguard: Safeguard, is_expected: fn(&str) -> bool) {
+    let found = violations(4_000, Some(safeguard), is_expected, 1).pop_first();
+    let (seed, violation) = found.expect("the simulation found no such violation");
     println!("without {safeguard:?}, seed {seed}: {violation}");
+}
+
+fn is_duplicate(violation: &str) -> bool {
+    violation.starts_with("duplicate")
 }
 
 #[test]
 fn it_fails_without_the_conditional_intent_write() {
-    finds_a_duplicate_without(Safeguard::ConditionalWrite);
+    fails_without(Safeguard::ConditionalWrite, is_duplicate);
 }
 
 #[test]
 fn it_fails_without_the_tag_lookup() {
-    finds_a_duplicate_without(Safeguard::TagLookup);
+    fails_without(Safeguard::TagLookup, is_duplicate);
 }
 
 #[test]
 fn it_fails_without_the_window() {
-    finds_a_duplicate_without(Safeguard::Window);
+    fails_without(Safeguard::Window, is_duplicate);
 }
 
 #[test]
 fn it_fails_without_the_stored_token() {
-    finds_a_duplicate_without(Safeguard::StoredToken);
+    fails_without(Safeguard::StoredToken, is_duplicate);
+}
+
+#[test]
+fn it_fails_without_the_values_at_create() {
+    fails_without(Safeguard::ValuesAtCreate, |it| it.starts_with("needless replacement"));
+}
+
+#[test]
+fn it_fails_without_the_record_of_attempts() {
+    fails_without(Safeguard::Attempts, |it| it.contains("applying mode"));
+}
+
+#[test]
+fn it_fails_without_the_binding_tag_after_a_restore() {
+    fails_without(Safeguard::BindingInSearch, is_duplicate);
+}
+
+#[test]
+fn it_fails_without_the_uid_in_status() {
+    fails_without(Safeguard::UidInStatus, |it| it.contains("OwnedElsewhere"));
+}
+
+#[test]
+fn it_fails_without_noticing_a_restore() {
+    fails_without(Safeguard::RestoreDetection, |it| it.starts_with("no convergence"));
 }

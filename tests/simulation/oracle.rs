@@ -2,28 +2,78 @@
 
 use serde_json::Value;
 use stayput::{
-    api::{Key, Object, Operation, ownership},
+    api::{ConditionType, Key, Object, Operation, Reason, ownership},
     plan::Change,
 };
+use tokio::time::Instant;
 
 use super::{
     cluster::summary,
     kinds::{self, NET},
-    world::{Origin, Resource, World},
+    world::{Origin, Resource, WINDOW, World},
 };
 
 impl World {
     /// Keeps track of what objects have held, as their status is stored.
     pub fn note_object(&mut self, object: &Object) {
-        let status = &object.status;
+        self.check_first_sight(object);
+        let (status, shape) = (&object.status, &object.spec.unpack()["shape"]);
+        let has_one_net = self.resources.iter().filter(|resource| resource.kind == NET).count() <= 1;
+        let mut needless = None;
         for resource in self.resources.iter_mut().filter(|resource| resource.state().is_some()) {
             let is_held = status.ids().any(|id| *id == resource.id);
             resource.was_bound |= is_held;
             resource.was_given_up |= is_held && object.deleting;
             resource.was_reported |= status.duplicates.contains(&resource.id);
+            let state = resource.state().unwrap();
+            let is_released =
+                state.tags.get(ownership::BINDING).is_some_and(|tag| tag == ownership::RELEASED);
+            let may_follow_a_net = !state.spec["netId"].is_null() && !has_one_net;
+            let differs = state.spec["shape"] != *shape;
+            let is_its_own = resource.owner.as_ref() == Some(&object.key);
+            resource.was_outdated |= is_its_own && (differs || may_follow_a_net);
             if is_held {
-                resource.was_replaced = status.previous_id() == Some(&resource.id);
+                let is_replaced = status.previous_id() == Some(&resource.id);
+                // An older status may hold one that has been replaced and retained since.
+                resource.was_replaced = is_replaced || (resource.was_replaced && is_released);
+                // It may also mean an earlier resource of the same name.
+                let token = status.previous.as_ref().and_then(|previous| previous.client_token.as_ref());
+                let is_meant = is_its_own && (resource.token.is_empty() || token == Some(&resource.token));
+                needless = needless
+                    .or((is_replaced && is_meant && !resource.was_outdated).then(|| resource.id.clone()));
             }
+        }
+        if let Some(id) = needless.filter(|_| !self.beyond_limits) {
+            self.violate(format!("needless replacement of {id}: no fixed value has moved"));
+        }
+    }
+
+    /// A failure that may pass has to last for a window before it stalls the object.
+    fn check_first_sight(&mut self, object: &Object) {
+        let known = self.objects.get(&object.key).filter(|known| known.uid == object.uid);
+        let Some(known) = known.filter(|known| known.generation == object.generation) else {
+            self.edited_at.insert(object.key.clone(), Instant::now());
+            return;
+        };
+        let gives_up = |object: &Object| {
+            let stalled = object.status.condition(ConditionType::Stalled);
+            stalled.is_some_and(|it| it.is(Reason::Retrying) && it.observed_generation == object.generation)
+        };
+        if gives_up(object) && !gives_up(known) && self.edited_at[&object.key].elapsed() < WINDOW {
+            self.violate(format!("{} has stalled on a passing failure", object.key));
+        }
+    }
+
+    pub fn has_a_stall_to_expect(&self) -> bool {
+        self.objects.keys().any(|key| self.expected_stall(key).is_some())
+    }
+
+    /// Why the object has to stall, if its manifest asks for what AWS will not have.
+    pub fn expected_stall(&self, key: &Key) -> Option<Reason> {
+        match self.manifests[key]["mode"].as_u64().and_then(|mode| u8::try_from(mode).ok())? {
+            kinds::IGNORED_MODE => Some(Reason::NotApplied),
+            kinds::REFUSED_MODE => Some(Reason::AwsRejected),
+            _ => None,
         }
     }
 
@@ -113,12 +163,23 @@ impl World {
         let state = resource.state().unwrap();
         let net = self.objects.values().find(|net| net.key.kind == NET && spec["net"] == net.key.name);
         let team = spec["tags"]["team"].as_str();
-        object.is_ready()
+        // A path that is refused or ignored keeps no other from being applied.
+        let is_as_expected = match self.expected_stall(&object.key) {
+            Some(reason) => status.condition(ConditionType::Stalled).is_some_and(|it| it.is(reason)),
+            None => object.is_ready() && status.previous.is_none() && state.spec["mode"] == spec["mode"],
+        };
+        // A person has yet to vouch for its spellings, or a replacement cannot end, and edits wait for that.
+        if status.is_stalled()
+            && self.expected_stall(&object.key).is_some()
+            && (self.may_need_a_word || status.previous.is_some())
+        {
+            return !object.deleting;
+        }
+        is_as_expected
             && !object.deleting
             && status.pending(Operation::Create).is_none()
-            && status.previous.is_none()
             && resource.owner.as_ref() == Some(&object.key)
-            && ["shape", "size"].iter().all(|field| state.spec[field] == spec[field])
+            && ["shape", "size", "label"].iter().all(|field| state.spec[field] == spec[field])
             && state.spec["netId"].as_str() == net.and_then(|net| net.status.id.as_deref())
             && (state.tags.get("team").map(String::as_str) == team
                 || (team.is_none() && resource.has_stray_tag))
@@ -128,7 +189,7 @@ impl World {
     /// Within the limits nothing is left over. Beyond them, whatever is left over is reported.
     fn unreported(&self) -> Option<String> {
         let is_held = |resource: &Resource| {
-            self.objects.values().any(|object| object.status.id.as_ref() == Some(&resource.id))
+            self.objects.values().any(|object| object.status.ids().any(|id| *id == resource.id))
         };
         let mut live = self
             .resources

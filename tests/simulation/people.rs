@@ -1,10 +1,12 @@
 //! What people do meanwhile, with kubectl and in the console.
 
 use serde_json::{Value, json};
-use stayput::api::{Key, Object, Operation, Packed, Tags, ownership};
+use stayput::api::{
+    ConditionType, Key, Object, Operation, Packed, Reason, RefreshRequest, Tags, TreatAs, ownership,
+};
 
 use super::{
-    kinds::{NET, SERVER, STORE, TEMPLATE},
+    kinds::{IGNORED_MODE, NET, REFUSED_MODE, SERVER, STORE, TEMPLATE},
     world::{MAX_LAG, Origin, Resource, State, WINDOW, World},
 };
 
@@ -26,7 +28,7 @@ impl World {
             let is_alone = key.name == "alone";
             let delete_first = key.name != "net" && self.random.bool();
             let mut spec = json!({
-                "shape": 0, "size": 1, "ifMissing": "Recreate",
+                "shape": 0, "size": 1, "label": "A", "mode": 0, "ifMissing": "Recreate",
                 "replacePolicy": if delete_first { "DeleteBeforeCreate" } else { "CreateBeforeDelete" },
                 "deletionPolicy": if is_alone && self.random.u8(..4) == 0 { "Retain" } else { "Delete" },
             });
@@ -53,8 +55,10 @@ impl World {
         let (number, is_legacy) = (self.random.u8(..3), key.name == "legacy");
         let bound = self.objects.get(&key).and_then(|object| self.live(object.status.id.as_ref()?));
         let bound = bound.filter(|&index| self.resources[index].origin != Origin::Stranger);
-        let action = match (self.random.u8(..12), bound) {
+        let action = match (self.random.u8(..16), bound) {
             _ if !self.objects.contains_key(&key) => self.apply_again(&key),
+            // Tags are all that an older status can go by.
+            (7 | 8 | 11, _) if self.is_catching_up(&key) => None,
             // This AWS lets a net go under a server that no status holds, where the real one refuses.
             _ if key.name == "net" && self.is_yet_to_bind(&self::key(SERVER, "server")) => None,
             (0, _) => self.edit(&key, "size", json!(number)),
@@ -65,8 +69,13 @@ impl World {
             ),
             (2 | 3, _) if !is_legacy && self.may_reshape(&key) => self.edit(&key, "shape", json!(number % 2)),
             (4 | 5, _) => self.delete_object(&key),
-            (6, Some(index)) => self.by_hand(index, "resizes", |state| state.spec["size"] = json!(7)),
+            (6, Some(index)) => {
+                // The same value twice, each time before a read shows the write, is taken for a spelling.
+                let size = 100 + self.resources[index].history.len();
+                self.by_hand(index, "resizes", |state| state.spec["size"] = json!(size))
+            }
             (7, Some(index)) if self.is_known(index) => {
+                self.may_need_a_word |= !self.objects[&key].status.attempts.is_empty();
                 self.by_hand(index, "strips the tags of", |state| state.tags.clear())
             }
             (8, Some(index)) if !is_legacy && !self.is_in_use(&self.resources[index].id) => {
@@ -75,7 +84,12 @@ impl World {
             (9, Some(index)) if key.kind == NET => self.copy(index),
             (9 | 10, _) if key.kind == STORE => self.reuse_a_name(),
             (10, _) => self.strip_finalizer(&key),
-            (11, Some(index)) => self.restore_without_status(&key, index),
+            (11, Some(index)) => self.restore_under_a_new_uid(&key, index),
+            (12, _) if !is_legacy => self.relabel(&key, number),
+            (13, _) if key.name == "alone" => {
+                self.edit(&key, "mode", json!([1, IGNORED_MODE, REFUSED_MODE][usize::from(number)]))
+            }
+            (14 | 15, _) => self.back_up_or_restore(),
             _ => None,
         };
         if let Some(action) = action {
@@ -95,6 +109,63 @@ impl World {
         if self.objects.get(&key(NET, "net")).is_none_or(|net| net.deleting) {
             self.delete_object(&key(SERVER, "server"));
         }
+        if self.may_need_a_word {
+            self.ask_for_another_try();
+            self.vouch_for_spellings();
+        }
+    }
+
+    /// Takes back the values that AWS will not have.
+    pub fn mend_manifests(&mut self) {
+        for key in Vec::from_iter(self.objects.keys().cloned()) {
+            if self.expected_stall(&key).is_some() {
+                self.edit(&key, "mode", json!(1));
+            }
+        }
+    }
+
+    /// Runs `stayput refresh --treat-as spelling` on each object that has stalled on a mere spelling.
+    fn vouch_for_spellings(&mut self) {
+        for object in Vec::from_iter(self.objects.values().cloned()) {
+            let (spec, status) = (&self.manifests[&object.key], &object.status);
+            let state = status.id.as_ref().and_then(|id| self.resources[self.live(id)?].state());
+            let stalled = status.condition(ConditionType::Stalled);
+            if stalled.is_some_and(|it| it.is_any(&[Reason::ReplacementRequired, Reason::NotApplied]))
+                && state.is_some_and(|state| ["shape", "label"].iter().all(|it| state.spec[it] == spec[it]))
+                && object.open_refresh().is_none()
+                && self.expected_stall(&object.key).is_none()
+            {
+                let (id, treat_as) = (self.version.to_string(), Some(TreatAs::Spelling));
+                self.log(|| format!("someone vouches for the spellings of {}", object.key));
+                self.store(Object {
+                    refresh_request: Some(RefreshRequest { id, treat_as, ..Default::default() }),
+                    ..object
+                });
+            }
+        }
+    }
+
+    /// Tags that are stripped again as soon as they are written look like tags that AWS ignores.
+    fn ask_for_another_try(&mut self) {
+        for object in Vec::from_iter(self.objects.values().cloned()) {
+            if object.status.attempts.iter().any(|(path, it)| it.not_applied && path.starts_with("tags"))
+                && object.open_refresh().is_none()
+            {
+                let request = RefreshRequest { id: self.version.to_string(), ..Default::default() };
+                self.log(|| format!("someone asks for another try on {}", object.key));
+                self.store(Object { refresh_request: Some(request), ..object });
+            }
+        }
+    }
+
+    /// A value that AWS has already, through a write that was never read back, looks like one that it ignores.
+    fn relabel(&mut self, key: &Key, number: u8) -> Option<String> {
+        let label = ["A", "B", "C"][usize::from(number)];
+        let history =
+            self.made_for(key).flat_map(|resource| &resource.history).filter_map(|(_, it)| it.as_ref());
+        let has_had_it = history.into_iter().any(|state| state.spec["label"] == label);
+        self.may_need_a_word |= has_had_it || self.may_yet_write();
+        self.edit(key, "label", json!(label))
     }
 
     pub fn delete_object(&mut self, key: &Key) -> Option<String> {
@@ -112,8 +183,10 @@ impl World {
         Some("deletes the object".to_owned())
     }
 
-    fn is_yet_to_bind(&self, key: &Key) -> bool {
-        self.objects.get(key).is_some_and(|object| !object.status.is_pinned())
+    pub fn is_yet_to_bind(&self, key: &Key) -> bool {
+        self.objects
+            .get(key)
+            .is_some_and(|object| !object.clone().without_foreign_status().status.is_pinned())
             && self.made_for(key).any(|resource| resource.state().is_some())
     }
 
@@ -133,9 +206,11 @@ impl World {
     fn may_reshape(&self, key: &Key) -> bool {
         let object = &self.objects[key];
         if self.manifests[key]["deletionPolicy"] == "Retain" {
-            return key.kind == NET && object.is_ready() && !object.deleting;
+            return key.kind == NET && object.is_ready() && !object.deleting && !self.is_catching_up(key);
         }
-        !self.beyond_limits && (object.status.is_pinned() || self.made_for(key).next().is_none())
+        !self.beyond_limits
+            && (!self.is_catching_up(key)
+                && (object.status.is_pinned() || self.made_for(key).next().is_none()))
     }
 
     /// Tags are all that a new object can go by, so they must show, and lead to one fitting resource.
@@ -170,13 +245,13 @@ impl World {
         self.live(id).is_some() && net.is_some_and(|net| net.status.id.as_deref() == Some(id))
     }
 
-    fn made_for(&self, key: &Key) -> impl Iterator<Item = &Resource> {
+    pub fn made_for(&self, key: &Key) -> impl Iterator<Item = &Resource> {
         self.resources.iter().filter(move |resource| resource.owner.as_ref() == Some(key))
     }
 
     /// Whether status has what it takes to recognise the resource without its tags. A released
     /// one has nothing but its tags.
-    fn is_known(&self, index: usize) -> bool {
+    pub fn is_known(&self, index: usize) -> bool {
         let tags = &self.resources[index].state().unwrap().tags;
         tags.get(ownership::BINDING).is_some_and(|binding| binding != ownership::RELEASED)
     }
@@ -214,7 +289,7 @@ impl World {
         Some(format!("takes the name {name}"))
     }
 
-    fn is_at_rest(&self) -> bool {
+    pub fn is_at_rest(&self) -> bool {
         !self.may_yet_write() && self.objects.values().all(|object| object.status.pending_operation.is_none())
     }
 
@@ -227,29 +302,5 @@ impl World {
         let object = self.objects.get(key).filter(|object| !object.deleting)?;
         self.store(Object { finalizers: Vec::new(), ..object.clone() });
         Some("strips the finalizer".to_owned())
-    }
-
-    /// A rebuild from Git, or a restore from backup. In the middle of a write, or with the tags gone
-    /// too, it is past the limits.
-    fn restore_without_status(&mut self, key: &Key, index: usize) -> Option<String> {
-        let object = self.objects[key].clone();
-        let is_calm = self.made_for(key).all(|resource| resource.unchanged_for() > MAX_LAG)
-            && self.is_known(index)
-            && self.resources[index].state().is_some_and(|state| state.tags.contains_key(ownership::OWNER))
-            && self.is_at_rest();
-        if !is_calm
-            || !self.objects.values().all(|object| object.is_ready() && !object.deleting)
-            || self.beyond_limits
-        {
-            return None;
-        }
-        self.store(Object {
-            deleting: true,
-            finalizers: Vec::new(),
-            status: Default::default(),
-            ..object.clone()
-        });
-        self.create_object(key, object.spec.unpack());
-        Some("restores the object without its status".to_owned())
     }
 }

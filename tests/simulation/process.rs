@@ -37,6 +37,7 @@ pub async fn keep_running(name: usize, world: Shared) {
             cloud: process.clone(),
             host: process.clone(),
             metrics: Default::default(),
+            health: Default::default(),
             queue: None,
         };
         let config = config(&world.lock());
@@ -44,7 +45,7 @@ pub async fn keep_running(name: usize, world: Shared) {
         tokio::select! {
             biased;
             () = process.crashed.notified() => {}
-            () = engine::run(config, ports, kinds::registry(), watch, CancellationToken::new()) => {}
+            _ = engine::run(config, ports, kinds::registry(), watch, CancellationToken::new()) => {}
         }
         let downtime = world.lock().up_to(Duration::from_secs(2));
         sleep(downtime).await;
@@ -60,7 +61,7 @@ fn config(world: &World) -> Config {
         max_hold: Duration::ZERO,
         read_only: false,
         require_account: false,
-        handover_wait: None,
+        settle_time: (world.without != Some(Safeguard::SecondLook)).then_some(WINDOW / 2),
     };
     Config {
         options,

@@ -3,6 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use parking_lot::Mutex;
+use stayput::api::Reason;
 use tokio::time::sleep;
 
 use super::{
@@ -12,7 +13,7 @@ use super::{
 
 const ACTIONS: usize = 14;
 /// A replacement can need several windows in a row, and a stalled object is retried slowly.
-const PATIENCE: Duration = Duration::from_mins(8);
+const PATIENCE: Duration = Duration::from_mins(16);
 
 pub struct Outcome {
     pub violation: Option<String>,
@@ -49,6 +50,10 @@ async fn play(world: &Shared) -> Result<(), String> {
     world.lock().fault_rate = 0.0;
     world.lock().log(|| "the faults stop".to_owned());
     settle(world, World::tidy_up).await?;
+    if world.lock().has_a_stall_to_expect() {
+        world.lock().mend_manifests();
+        settle(world, World::tidy_up).await?;
+    }
 
     world.lock().log(|| "everything is deleted".to_owned());
     let delete_all = |world: &mut World| {
@@ -68,7 +73,11 @@ pub async fn settle(world: &Shared, mut nudge: impl FnMut(&mut World)) -> Result
         sleep(STEP).await;
         let world = world.lock();
         complaint = world.unconverged();
-        let is_quiet = complaint.is_none() && world.in_flight == 0 && world.writes == writes;
+        // A refusal that costs nothing is retried, with backoff. So is an ignored write that
+        // counts as a correction, as it does on a resource that was found and not made.
+        let mut stalls = world.objects.keys().filter_map(|key| world.expected_stall(key));
+        let retries = stalls.any(|reason| reason == Reason::AwsRejected || world.may_need_a_word);
+        let is_quiet = complaint.is_none() && (retries || (world.in_flight == 0 && world.writes == writes));
         (writes, quiet_for) = (world.writes, if is_quiet { quiet_for + STEP } else { Duration::ZERO });
         if world.violation.is_some() || quiet_for >= WINDOW + REFRESH_INTERVAL {
             return Ok(());

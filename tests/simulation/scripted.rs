@@ -4,7 +4,10 @@ use std::{sync::Arc, time::Duration};
 
 use parking_lot::Mutex;
 use serde_json::json;
-use stayput::api::{Key, Operation, PendingOperation, ownership};
+use stayput::{
+    api::{ConditionType, Key, Operation, PendingOperation, Status, ownership},
+    plan::FailureClass,
+};
 use tokio::{
     task::JoinHandle,
     time::{Instant, sleep},
@@ -14,7 +17,7 @@ use super::{
     kinds::{NET, STORE},
     people::key,
     process, schedule,
-    world::{Origin, Shared, State, WINDOW, World},
+    world::{Origin, Safeguard, Shared, State, WINDOW, World},
 };
 
 /// Enough for any reconcile, and less than reads may lag.
@@ -29,7 +32,12 @@ struct Script {
 
 impl Script {
     async fn new(kind: &'static str) -> Self {
-        let world = World { fault_rate: 0.0, beyond_limits: true, ..World::new(0, None, true) };
+        Self::without(None, kind).await
+    }
+
+    async fn without(safeguard: Option<Safeguard>, kind: &'static str) -> Self {
+        let world =
+            World { fault_rate: 0.0, beyond_limits: true, respells: false, ..World::new(0, safeguard, true) };
         let world = Arc::new(Mutex::new(world));
         let controller = tokio::spawn(process::keep_running(0, world.clone()));
         let script = Self { world, key: key(kind, "alone"), controller };
@@ -39,7 +47,8 @@ impl Script {
     }
 
     fn apply(&self) {
-        let spec = json!({"shape": 0, "size": 1, "ifMissing": "Recreate", "deletionPolicy": "Delete"});
+        let spec =
+            json!({"shape": 0, "size": 1, "mode": 0, "ifMissing": "Recreate", "deletionPolicy": "Delete"});
         let mut world = self.world.lock();
         world.manifests.insert(self.key.clone(), spec.clone());
         world.create_object(&self.key, spec);
@@ -63,6 +72,18 @@ impl Script {
         self.controller = tokio::spawn(process::keep_running(0, self.world.clone()));
         sleep(MOMENT).await;
         self.world.lock().reads_as_of = None;
+    }
+
+    fn status(&self) -> Status {
+        self.world.lock().objects[&self.key].status.clone()
+    }
+
+    /// Deletes the object under `Retain`, and waits until it has gone.
+    async fn retain(&self) {
+        self.world.lock().edit(&self.key, "deletionPolicy", json!("Retain"));
+        self.world.lock().delete_object(&self.key).unwrap();
+        sleep(MOMENT).await;
+        assert!(self.world.lock().objects.is_empty());
     }
 
     async fn settle(&self) {
@@ -156,4 +177,77 @@ async fn an_orphan_is_reported_though_its_name_was_a_strangers_at_the_last_look(
     script.world.lock().add(STORE, Some(&name), Origin::Controller, state);
     script.settle().await;
     assert!(script.world.lock().resources[2].was_reported);
+}
+
+/// Whether a retained resource counts as adopted when its object is declared again before reads show the release.
+async fn is_adopted_although_reads_lag(without: Option<Safeguard>) -> bool {
+    let script = Script::without(without, NET).await;
+    let before = Instant::now();
+    sleep(MOMENT).await;
+    script.retain().await;
+    script.world.lock().reads_as_of = Some(before);
+    script.apply();
+    sleep(MOMENT).await;
+    script.world.lock().reads_as_of = None;
+    script.settle().await;
+    script.status().adopted
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_release_that_reads_lag_behind_is_seen_only_thanks_to_the_second_look() {
+    assert!(is_adopted_although_reads_lag(None).await);
+    assert!(!is_adopted_although_reads_lag(Some(Safeguard::SecondLook)).await);
+}
+
+/// The same, when the release could not be written at all.
+async fn is_adopted_although_never_tagged(without: Option<Safeguard>) -> bool {
+    let script = Script::without(without, NET).await;
+    script.world.lock().fails_updates = Some(FailureClass::Denied);
+    script.retain().await;
+    script.world.lock().fails_updates = None;
+    script.apply();
+    script.settle().await;
+    script.status().adopted
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_release_that_was_denied_is_known_only_thanks_to_the_clusters_record() {
+    assert!(is_adopted_although_never_tagged(None).await);
+    assert!(!is_adopted_although_never_tagged(Some(Safeguard::RetainedRecord)).await);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_search_that_still_shows_the_deleted_resource_leads_to_a_new_one() {
+    let script = Script::without(Some(Safeguard::SecondLook), NET).await;
+    let before = Instant::now();
+    sleep(MOMENT).await;
+    script.delete_object().await;
+    script.world.lock().reads_as_of = Some(before);
+    script.apply();
+    script.world.lock().edit(&script.key, "ifMissing", json!("Stall"));
+    sleep(MOMENT).await;
+    assert_eq!(script.status().id.as_deref(), Some("net-0"));
+    script.world.lock().reads_as_of = None;
+    script.settle().await;
+    assert_eq!(script.status().id.as_deref(), Some("net-1"));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_passing_failure_stalls_the_object_once_it_has_lasted_a_window_and_not_before() {
+    let script = Script::new(NET).await;
+    script.world.lock().fails_updates = Some(FailureClass::Busy);
+    script.world.lock().edit(&script.key, "size", json!(2));
+    sleep(WINDOW - MOMENT).await;
+    assert_eq!(script.status().condition(ConditionType::Reconciling).unwrap().reason, "Retrying");
+    sleep(WINDOW).await;
+    assert!(
+        script
+            .status()
+            .condition(ConditionType::Stalled)
+            .unwrap()
+            .message
+            .starts_with("still failing after 12s")
+    );
+    script.world.lock().fails_updates = None;
+    script.settle().await;
 }

@@ -1,12 +1,17 @@
 //! All the state of one schedule.
 
-use std::{collections::BTreeMap, sync::Arc, time::Duration};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+    time::Duration,
+};
 
 use parking_lot::Mutex;
 use serde_json::Value;
 use stayput::{
     api::{Key, Object, Tags},
     engine::ports::Watched,
+    plan::FailureClass,
 };
 use tokio::{sync::mpsc::UnboundedSender, time::Instant};
 
@@ -24,6 +29,18 @@ pub enum Safeguard {
     TagLookup,
     Window,
     StoredToken,
+    /// The fixed values that are stored with a create's intent.
+    ValuesAtCreate,
+    /// The record of writes that reads have not shown.
+    Attempts,
+    /// The binding tag, as a search shows it.
+    BindingInSearch,
+    UidInStatus,
+    RestoreDetection,
+    /// The pause before another object's binding is overwritten.
+    SecondLook,
+    /// The cluster's record of what was retained without a tag.
+    RetainedRecord,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -58,6 +75,8 @@ pub struct Resource {
     pub has_stray_tag: bool,
     /// Whether an object that held it was deleted.
     pub was_given_up: bool,
+    /// Whether a spec has ever asked for another shape than it has.
+    pub was_outdated: bool,
 }
 
 impl Resource {
@@ -87,11 +106,23 @@ pub struct World {
     pub fault_rate: f64,
     /// Whether a create may land long after the window, which is past what Stayput promises.
     pub beyond_limits: bool,
+    /// Whether reads give `shape` and `label` in another spelling than they were sent in.
+    pub respells: bool,
     pub without: Option<Safeguard>,
 
     pub objects: BTreeMap<Key, Object>,
     pub version: u64,
+    /// How many objects have been made. Unlike the version, it never goes back.
+    pub uids: u64,
     pub watches: Vec<UnboundedSender<Watched>>,
+    /// An older copy of `objects`, and the version that the cluster had then.
+    pub backup: Option<(BTreeMap<Key, Object>, u64)>,
+    /// Whether a record of spellings may have been lost, or could never be made. A person then has to help.
+    pub may_need_a_word: bool,
+    /// The UIDs of objects that left their resource without tagging it as released.
+    pub retained_uids: BTreeSet<String>,
+    /// When each object's spec last moved.
+    pub edited_at: BTreeMap<Key, Instant>,
     /// What each object's manifest says, whether or not it is applied.
     pub manifests: BTreeMap<Key, Value>,
 
@@ -105,6 +136,8 @@ pub struct World {
     pub reads_as_of: Option<Instant>,
     /// While set, an update neither lands nor is answered.
     pub swallows_updates: bool,
+    /// While set, every update fails so.
+    pub fails_updates: Option<FailureClass>,
 
     pub writes: u64,
     pub violation: Option<String>,
@@ -119,12 +152,18 @@ impl World {
         Self {
             fault_rate: [0.02, 0.06, 0.15][random.usize(..3)],
             beyond_limits: random.u8(..4) == 0,
+            respells: random.bool(),
             random,
             started: Instant::now(),
             without,
             objects: BTreeMap::new(),
             version: 0,
+            uids: 0,
             watches: Vec::new(),
+            backup: None,
+            may_need_a_word: false,
+            retained_uids: BTreeSet::new(),
+            edited_at: BTreeMap::new(),
             manifests: BTreeMap::new(),
             resources: Vec::new(),
             requests: BTreeMap::new(),
@@ -132,6 +171,7 @@ impl World {
             intended_at: None,
             reads_as_of: None,
             swallows_updates: false,
+            fails_updates: None,
             writes: 0,
             violation: None,
             trace: traced.then(Vec::new),
@@ -184,6 +224,7 @@ impl World {
             was_reported: false,
             has_stray_tag: false,
             was_given_up: false,
+            was_outdated: false,
         });
         self.resources.last_mut().unwrap()
     }

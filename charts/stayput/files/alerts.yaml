@@ -9,6 +9,20 @@ groups:
         annotations:
           summary: A Stayput controller is not acting, so its objects are neither created nor corrected.
           description: Run `stayput doctor`, and look at the pods' logs.
+      - alert: StayputCannotWatch
+        expr: max(stayput_failing_watches{namespace="NAMESPACE"}) > 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: Stayput cannot watch some of its objects, so it does not see their edits.
+          description: "`stayput doctor` names the kinds and gives the API server's error."
+      - alert: StayputCannotWriteStatus
+        expr: max(stayput_unwritable_objects{namespace="NAMESPACE"}) > 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: Stayput cannot write {{ $value }} objects, so it changes nothing in AWS for them.
+          description: "`stayput doctor` names them and gives the API server's error."
       - alert: StayputCannotSeeAws
         expr: max by (kind) (stayput_oldest_observation_seconds{namespace="NAMESPACE"}) > 1800
         for: 5m

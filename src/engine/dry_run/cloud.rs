@@ -1,4 +1,4 @@
-//! AWS for one object in a preview: reads are real, and show the writes that were only noted down.
+//! AWS for one object in a dry run: reads are real, and show the writes that were only noted down.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -226,7 +226,7 @@ impl Cloud for DryRunCloud {
     async fn prepare(&self, at: CallContext<'_>, spec: &Value) -> Result<Value, Failure> {
         let prepare = async {
             match self.real.prepare(at, spec).await {
-                // The kind is waiting for another resource, which so far has only changed on paper.
+                // The kind is waiting for another resource, which so far has only changed in the dry run.
                 Err(failure) if failure.class == FailureClass::Busy && failure.action.is_none() => {
                     Ok(spec.clone())
                 }

@@ -1,5 +1,5 @@
 //! What the controller would do, found out by running it: the real reconcile loop reads the real
-//! AWS, and every write, to AWS or to Kubernetes, lands on paper.
+//! AWS, and every write, to AWS or to Kubernetes, is only noted down.
 
 mod cloud;
 mod cluster;
@@ -53,7 +53,7 @@ struct ObjectRun {
     cluster: Arc<DryRunCluster>,
     model: Arc<dyn Driver>,
     memory: Memory,
-    /// As it was before anything happened on paper.
+    /// As it was before the dry run.
     before: Arc<Object>,
     /// As the last reconcile left it, even if it has gone since.
     after: Arc<Object>,

@@ -1,4 +1,4 @@
-//! What became of one object on paper, summed up.
+//! What became of one object in a dry run, summed up.
 
 use std::sync::Arc;
 

@@ -25,6 +25,7 @@ use crate::{
 const MAX_FOLLOWED: usize = 100;
 /// A path that reads differently after each of this many writes counts as ignored too.
 const MAX_WRITES: u8 = 5;
+const MAX_EARLIER: usize = 4;
 
 /// Notes the changes that are about to be sent.
 pub fn begin(input: &Input<'_>, status: &mut Status, due: &[Change]) {
@@ -32,9 +33,17 @@ pub fn begin(input: &Input<'_>, status: &mut Status, due: &[Change]) {
         if status.attempts.len() >= MAX_FOLLOWED && !status.attempts.contains_key(&change.path) {
             continue;
         }
-        let attempt = status.attempts.entry(change.path.clone());
-        let attempt = attempt.or_insert_with(|| new(input, change.desired.as_ref(), change.actual.as_ref()));
-        attempt.in_flight = true;
+        let mut attempt = new(input, change.desired.as_ref(), change.actual.as_ref());
+        if let Some(Applied::Hash(last)) = status.applied.get(&change.path) {
+            attempt.earlier.push(last.clone());
+        }
+        match status.attempts.remove(&change.path) {
+            Some(open) if open.sent == attempt.sent => attempt = open,
+            Some(overtaken) => attempt.earlier.extend([overtaken.sent].into_iter().chain(overtaken.earlier)),
+            None => {}
+        }
+        attempt.earlier.truncate(MAX_EARLIER);
+        status.attempts.insert(change.path.clone(), Attempt { in_flight: true, ..attempt });
     }
 }
 
@@ -62,7 +71,7 @@ pub fn note_answer(input: &Input<'_>, status: &mut Status) {
                 attempt.accepted = attempt.accepted.saturating_add(1);
                 attempt.accepted_at = Some(input.now.wall);
                 attempt.repeated = attempt.third.is_some();
-            } else if attempt.accepted == 0 && attempt.third.is_none() {
+            } else if attempt.accepted == 0 && attempt.third.is_none() && !outcome.may_have_landed() {
                 status.attempts.remove(&change.path);
             }
         }
@@ -83,7 +92,12 @@ pub fn review(
         let is_asked_again = attempt.not_applied && request.is_some() && request != attempt.refresh.as_ref();
         let is_settled_by_hand =
             input.object.open_refresh().is_some_and(|request| request.treat_as.is_some());
-        if hash_or_null(sent) != attempt.sent || (is_asked_again && !is_settled_by_hand) {
+        if is_asked_again && !is_settled_by_hand {
+            continue;
+        }
+        // The spec has moved on. The next write takes over what this one may yet show.
+        if hash_or_null(sent) != attempt.sent {
+            draft.status.attempts.insert(path, Attempt { not_applied: false, ..attempt });
             continue;
         }
         // What cannot be read is applied once AWS has accepted it.
@@ -185,7 +199,16 @@ fn judge(
         return Finding::Wait;
     }
     let (read_hash, is_recent) = (hash_or_null(read), input.within_window(attempt.accepted_at));
-    if read_hash == attempt.before || !spelling::is_conceivable(path, sent, read) {
+    let is_old = read_hash == attempt.before || attempt.earlier.contains(&read_hash);
+    if is_old || !spelling::is_conceivable(path, sent, read) {
+        // An earlier write may have landed on top of the accepted ones, so one more must follow it.
+        if attempt.accepted >= 2 && input.memory.update_may_yet_land() {
+            attempt.accepted_at = None;
+            return Finding::Wait;
+        }
+        if attempt.accepted_at.is_none() {
+            return Finding::SendAgain;
+        }
         // The old value is read lag for a window. It gets that twice, with one more write between.
         // A correction that is insisted on is sent again as each window ends, so it never gets old.
         attempt.not_applied =
@@ -208,8 +231,8 @@ fn judge(
     }
     if attempt.third.as_ref() != Some(&read_hash) {
         (attempt.third, attempt.repeated) = (is_recent.then_some(read_hash), false);
+        attempt.not_applied = attempt.accepted >= MAX_WRITES;
     }
-    attempt.not_applied = attempt.accepted >= MAX_WRITES;
     if attempt.not_applied { Finding::Wait } else { Finding::SendAgain }
 }
 

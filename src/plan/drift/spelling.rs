@@ -41,6 +41,7 @@ pub fn learn(draft: &mut Draft, path: &str, wanted: &Field, read: Option<&Field>
     let spelling = Spelling { sent: hash(&wanted.value), read: hash_or_null(read.map(|field| &field.value)) };
     draft.status.spellings.insert(path.to_owned(), spelling);
     draft.status.attempts.remove(path);
+    draft.status.drift.retain(|difference| difference.path != path);
     let Respelled { sent, read, .. } = shown(path, wanted, read);
     let read = read.map_or_else(|| "nothing".to_owned(), |read| format!("{read:?}"));
     draft.inform(

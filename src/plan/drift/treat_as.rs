@@ -2,9 +2,9 @@
 
 use super::{attempts, spelling};
 use crate::{
-    api::{Applied, Spelling, TreatAs},
+    api::{Applied, Spelling, TreatAs, ownership},
     plan::{
-        diff::fields::{Field, Fields, hash, hash_or_null},
+        diff::fields::{Field, Fields, hash, hash_or_null, split_entry},
         input::Input,
         outcome::draft::Draft,
         refresh_request,
@@ -16,7 +16,11 @@ pub fn carry_out(input: &Input<'_>, draft: &mut Draft, desired: &Fields, actual:
     let status = &draft.status;
     let is_open = |&(path, wanted): &(&String, &Field)| {
         let (sent, read) = (hash(&wanted.value), hash_or_null(actual.value(path)));
-        let is_ignored_by_aws = treat_as == TreatAs::Spelling && attempts::is_not_applied(status, path);
+        // Nobody's word makes a missing entry present, or one of Stayput's own tags another.
+        let is_ignored_by_aws = treat_as == TreatAs::Spelling
+            && attempts::is_not_applied(status, path)
+            && !ownership::is_own_path(path)
+            && (split_entry(path).is_none() || actual.values.contains_key(path));
         let is_unedited = wanted.fixed && status.applied.get(path) == Some(&Applied::Hash(sent.clone()));
         sent != read
             && (is_ignored_by_aws || is_unedited)

@@ -20,7 +20,7 @@ impl Failing {
         self.writes_since = failed.then(|| self.writes_since.unwrap_or(uptime));
     }
 
-    /// There is nothing left to write, or the spec asks for something else.
+    /// There is nothing left to write.
     pub fn forget_writes(&mut self) {
         self.writes_since = None;
     }

@@ -53,7 +53,7 @@ pub struct Memory {
     generation: Option<(i64, Duration)>,
     /// Since when every write of this generation has been refused as too early.
     early_since: Option<Duration>,
-    /// When this process last saw an operation pending, or else first saw the object.
+    /// When this process last saw an operation begin or end, or else first saw the object.
     busy_at: Option<Duration>,
     /// When this process last saw an update pending that it has no answer to, if within the window.
     unanswered_update_at: Option<Duration>,
@@ -84,10 +84,9 @@ impl Memory {
         let intent = pending.map(|pending| (pending.token.clone(), pending.started_at));
         if self.pending.as_ref().map(|seen| &seen.intent) != intent.as_ref() {
             self.pending = intent.map(|intent| FirstSeen { intent, at: uptime });
-        }
-        if pending.is_some() || self.busy_at.is_none() {
             self.busy_at = Some(uptime);
         }
+        self.busy_at.get_or_insert(uptime);
         if pending.is_some_and(|pending| pending.r#type == Operation::Update && !self.is_answered(pending)) {
             self.unanswered_update_at = Some(uptime);
         }
@@ -101,12 +100,13 @@ impl Memory {
         if self.generation.is_none_or(|(known, _)| known != generation) {
             self.generation = Some((generation, uptime));
             self.early_since = None;
-            self.failing.forget_writes();
+            self.failing = Failing::default();
         }
     }
 
     /// Keeps the answer. Failures that have been too early for a whole window become rejections.
     pub fn note_answer(&mut self, mut answer: Answer, uptime: Duration, window: Duration) {
+        self.busy_at = Some(uptime);
         let since = self.early_since.take().unwrap_or(uptime);
         for outcome in answer.batches.iter_mut().map(|batch| &mut batch.outcome).chain([&mut answer.outcome])
         {

@@ -45,7 +45,7 @@ pub struct Input<'a> {
     pub others_expected: bool,
     pub observations: &'a Observations,
     pub memory: &'a Memory,
-    /// Taken before anything in `seen` was read.
+    /// Taken before anything in `observations` was read.
     pub now: Now,
     /// Random, and never offered before.
     pub fresh_token: &'a str,

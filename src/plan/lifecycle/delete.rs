@@ -29,12 +29,16 @@ pub fn finalize(cx: &Context<'_>, draft: &mut Draft, bound: Option<&Bound>) -> F
     await_dependants(cx, draft, bound)?;
     retire::previous(cx, draft)?;
     let farewell = match bound {
-        Some(bound) => Some(dispose::resource(cx, &mut draft.status, bound)?),
+        Some(bound) => {
+            rebind::if_made_again(cx, draft, bound)?;
+            Some(dispose::resource(cx, &mut draft.status, bound)?)
+        }
         None => None,
     };
     // If the resource was not this object's to end, status may be older than another that is.
     let was_kept = |event: &Event| matches!(event.reason, EventReason::Retained | EventReason::HandedOver);
-    if draft.status.pending(Operation::Delete).is_none() && !farewell.as_ref().is_some_and(was_kept) {
+    let was_released = draft.status.pending_operation.is_some() && farewell.as_ref().is_some_and(was_kept);
+    if draft.status.pending(Operation::Delete).is_none() && !was_released {
         rebind::if_forgotten(cx, draft)?;
     }
     draft.events.extend(farewell);

@@ -4,17 +4,17 @@
 
 use std::ops::ControlFlow::{Break, Continue};
 
-use super::{bind, settlement};
+use super::{bind, presence, settlement};
 use crate::{
     api::{EventReason, Reason, ownership},
     plan::{
         context::Context,
-        model::resource::ResourceMeta,
+        model::{bound::Bound, resource::ResourceMeta},
         outcome::{
             decision::{Decision, Flow},
             draft::Draft,
         },
-        ownership::claim,
+        ownership::claim::{self, Claim},
     },
 };
 
@@ -32,6 +32,18 @@ pub fn if_forgotten(cx: &Context<'_>, draft: &mut Draft) -> Flow {
             Break(bind::ambiguous(&ours))
         }
     }
+}
+
+/// Continues unless the bound ID is now that of a later resource of this object.
+pub fn if_made_again(cx: &Context<'_>, draft: &mut Draft, bound: &Bound) -> Flow {
+    if let Some(found) = presence::confirm(cx, &draft.status, bound)?
+        && matches!(claim::judge(cx.input, &draft.status, bound, found), Claim::Stranger)
+        && claim::is_bound_to_us(cx.input, found)
+        && !cx.input.within_window(bound.bound_at)
+    {
+        return Break(resource(cx, draft, found)?);
+    }
+    Continue(())
 }
 
 /// Binds it in the place of the one that status holds.

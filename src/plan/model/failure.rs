@@ -138,6 +138,10 @@ impl Outcome {
         Self::Failed { failure, effect: if is_clear { Effect::None } else { Effect::Unknown } }
     }
 
+    pub fn may_have_landed(&self) -> bool {
+        !matches!(self, Self::Failed { effect: Effect::None, .. })
+    }
+
     pub fn failure(&self) -> Option<&Failure> {
         match self {
             Self::Done { .. } => None,

@@ -143,7 +143,9 @@ fn show_failure(input: &Input<'_>, draft: &mut Draft, failure: &Failure) -> Requ
 /// Whether calls have failed for a whole window. Status remembers that over a restart.
 fn has_lasted(input: &Input<'_>, status: &Status) -> bool {
     let is_current = status.observed_generation == input.object.generation;
-    input.failure_has_lasted()
+    // Anything else in status means an edit since, or that another controller got through.
+    let is_unbroken = shows_failure(input, status) || input.is_still_ready(status);
+    (is_unbroken && input.failure_has_lasted())
         || (is_current && status.condition(Stalled).is_some_and(|it| it.is(Reason::Retrying)))
 }
 

@@ -39,7 +39,7 @@ pub struct Image {
 
 /// What never changes about an image.
 #[derive(Serialize, Deserialize)]
-struct Input {
+struct Details {
     name: String,
     owner_id: Option<String>,
     owner_alias: Option<String>,
@@ -70,7 +70,7 @@ impl Image {
         let mut images =
             aws.read_pages("ec2:DescribeImages", page, |page| (page.images, page.next_token)).await?;
         // An image that `describe` would not accept afterwards must never be launched.
-        images.retain(|image| self.matches(&Input::of(image), aws.account()));
+        images.retain(|image| self.matches(&Details::of(image), aws.account()));
         newest(images).ok_or_else(|| {
             rejected(format!(
                 "spec.image: no available image of owner {owner} in {} has a name like {name:?}",
@@ -89,8 +89,8 @@ impl Image {
     ) -> Result<Self, Failure> {
         // A template may hold a `resolve:ssm:` parameter in place of an ID.
         if let Some(wanted) = wanted.filter(|wanted| wanted.search().is_some() && id.starts_with("ami-")) {
-            match aws.memo().get_or_read(format!("image {id}"), Input::read(aws, id)).await? {
-                Some(facts) if wanted.matches(&facts, aws.account()) => return Ok(wanted.clone()),
+            match aws.memo().get_or_read(format!("image {id}"), Details::read(aws, id)).await? {
+                Some(details) if wanted.matches(&details, aws.account()) => return Ok(wanted.clone()),
                 Some(_) => {}
                 None => unverifiable.push(PATH),
             }
@@ -102,16 +102,16 @@ impl Image {
         self.owner.as_deref().zip(self.name.as_deref())
     }
 
-    fn matches(&self, facts: &Input, account: &str) -> bool {
+    fn matches(&self, details: &Details, account: &str) -> bool {
         self.search().is_some_and(|(owner, name)| {
             let owner = Some(if owner == "self" { account } else { owner });
-            (facts.owner_id.as_deref() == owner || facts.owner_alias.as_deref() == owner)
-                && WildMatch::new(name).matches(&facts.name)
+            (details.owner_id.as_deref() == owner || details.owner_alias.as_deref() == owner)
+                && WildMatch::new(name).matches(&details.name)
         })
     }
 }
 
-impl Input {
+impl Details {
     fn of(image: &sdk::Image) -> Self {
         Self {
             name: image.name().unwrap_or_default().to_owned(),
@@ -186,7 +186,7 @@ mod tests {
 
     #[test]
     fn a_search_needs_both_its_owner_and_its_name_to_match() {
-        let facts = Input {
+        let details = Details {
             name: "al2023-ami-2023.6-x86_64".into(),
             owner_id: Some("111111111111".into()),
             owner_alias: Some("amazon".into()),
@@ -200,7 +200,7 @@ mod tests {
             ("amazon", "al2023", "2", false),
         ] {
             let search = Image { id: None, owner: Some(owner.into()), name: Some(name.into()) };
-            assert_eq!(search.matches(&facts, account), expected, "{owner} {name}");
+            assert_eq!(search.matches(&details, account), expected, "{owner} {name}");
         }
     }
 

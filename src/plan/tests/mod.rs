@@ -1,0 +1,144 @@
+//! What `plan()` does next, phase by phase. Each row is a case, how it comes about, and the step.
+
+mod scene;
+
+use self::scene::{ID, Scene, WINDOW, key};
+use crate::{
+    api::ownership,
+    plan::{Dependant, Failure, FailureClass, Life, TokenLife},
+};
+
+type Row = (&'static str, fn(&mut Scene), &'static str);
+
+fn check(start: fn() -> Scene, rows: &[Row]) {
+    let wrong = rows.iter().filter_map(|(case, arrange, expected)| {
+        let mut scene = start();
+        arrange(&mut scene);
+        let next = scene.next();
+        (next != *expected).then(|| format!("{case}: {next:?}, not {expected:?}"))
+    });
+    assert_eq!(Vec::from_iter(wrong), [""; 0]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn an_object_without_a_resource() {
+    check(Scene::unbound, &[
+        ("brand new",               |it| it.object.finalizers.clear(),       "add the finalizer"),
+        ("nothing is in AWS",       |_| (),                                  "create: Creating"),
+        ("its tags are on one",     Scene::make_resource,                    "save net-1: Importing"),
+        ("it only observes",        |it| it.edit("management", "Observe"),   "wait: stalled on NothingToObserve"),
+        ("it is suspended",         |it| it.edit("suspend", true),           "wait: Suspended"),
+        ("it is deleted",           |it| it.object.deleting = true,          "remove the finalizer"),
+        ("its status is unreadable", |it| it.object.unreadable_status = Some(String::new()), "wait: stalled on UnreadableStatus"),
+    ]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn a_create_without_an_answer() {
+    check(Scene::creating, &[
+        ("its token is on one",     Scene::make_resource,                    "save net-1: Creating"),
+        ("nothing shows yet",       |_| (),                                  "wait: CreateUnresolved"),
+        ("the object is deleted",   |it| it.object.deleting = true,          "wait: CreateUnresolved"),
+        ("nothing shows in time",   |it| it.wait(WINDOW),                    "save no ID: Creating"),
+        ("AWS takes a token",       |it| it.capabilities.token = TokenLife::Unlimited, "create: Creating"),
+        ("so, but the spec moved",  |it| { it.capabilities.token = TokenLife::Unlimited; it.edit("size", 2) }, "wait: CreateUnresolved"),
+    ]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn a_bound_resource() {
+    check(Scene::bound, &[
+        ("all is as specified",     |_| (),                                  "wait: Available"),
+        ("an edit",                 |it| it.edit("size", 2),                 "update size: Updating"),
+        ("drift",                   |it| it.change_in_aws("size", 2),        "update size: Available"),
+        ("drift under Report",      |it| { it.edit("management", "Report"); it.change_in_aws("size", 2) }, "wait: Available"),
+        ("an edit under Report",    |it| { it.edit("management", "Report"); it.edit("size", 2) }, "update size: Updating"),
+        ("drift under a hold",      |it| { hold(it); it.change_in_aws("size", 2) }, "wait: Available"),
+        ("another object took it",  give_away,                               "wait: stalled on OwnedElsewhere"),
+        ("it was deleted by hand",  |it| it.resource = None,                 "save no ID: Recreating"),
+        ("so, under Stall",         |it| { it.resource = None; it.edit("ifMissing", "Stall") }, "wait: stalled on ResourceMissing"),
+        ("it is new, and not seen", |it| { it.resource = None; it.object.status.bound_at = Some(it.now.wall) }, "wait: NotVisibleYet"),
+        ("it is still starting",    |it| it.resource.as_mut().unwrap().0.life = Life::Starting, "wait: Starting"),
+    ]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn a_fixed_field() {
+    check(Scene::bound, &[
+        ("an edit",                 |it| it.edit("shape", "square"),         "wait: stalled on ReplacementRequired"),
+        ("an edit that may replace", |it| { may_replace(it); it.edit("shape", "square") }, "save no ID: Replacing"),
+        ("a read alone differs",    |it| { may_replace(it); it.change_in_aws("shape", "ROUND") }, "wait: stalled on ReplacementRequired"),
+        ("the first read differs",  |it| { may_replace(it); first_read(it); it.change_in_aws("shape", "ROUND") }, "wait: Available"),
+    ]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn a_call_that_has_failed() {
+    let edited = || { let mut it = Scene::bound(); it.edit("size", 2); it };
+    check(edited, &[
+        ("for a passing reason",    |it| fail(it, FailureClass::Busy),       "wait: Retrying"),
+        ("on expired keys",         |it| fail(it, FailureClass::DeadKeys),   "wait: Retrying"),
+        ("so, for a whole window",  |it| { fail(it, FailureClass::Busy); go_on_failing(it) }, "wait: stalled on Retrying"),
+        ("as AWS rejects it",       |it| fail(it, FailureClass::Rejected),   "wait: stalled on AwsRejected"),
+    ]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn an_object_that_is_deleted() {
+    let deleted = || { let mut it = Scene::bound(); it.object.deleting = true; it };
+    check(deleted, &[
+        ("its resource is there",   |_| (),                                  "delete: Deleting"),
+        ("its resource is gone",    |it| it.resource = None,                 "remove the finalizer"),
+        ("another object took it",  give_away,                               "remove the finalizer"),
+        ("under Retain",            |it| it.edit("deletionPolicy", "Retain"), "update tags[stayput:binding]: Deleting"),
+        ("another asks to adopt it", |it| it.heir = Some(key("heir")),       "update tags[stayput:binding]: Deleting"),
+        ("another still uses it",   add_user,                                "wait: WaitingForDependants"),
+        ("so, and it has drifted",  |it| { add_user(it); it.change_in_aws("size", 2) }, "update size: WaitingForDependants"),
+        ("its CRD is going",        |it| it.seen.kind_is_leaving = Some(true), "update tags[stayput:binding]: Deleting"),
+    ]);
+}
+
+fn may_replace(scene: &mut Scene) {
+    scene.edit("replacePolicy", "CreateBeforeDelete");
+}
+
+fn first_read(scene: &mut Scene) {
+    scene.object.status.awaiting_first_read = true;
+}
+
+fn hold(scene: &mut Scene) {
+    let until = scene.now.wall + WINDOW;
+    scene.tags().insert(ownership::HOLD.to_owned(), until.to_string());
+}
+
+fn give_away(scene: &mut Scene) {
+    scene.tags().insert(ownership::BINDING.to_owned(), ownership::binding("uid-2", ID));
+}
+
+fn add_user(scene: &mut Scene) {
+    scene.dependants.push(Dependant {
+        key: key("user"),
+        deleting: false,
+        in_cycle: false,
+        ids: vec!["net-2".to_owned()],
+        references: Vec::new(),
+        uses: vec![ID.to_owned()],
+    });
+}
+
+fn fail(scene: &mut Scene, class: FailureClass) {
+    let failure = Failure::new(class, "it failed");
+    scene.memory.failing.note_write(Some(&failure), scene.now.uptime);
+    scene.seen.failure = Some(failure);
+}
+
+fn go_on_failing(scene: &mut Scene) {
+    scene.object.status = scene.plan().status;
+    scene.wait(WINDOW);
+}
