@@ -38,7 +38,7 @@ pub struct Attempt {
     pub in_flight: bool,
     /// How many writes AWS has accepted.
     pub accepted: u8,
-    /// When it last accepted one.
+    /// When it last accepted one, or may have.
     pub accepted_at: Option<Timestamp>,
     /// The hash of a third value that was read after a write, and may be AWS's spelling.
     pub third: Option<String>,

@@ -19,6 +19,7 @@ impl World {
         self.check_first_sight(object);
         let (status, shape) = (&object.status, &object.spec.unpack()["shape"]);
         let has_one_net = self.resources.iter().filter(|resource| resource.kind == NET).count() <= 1;
+        self.may_need_a_word |= status.pending(Operation::Import).is_some() && object.key.name != "legacy";
         let mut needless = None;
         for resource in self.resources.iter_mut().filter(|resource| resource.state().is_some()) {
             let is_held = status.ids().any(|id| *id == resource.id);

@@ -111,7 +111,7 @@ impl World {
         }
         if self.may_need_a_word {
             self.ask_for_another_try();
-            self.vouch_for_spellings();
+            self.settle_differences();
         }
     }
 
@@ -124,23 +124,36 @@ impl World {
         }
     }
 
-    /// Runs `stayput refresh --treat-as spelling` on each object that has stalled on a mere spelling.
-    fn vouch_for_spellings(&mut self) {
+    /// Runs `stayput refresh --treat-as` on each object that has stalled on a difference, and tells the truth.
+    fn settle_differences(&mut self) {
         for object in Vec::from_iter(self.objects.values().cloned()) {
             let (spec, status) = (&self.manifests[&object.key], &object.status);
             let state = status.id.as_ref().and_then(|id| self.resources[self.live(id)?].state());
-            let stalled = status.condition(ConditionType::Stalled);
-            if stalled.is_some_and(|it| it.is_any(&[Reason::ReplacementRequired, Reason::NotApplied]))
-                && state.is_some_and(|state| ["shape", "label"].iter().all(|it| state.spec[it] == spec[it]))
-                && object.open_refresh().is_none()
-                && self.expected_stall(&object.key).is_none()
+            let (Some(state), Some(stalled)) = (state, status.condition(ConditionType::Stalled)) else {
+                continue;
+            };
+            let net = self.objects.values().find(|net| net.key.kind == NET && spec["net"] == net.key.name);
+            let fits = state.spec["shape"] == spec["shape"]
+                && state.spec["netId"].as_str() == net.and_then(|net| net.status.id.as_deref());
+            let is_on_a_fixed_field = stalled.is(Reason::ReplacementRequired);
+            let treat_as = if !fits && is_on_a_fixed_field {
+                TreatAs::Edit
+            } else if fits
+                && state.spec["label"] == spec["label"]
+                && (is_on_a_fixed_field || stalled.is(Reason::NotApplied))
             {
-                let (id, treat_as) = (self.version.to_string(), Some(TreatAs::Spelling));
-                self.log(|| format!("someone vouches for the spellings of {}", object.key));
-                self.store(Object {
-                    refresh_request: Some(RefreshRequest { id, treat_as, ..Default::default() }),
-                    ..object
-                });
+                TreatAs::Spelling
+            } else {
+                continue;
+            };
+            if object.open_refresh().is_none() && self.expected_stall(&object.key).is_none() {
+                let request = RefreshRequest {
+                    id: self.version.to_string(),
+                    treat_as: Some(treat_as),
+                    ..Default::default()
+                };
+                self.log(|| format!("someone vouches for a {treat_as:?} of {}", object.key));
+                self.store(Object { refresh_request: Some(request), ..object });
             }
         }
     }

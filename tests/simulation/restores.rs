@@ -80,11 +80,13 @@ impl World {
         self.is_yet_to_bind(key)
             || self.made_for(key).any(|resource| {
                 let binding = resource.state().and_then(|state| state.tags.get(ownership::BINDING));
-                let is_namesake = object.status.id.as_ref() == Some(&resource.id)
-                    && !object.status.adopted
-                    && object.status.client_token.as_ref() != Some(&resource.token);
+                let status = &object.status;
+                let has_other_token =
+                    !status.adopted && status.client_token.as_ref() != Some(&resource.token);
+                let is_unseen = status.id.as_ref() == Some(&resource.id)
+                    && (has_other_token || status.awaiting_first_read);
                 binding == Some(&ownership::binding(&object.uid, &resource.id))
-                    && (is_namesake || object.status.ids().all(|id| *id != resource.id))
+                    && (is_unseen || object.status.ids().all(|id| *id != resource.id))
             })
     }
 

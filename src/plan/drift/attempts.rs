@@ -38,7 +38,12 @@ pub fn begin(input: &Input<'_>, status: &mut Status, due: &[Change]) {
             attempt.earlier.push(last.clone());
         }
         match status.attempts.remove(&change.path) {
-            Some(open) if open.sent == attempt.sent => attempt = open,
+            Some(open) if open.sent == attempt.sent => {
+                attempt = open;
+                if attempt.in_flight {
+                    note_unanswered(input, &mut attempt);
+                }
+            }
             Some(overtaken) => attempt.earlier.extend([overtaken.sent].into_iter().chain(overtaken.earlier)),
             None => {}
         }
@@ -71,10 +76,19 @@ pub fn note_answer(input: &Input<'_>, status: &mut Status) {
                 attempt.accepted = attempt.accepted.saturating_add(1);
                 attempt.accepted_at = Some(input.now.wall);
                 attempt.repeated = attempt.third.is_some();
-            } else if attempt.accepted == 0 && attempt.third.is_none() && !outcome.may_have_landed() {
+            } else if outcome.may_have_landed() {
+                note_unanswered(input, attempt);
+            } else if attempt.accepted == 0 && attempt.accepted_at.is_none() && attempt.third.is_none() {
                 status.attempts.remove(&change.path);
             }
         }
+    }
+}
+
+/// A write without an answer may have landed, so what is read next may be its spelling.
+fn note_unanswered(input: &Input<'_>, attempt: &mut Attempt) {
+    if attempt.accepted == 0 {
+        attempt.accepted_at = Some(input.now.wall);
     }
 }
 

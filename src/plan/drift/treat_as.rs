@@ -22,7 +22,10 @@ pub fn carry_out(input: &Input<'_>, draft: &mut Draft, desired: &Fields, actual:
             && !ownership::is_own_path(path)
             && (split_entry(path).is_none() || actual.values.contains_key(path));
         let is_unedited = wanted.fixed && status.applied.get(path) == Some(&Applied::Hash(sent.clone()));
+        // Another ID is another resource.
+        let is_other_target = treat_as == TreatAs::Spelling && wanted.refs.iter().any(|it| it.name.is_some());
         sent != read
+            && !is_other_target
             && (is_ignored_by_aws || is_unedited)
             && status.spellings.get(path) != Some(&Spelling { sent, read })
     };
