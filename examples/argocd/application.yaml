@@ -10,4 +10,5 @@ spec:
     # With prune, removing a file deletes its AWS resources, unless their deletionPolicy is Retain.
     automated: {prune: true, selfHeal: true, allowEmpty: false}
     # Never add Force=true: it deletes an object and makes it again, and its resource with it.
-    syncOptions: [ServerSideApply=true, CreateNamespace=true]
+    # PruneLast deletes what a commit drops only once all that it adds or changes is Ready.
+    syncOptions: [ServerSideApply=true, CreateNamespace=true, PruneLast=true]

@@ -2,7 +2,8 @@
 # green's capacity is in service; if that never happens, blue goes on serving.
 #
 # To switch back, swap the two groups' parts. Apply the incoming group first, as here: until its edit
-# arrives, an empty group is Ready.
+# arrives, an empty group is Ready. Do not switch back by reverting the commit: pruning would delete
+# green before blue serves again.
 apiVersion: aws.stayput.dev/v1alpha1
 kind: LaunchTemplate
 metadata: {name: shop-green}

@@ -34,12 +34,14 @@ pub enum Watched {
         kind: KindName,
         namespace: Option<String>,
     },
-    /// A list or a watch has failed, and will be tried again. `is_gone` says that its CRD or namespace may be.
+    /// A list or a watch has failed, and will be tried again. `is_gone` says that its CRD or namespace is.
     Failed {
         kind: KindName,
         namespace: Option<String>,
         error: String,
         is_gone: bool,
+        /// Whether nothing can be listed there until a person acts, so that the rest need not wait for it.
+        is_closed: bool,
     },
     /// The cluster's revision is lower than one that it has shown before.
     Restored,

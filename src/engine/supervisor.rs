@@ -85,7 +85,7 @@ async fn take_in(engine: &Engine, event: Watched) {
             engine.store.lock().keep_only(&kind, namespace.as_deref(), &uids);
         }
         Watched::Watching { kind, namespace } => health.note_watch(&kind, namespace.as_deref(), None),
-        Watched::Failed { kind, namespace, error, is_gone } => {
+        Watched::Failed { kind, namespace, error, is_gone, .. } => {
             let is_here =
                 |entry: &Entry| namespace.as_ref().is_none_or(|it| *it == entry.object.key.namespace);
             // A CRD or a namespace that has been deleted with all of its objects is no problem.

@@ -58,7 +58,7 @@ fn every_kind_is_corrected_on_its_change_event() {
         let path = entry_path(TAGS, "stayput:owner");
         drifted.fields.values.remove(&path);
         stage.hand.change(&drifted.listed.meta.id, &[path], &drifted);
-        let (call, request) = typical_call(&**stage.kind.name(), &status);
+        let (call, request) = typical_call(stage.kind.name(), &status);
         queue.send(queue.event(call, request));
         world.await_status(&stage.subject, "to be corrected, and to name the caller", |status| {
             status

@@ -40,7 +40,7 @@ impl<'a> Hand<'a> {
             role: None,
         };
         let sessions = Sessions::new(&config, NonZeroU32::MAX, CallMetrics::default());
-        Self { world, kind, aws: block_on(sessions.clients(&scope)).unwrap() }
+        Self { world, kind, aws: block_on(std::sync::Arc::new(sessions).clients(&scope)).unwrap() }
     }
 
     /// Makes a resource with these tags, and gives it all of the spec. Returns its ID.

@@ -13,10 +13,10 @@ from sandbox.stack import running_sandbox
 
 @pytest.fixture(scope="module")
 def sandbox(tmp_path_factory):
-    with running_sandbox(install_crds=False):
+    with running_sandbox(install_crds=False) as cluster:
         home = tmp_path_factory.mktemp("helm")
         os.environ.update({f"HELM_{it}_HOME": str(home) for it in ("CACHE", "CONFIG", "DATA")})
-        yield
+        yield cluster
 
 
 @pytest.fixture

@@ -77,3 +77,11 @@ def test_deleting_a_watched_namespace_leaks_nothing_and_stops_no_other(
     assert "skipping a namespace" in start_pod().log.read_text()
     deploy(namespace)
     assert len(account.inventory()) == 2
+
+    def is_blind():
+        return "cannot watch" in str(get("controllerinfos"))
+
+    assert may("get", f"namespace/{doomed}", "-n", doomed)
+    assert not is_blind()
+    kubectl("create", "namespace", doomed)
+    eventually("the missing rights to show", is_blind)

@@ -1,6 +1,7 @@
 //! The real binary against a real API server. Results are asked of AWS, not taken from status.
 
 mod bad_input;
+mod bad_week;
 mod crds;
 mod deletion;
 mod drift;

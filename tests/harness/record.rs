@@ -78,7 +78,7 @@ impl Call {
             .iter()
             .any(|&key| self.params.contains_key(key));
         let whole_cluster = self.mentions("stayput:cluster") && !self.mentions("stayput:owner");
-        let is_listing = || all_kinds().into_iter().any(|kind| listing_of(&**kind.name()) == self.action);
+        let is_listing = || all_kinds().into_iter().any(|kind| listing_of(kind.name()) == self.action);
         !narrowed && (self.action.starts_with("List") || whole_cluster) && is_listing()
     }
 }

@@ -53,7 +53,7 @@ fn read_only_clients_send_no_write_even_when_a_kind_asks_for_one() {
     let id = vpc_by_hand(&world);
     let scope = Scope { account: world.account.clone(), region: "us-east-1".to_owned(), role: None };
     let sessions = Sessions::new(&world.aws_config(), NonZeroU32::MAX, CallMetrics::default());
-    let aws = block_on(sessions.read_only(true).clients(&scope)).unwrap();
+    let aws = block_on(std::sync::Arc::new(sessions.read_only(true)).clients(&scope)).unwrap();
     let present = block_on(kind_named("Vpc").unwrap().read(&aws, std::slice::from_ref(&id))).unwrap();
 
     let changes =

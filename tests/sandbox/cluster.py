@@ -9,7 +9,7 @@ import subprocess
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from http.client import HTTPException, HTTPSConnection
 from pathlib import Path
@@ -34,6 +34,8 @@ class Cluster:
     directory: Path
     port: int
     token: str
+    commands: dict[Path, list[str]] = field(default_factory=dict)
+    servers: ExitStack = field(default_factory=ExitStack)
 
     @property
     def certificate(self) -> Path:
@@ -49,6 +51,30 @@ class Cluster:
 
     def connect(self, timeout: float | None = None) -> HTTPSConnection:
         return HTTPSConnection(LOOPBACK, self.port, context=self._tls, timeout=timeout)
+
+    def start(self, meanwhile: Callable[[], None]) -> None:
+        servers: dict[Path, subprocess.Popen[bytes]] = {}
+        for log, command in self.commands.items():
+            with log.open("ab") as output:
+                servers[log] = self.servers.enter_context(process_group(command, output))
+        meanwhile()
+
+        deadline = time.monotonic() + START_TIMEOUT_SECONDS
+        while not self.is_ready():
+            for log, server in servers.items():
+                if server.poll() is not None:
+                    raise ExitedEarly(f"{log.stem} exited:\n{_tail(log)}")
+            if time.monotonic() > deadline:
+                logs = "\n".join(_tail(log) for log in servers)
+                raise SandboxError(f"kube-apiserver did not become ready:\n{logs}")
+            time.sleep(0.2)
+
+    @contextmanager
+    def stopped(self) -> Iterator[Path]:
+        """Stops both servers for a while, and gives etcd's data directory."""
+        self.servers.close()
+        yield self.directory / "etcd"
+        self.start(meanwhile=lambda: None)
 
     def is_ready(self) -> bool:
         try:
@@ -110,25 +136,12 @@ def _start(stack: ExitStack, directory: Path, meanwhile: Callable[[], None]) -> 
     client_port, peer_port, api_port = free_ports(3)
     cluster = Cluster(directory, api_port, secrets.token_hex())
     etcd_url = f"http://{LOOPBACK}:{client_port}"
-    commands = {
+    cluster.commands = {
         directory / "etcd.log": _etcd_command(directory, etcd_url, peer_port),
         directory / "kube-apiserver.log": _api_server_command(cluster, etcd_url),
     }
-    servers: dict[Path, subprocess.Popen[bytes]] = {}
-    for log, command in commands.items():
-        with log.open("wb") as output:
-            servers[log] = stack.enter_context(process_group(command, output))
-    meanwhile()
-
-    deadline = time.monotonic() + START_TIMEOUT_SECONDS
-    while not cluster.is_ready():
-        for log, server in servers.items():
-            if server.poll() is not None:
-                raise ExitedEarly(f"{log.stem} exited:\n{_tail(log)}")
-        if time.monotonic() > deadline:
-            logs = "\n".join(_tail(log) for log in servers)
-            raise SandboxError(f"kube-apiserver did not become ready:\n{logs}")
-        time.sleep(0.2)
+    stack.push(cluster.servers)
+    cluster.start(meanwhile)
     return cluster
 
 

@@ -21,7 +21,7 @@ WANTED_OPEN_FILES = 8192
 
 
 @contextmanager
-def running_sandbox(install_crds: bool) -> Iterator[None]:
+def running_sandbox(install_crds: bool) -> Iterator[Cluster]:
     with ExitStack() as stack:
         directory = Path(stack.enter_context(TemporaryDirectory(prefix="stayput-sandbox-")))
         stack.callback(_replace_environment, dict(os.environ))
@@ -36,7 +36,7 @@ def running_sandbox(install_crds: bool) -> Iterator[None]:
             _kubectl("wait", "--for=condition=Established", "--timeout=120s", "crds", "--all")
             # kubectl renews its cached discovery for an unknown type, but not for a category.
             _kubectl("api-resources")
-        yield
+        yield cluster
 
 
 def _load_emulator() -> None:

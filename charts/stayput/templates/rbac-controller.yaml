@@ -27,6 +27,10 @@
     - {{ . }}.aws.stayput.dev
     {{- end }}
   verbs: [get]
+{{- with .Values.watchNamespaces }}
+{{- /* To tell a namespace that has been deleted from one in which rights are missing. */}}
+- {apiGroups: [""], resources: [namespaces], resourceNames: {{ toJson . }}, verbs: [get]}
+{{- end }}
 {{- end -}}
 
 {{- define "stayput.leaseRules" -}}

@@ -68,16 +68,20 @@ impl Store {
                 reference.key(key) == object.key
                     && (reference.needs != RefKind::Ready || self.follow(key, reference).is_some())
             };
+            // A status that cannot be read may use anything that its spec names.
+            let may_use = object.status.ids().filter(|_| entry.object.unreadable_status.is_some());
             Dependant {
                 key: key.clone(),
                 deleting: *deleting,
                 in_cycle: *deleting && !self.cycle(key).is_empty(),
                 ids: status.ids().cloned().collect(),
                 references: entry.references.iter().filter(counts).cloned().collect(),
-                uses: status.all_uses().cloned().collect(),
+                uses: status.all_uses().chain(may_use).cloned().collect(),
             }
         };
-        all.into_values().filter(|entry| entry.object.holds_resource()).map(dependant).collect()
+        let may_hold =
+            |entry: &&Entry| entry.object.holds_resource() || entry.object.unreadable_status.is_some();
+        all.into_values().filter(may_hold).map(dependant).collect()
     }
 
     /// Whether `user` uses this resource of `holder` although its spec names nothing with that ID.

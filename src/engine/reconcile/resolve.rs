@@ -68,12 +68,16 @@ pub async fn resolve(
         let carried = plan::with_carried_over(&model.capabilities(), &written, &common.ignore_fields, status);
         let mut whole = carried.unwrap_or_else(|| written.clone());
         let reverted = plan::add_reverted(&mut whole, || model.initial(&status.applied), &common, status);
-        match desired(&whole) {
-            Ok(desired) => Ok(Desired { reverted, ..desired }),
-            // An edit may rule out what was to be taken over or reverted.
-            Err(_) if whole != written => desired(&written),
-            Err(why) => Err(why),
-        }
+        // An edit may rule out a field that was to be reverted, or all that was to be taken over.
+        let without = |ruled_out: Option<&String>| {
+            let mut spec = whole.clone();
+            spec.as_object_mut()?.retain(|field, _| Some(field) != ruled_out);
+            let reverted = reverted.iter().filter(|&field| Some(field) != ruled_out).cloned().collect();
+            Some(Desired { reverted, ..desired(&spec).ok()? })
+        };
+        let mut choices = [None].into_iter().chain(reverted.iter().map(Some));
+        let found = if whole == written { None } else { choices.find_map(without) };
+        found.map_or_else(|| desired(&written), Ok)
     });
     Some(resolved)
 }

@@ -28,7 +28,7 @@ pub struct Change {
     pub widens: bool,
     /// Whether it may give less: it replaces or removes a grant, or sets a limit.
     pub narrows: bool,
-    /// Whether it is drift that is only reported.
+    /// Whether it is only reported, and not sent.
     pub kept: bool,
     /// Whether it has been sent often enough, so that only reads or a person can settle it.
     pub exhausted: bool,

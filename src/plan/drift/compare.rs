@@ -9,7 +9,7 @@ use crate::{
         context::Context,
         diff::{
             Actual, Cause, Change, Diff, applied_as, assume_applied, diff,
-            fields::{Fields, TAGS, hash_or_null, split_entry, top_level},
+            fields::{Field, Fields, TAGS, hash_or_null, split_entry, top_level},
             ignore::{is_ignored, remove_ignored},
         },
         input::Input,
@@ -25,8 +25,14 @@ use crate::{
     },
 };
 
-/// Returns what differs.
-pub fn run(cx: &Context<'_>, draft: &mut Draft, bound: &Bound, found: &ResourceMeta) -> Flow<Vec<Change>> {
+/// Returns what differs. The paths of `removals` have left the spec, and count as edits all the same.
+pub fn run(
+    cx: &Context<'_>,
+    draft: &mut Draft,
+    bound: &Bound,
+    found: &ResourceMeta,
+    removals: Vec<Change>,
+) -> Flow<Vec<Change>> {
     let (input, reverted, read) = (cx.input, &cx.desired()?.reverted, cx.attributes(&found.id)?);
     let (desired, mut actual) = sides(cx, &mut draft.status, bound, read)?;
 
@@ -40,6 +46,12 @@ pub fn run(cx: &Context<'_>, draft: &mut Draft, bound: &Bound, found: &ResourceM
 
     let mut diff = differences(cx, &mut draft.status, found, &desired, &actual);
     revert::spare_others(reverted, &mut diff);
+    for removal in removals {
+        diff.released.retain(|path| *path != removal.path);
+        diff.applied
+            .extend(draft.status.applied.get(&removal.path).map(|it| (removal.path.clone(), it.clone())));
+        diff.changes.push(removal);
+    }
     diff.changes.iter_mut().for_each(|change| change.exhausted = exhausted.contains(&change.path));
     if !diff.released.is_empty() {
         let note = format!("no longer managed, and left as it is: {}", some_of(&diff.released));
@@ -50,7 +62,7 @@ pub fn run(cx: &Context<'_>, draft: &mut Draft, bound: &Bound, found: &ResourceM
     }
 
     hold::note(input, draft, found);
-    let blind_spot = blind_spot(input, &draft.status);
+    let blind_spot = blind_spot(input, &draft.status, &desired);
     report::record(input, draft, &diff, blind_spot);
     record::review_all(input, draft, found, &diff.changes, &read.fields);
     record::keep_unfinished_edits(&draft.status, &mut diff);
@@ -90,6 +102,7 @@ fn differences(
 ) -> Diff {
     let (input, ignored) = (cx.input, &cx.common.ignore_fields);
     let mut diff = diff(desired, actual, &status.applied);
+    diff.changes.extend(drift_behind_waiting_edits(input, status, actual, &diff.changes));
     diff.changes.retain(|change| !is_inconclusive(input, status, found, desired, actual, change));
     diff.changes.extend(unasked::entries(input, status, desired, &actual.fields, &diff.changes));
     diff.changes.extend(record::drift_behind_refusals(status, &diff.changes));
@@ -104,6 +117,29 @@ fn differences(
     }
     diff.released.retain(|path| !is_ignored(ignored, path));
     diff
+}
+
+/// A path whose edit has had to wait should still hold what was last applied. Only its hash is known, so
+/// a difference can be shown, but not corrected.
+fn drift_behind_waiting_edits(
+    input: &Input<'_>,
+    status: &Status,
+    actual: &Actual,
+    changes: &[Change],
+) -> Vec<Change> {
+    if input.is_read_only() || status.observed_generation != input.object.generation {
+        return Vec::new();
+    }
+    let has_drifted = |edit: &&Change| {
+        let Some(Applied::Hash(last)) = status.applied.get(&edit.path) else { return false };
+        edit.cause == Cause::Edit
+            && edit.desired.is_some()
+            && !edit.fixed
+            && !actual.unverifiable.contains(&edit.path)
+            && [&edit.desired, &edit.actual].iter().all(|value| *last != hash_or_null(value.as_ref()))
+    };
+    let drifted = changes.iter().filter(has_drifted);
+    drifted.map(|edit| Change { cause: Cause::Drift, kept: true, ..edit.clone() }).collect()
 }
 
 /// Whether what looks like drift has an innocent explanation.
@@ -137,12 +173,18 @@ fn is_inconclusive(
 }
 
 /// What this comparison has had to leave out, in words.
-fn blind_spot(input: &Input<'_>, status: &Status) -> Option<String> {
+fn blind_spot(input: &Input<'_>, status: &Status, desired: &Fields) -> Option<String> {
+    // A list is compared whole. Any other unresolved path is compared with what was last applied, if anything was.
+    let is_unknown = |(path, field): (&String, &Field)| {
+        !field.is_resolved()
+            && !desired.lists.contains(top_level(path))
+            && !matches!(status.applied.get(path), Some(Applied::Hash(_)))
+    };
     if let Some(old) = status.previous_id() {
         Some(format!("{old} is being replaced, and is not compared"))
     } else if !input.missing_secrets.is_empty() {
         Some(format!("not all can be compared: {}", some_of(input.missing_secrets)))
-    } else if status.assumed_generation.is_some() {
+    } else if status.assumed_generation.is_some() || desired.values.iter().any(is_unknown) {
         Some(format!("not all can be compared: {}", some_of(references::obstacles(input, Purpose::Update))))
     } else {
         None

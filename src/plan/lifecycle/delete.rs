@@ -4,7 +4,7 @@ use std::ops::ControlFlow::{Break, Continue};
 
 use super::{dispose, duplicates, rebind, release, retire, update, work::Work};
 use crate::{
-    api::{DeletionPolicy, EventReason, Operation, Reason},
+    api::{DeletionPolicy, EventReason, Operation, Reason, Status},
     plan::{
         context::Context,
         model::{bound::Bound, text::some_of},
@@ -49,8 +49,7 @@ pub fn finalize(cx: &Context<'_>, draft: &mut Draft, bound: Option<&Bound>) -> F
 fn await_dependants(cx: &Context<'_>, draft: &mut Draft, bound: Option<&Bound>) -> Flow {
     let (input, status) = (cx.input, &draft.status);
     let blockers = order::blockers(input, status);
-    let Some(id) = status.ids().next().filter(|_| !blockers.is_empty()) else { return Continue(()) };
-    if cx.deletion_policy(id, status.adopted)? == DeletionPolicy::Retain {
+    if blockers.is_empty() || !deletes_any(cx, status)? {
         return Continue(());
     }
     let hint = order::deletion_hint(input, status);
@@ -60,6 +59,16 @@ fn await_dependants(cx: &Context<'_>, draft: &mut Draft, bound: Option<&Bound>) 
         Some(bound) => Break(waiting.then(keep_as_specified(cx, draft, bound)?)),
         None => Break(waiting),
     }
+}
+
+/// In a replacement the two resources may have different policies.
+fn deletes_any(cx: &Context<'_>, status: &Status) -> Flow<bool> {
+    for held in Bound::current(status).into_iter().chain(Bound::previous(status)) {
+        if cx.deletion_policy(&held.id, held.adopted)? == DeletionPolicy::Delete {
+            return Continue(true);
+        }
+    }
+    Continue(false)
 }
 
 /// Compares the resource and changes what can be changed in place. Nothing is replaced or made again.

@@ -141,7 +141,12 @@ fn tag_as_released(
     intent::await_unanswered_delete(input, status)?;
     let binding = entry_path(TAGS, ownership::BINDING);
     if input.memory.lag.written(&found.id, &binding) == Some(&json!(ownership::RELEASED)) {
-        return Continue(());
+        if found.binding() == Binding::Released {
+            return Continue(());
+        }
+        // The next object of this name must be able to read that it was retained.
+        let message = format!("waiting for AWS to show {} as released", found.id);
+        return Break(Decision::poll(Reason::Deleting, message));
     }
     let mut tags = tags::when_bound(input, bound);
     tags.insert(ownership::BINDING.to_owned(), ownership::RELEASED.to_owned());

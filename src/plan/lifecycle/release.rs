@@ -44,7 +44,8 @@ pub fn if_retained(input: &Input<'_>, draft: &mut Draft, why: &str) -> Flow {
 
 /// Asks whether the object is only going because its CRD is, which must not cost its resource.
 pub fn check_definition(input: &Input<'_>, status: &Status) -> Flow {
-    if input.object.deleting && input.deletion_policy(status.adopted) == DeletionPolicy::Delete {
+    let all_adopted = status.adopted && status.previous.as_ref().is_none_or(|previous| previous.adopted);
+    if input.object.deleting && input.deletion_policy(all_adopted) == DeletionPolicy::Delete {
         need(input.observations.kind_is_leaving, || Lookup::Definition)?;
     }
     Continue(())

@@ -7,7 +7,11 @@ use crate::{
     api::{Applied, Previous, Status, ownership},
     plan::{
         context::Context,
-        diff::fields::{TAGS, top_level},
+        diff::{
+            Cause, Change,
+            fields::{Field, TAGS, top_level},
+            ignore::is_ignored,
+        },
         model::resource::ResourceMeta,
         outcome::{
             decision::{Decision, Flow},
@@ -54,6 +58,27 @@ pub fn find<'a>(cx: &Context<'a>, status: &Status) -> Flow<Option<&'a ResourceMe
         }
     }
     Continue(None)
+}
+
+/// The fixed fields that have left the spec, if that undoes the edit for which a resource was retained.
+pub fn undone_edits(cx: &Context<'_>, status: &Status, found: &ResourceMeta) -> Flow<Vec<Change>> {
+    if status.retained.is_empty() || status.previous.is_some() {
+        return Continue(Vec::new());
+    }
+    let (desired, actual) = (cx.desired()?, cx.attributes(&found.id)?);
+    let has_left = |&(path, field): &(&String, &Field)| {
+        field.fixed
+            && status.applied.contains_key(path)
+            && !desired.fields.values.contains_key(path)
+            && !is_ignored(&cx.common.ignore_fields, path)
+    };
+    let mut left: Vec<(&String, &Field)> = actual.fields.values.iter().filter(has_left).collect();
+    let old = if left.is_empty() { None } else { find(cx, status)? };
+    let record = status.retained.iter().find(|it| old.is_some_and(|old| it.id.as_ref() == Some(&old.id)));
+    left.retain(|&(path, _)| record.is_some_and(|it| it.applied.get(path) != status.applied.get(path)));
+    Continue(
+        left.into_iter().map(|(path, field)| Change::new(path, None, Some(field), Cause::Edit)).collect(),
+    )
 }
 
 /// Binds it again. Like any released resource, it then counts as adopted.

@@ -76,20 +76,22 @@ pub fn dependent_edits(
         .collect()
 }
 
-/// Leaves drift alone whose correction would trust a deleted principal's name again, and returns those names.
+/// Holds back each change that would trust a deleted principal's name again, and returns those names.
 /// The principal of an `arnOf` is another object's, and `stayput refresh --fix` is a person's word.
 pub fn trust_in_deleted_principals(input: &Input<'_>, read: &Actual, changes: &mut [Change]) -> Vec<String> {
     let mut all = Vec::new();
     if input.object.open_refresh().is_some_and(|request| request.fix) {
         return all;
     }
-    for change in changes.iter_mut().filter(|change| change.cause == Cause::Drift) {
+    for change in changes {
         let deleted = read.deleted_principals.get(&change.path).into_iter().flatten();
         for arn in deleted.filter(|&arn| input.targets().all(|target| target.arn.as_ref() != Some(arn))) {
             change.kept = true;
             all.push(arn.clone());
         }
     }
+    all.sort();
+    all.dedup();
     all
 }
 

@@ -3,7 +3,7 @@
 use std::ops::ControlFlow::Continue;
 
 use super::{
-    adopt, handover,
+    adopt, handover, retained,
     withhold::{self, Withheld},
 };
 use crate::{
@@ -41,7 +41,8 @@ pub struct Work<'a> {
 
 impl<'a> Work<'a> {
     pub fn find(cx: &Context<'a>, draft: &mut Draft, bound: &Bound, found: &'a ResourceMeta) -> Flow<Self> {
-        let mut changes = compare::run(cx, draft, bound, found)?;
+        let undone = retained::undone_edits(cx, &draft.status, found)?;
+        let mut changes = compare::run(cx, draft, bound, found, undone)?;
         let (input, status) = (cx.input, &mut draft.status);
         let withheld = handover::arrange(input, &mut changes)?;
         let fixed_edits = changes.iter().filter(|change| change.fixed && change.cause == Cause::Edit);

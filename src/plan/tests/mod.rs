@@ -2,6 +2,8 @@
 
 mod scene;
 
+use serde_json::Value;
+
 use self::scene::{ID, Scene, WINDOW, key};
 use crate::{
     api::ownership,
@@ -100,6 +102,8 @@ fn an_object_that_is_deleted() {
         ("another asks to adopt it", |it| it.heir = Some(key("heir")),       "update tags[stayput:binding]: Deleting"),
         ("another still uses it",   add_user,                                "wait: WaitingForDependants"),
         ("so, and it has drifted",  |it| { add_user(it); it.change_in_aws("size", 2) }, "update size: WaitingForDependants"),
+        ("one uses the old of two", |it| { set_aside_for_an_adopted(it); add_user(it) }, "wait: WaitingForDependants"),
+        ("its release is not shown", release_unseen,                         "wait: Deleting"),
         ("its CRD is going",        |it| it.seen.kind_is_leaving = Some(true), "update tags[stayput:binding]: Deleting"),
     ]);
 }
@@ -130,6 +134,20 @@ fn add_user(scene: &mut Scene) {
         references: Vec::new(),
         uses: vec![ID.to_owned()],
     });
+}
+
+/// The old resource defaults to `Delete`, and the new one to `Retain`.
+fn set_aside_for_an_adopted(scene: &mut Scene) {
+    scene.edit("deletionPolicy", Value::Null);
+    let status = &mut scene.object.status;
+    status.previous = Some(status.unbind());
+    (status.id, status.adopted) = (Some("net-3".to_owned()), true);
+}
+
+/// AWS has accepted the tag, and reads lag.
+fn release_unseen(scene: &mut Scene) {
+    scene.edit("deletionPolicy", "Retain");
+    scene.send();
 }
 
 fn fail(scene: &mut Scene, class: FailureClass) {

@@ -7,12 +7,12 @@ use serde_json::{Value, json};
 
 use crate::{
     api::{
-        CommonSpec, ConditionType, DeletionPolicy, FINALIZER, Key, Object, Operation, Packed, Status, Tags,
-        ownership,
+        CommonSpec, ConditionType, DeletionPolicy, FINALIZER, Key, Object, Operation, Packed,
+        PendingOperation, Status, Tags, ownership,
     },
     plan::{
-        Capabilities, Dependant, Desired, Fields, Grant, Input, Lookup, Memory, Now, Observations, Options,
-        Plan, ResourceMeta, Step, Write,
+        Answer, Batch, Capabilities, Dependant, Desired, Fields, Grant, Input, Lookup, Memory, Now,
+        Observations, Options, Outcome, Plan, ResourceMeta, Step, Write,
         diff::{Actual, applied_as},
         plan,
     },
@@ -120,6 +120,19 @@ impl Scene {
     pub fn wait(&mut self, time: Duration) {
         self.memory.advance(self.object.status.pending_operation.as_ref(), self.now.uptime, WINDOW);
         self.now = Now { wall: self.now.wall + time, uptime: self.now.uptime + time };
+    }
+
+    /// Has AWS accept the next step, an update, without showing it.
+    pub fn send(&mut self) {
+        let Plan { status, step: Step::Send(_, Write::Update { changes, .. }), .. } = self.plan() else {
+            panic!("no update is due");
+        };
+        let PendingOperation { token, request_hash, .. } = status.pending_operation.clone().unwrap();
+        self.memory.note_written(ID, &changes, self.now.uptime);
+        let batches = vec![Batch { changes, outcome: Outcome::DONE }];
+        let answer = Answer { token, request_hash, outcome: Outcome::DONE, batches };
+        self.memory.note_answer(answer, self.now.uptime, WINDOW);
+        self.object.status = status;
     }
 
     /// The step and the reason of `Ready`, as in "update size: Updating".

@@ -48,7 +48,7 @@ fn delete_before_create_survives_a_kill_before_and_after_each_write() {
 fn crash_replacements(policy: &str, always: &str, edit: fn(&str) -> Option<(&'static str, Value)>) {
     let is_covered = |kind: &str| kind == always || (is_long_run() && edit(kind).is_some());
     crash_each_kind(policy, is_covered, |stage| {
-        let (field, value) = edit(&**stage.kind.name()).unwrap();
+        let (field, value) = edit(stage.kind.name()).unwrap();
         let replace = Scenario {
             name: "replace",
             set_up: &|stage| drop(stage.await_settled()),
@@ -77,7 +77,7 @@ fn crash_replacements(policy: &str, always: &str, edit: fn(&str) -> Option<(&'st
 
 /// Whether the latest create landed before the latest delete.
 fn creates_came_first(stage: &Stage) -> bool {
-    let action = match &**stage.kind.name() {
+    let action = match stage.kind.name() {
         "Instance" => "TerminateInstances".to_owned(),
         kind => format!("Delete{}", kind.trim_start_matches("Iam")),
     };

@@ -3,7 +3,8 @@
 use std::{collections::BTreeSet, time::Duration};
 
 use futures::{Stream, StreamExt, stream};
-use kube::{Api, ResourceExt, api::ListParams, runtime::watcher};
+use k8s_openapi::api::core::v1::Namespace;
+use kube::{Api, Client, ResourceExt, api::ListParams, runtime::watcher};
 use tokio::time::{Instant, sleep, sleep_until};
 
 use super::{Kubernetes, call, raw::RawObject, root_cause};
@@ -28,7 +29,7 @@ impl Kubernetes {
             let completes = match &event {
                 // A CRD or a namespace that has been deleted must not keep all else from starting.
                 Watched::Listed { kind, namespace, .. }
-                | Watched::Failed { kind, namespace, is_gone: true, .. } => {
+                | Watched::Failed { kind, namespace, is_closed: true, .. } => {
                     listed.insert((kind.clone(), namespace.clone())) && listed.len() == expected
                 }
                 _ => false,
@@ -116,7 +117,7 @@ impl Watch {
                     let Object { key, uid, .. } = raw.parse(&kind);
                     Watched::Deleted { key, uid }
                 }
-                Some(Err(error)) => self.fail(&error),
+                Some(Err(error)) => self.fail(&error).await,
                 None => {
                     self.events = None;
                     continue;
@@ -131,14 +132,29 @@ impl Watch {
     }
 
     /// Starts again with a listing: the API server may come back with an older etcd.
-    fn fail(&mut self, error: &watcher::Error) -> Watched {
+    async fn fail(&mut self, error: &watcher::Error) -> Watched {
         let (kind, namespace) = (self.kind.clone(), self.namespace.clone());
-        let is_gone = matches!(error, watcher::Error::InitialListFailed(kube::Error::Api(status))
-            if status.code == 404 || (status.is_forbidden() && namespace.is_some()));
+        let (is_closed, is_gone) = match (error, &namespace) {
+            (watcher::Error::InitialListFailed(kube::Error::Api(status)), _) if status.code == 404 => {
+                (true, true)
+            }
+            // Deleting a namespace deletes the rights in it.
+            (watcher::Error::InitialListFailed(kube::Error::Api(status)), Some(name))
+                if status.is_forbidden() =>
+            {
+                (true, is_deleted(self.api.clone().into_client(), name).await)
+            }
+            _ => (false, false),
+        };
         let error = root_cause(error);
         tracing::warn!(%kind, namespace, error, "the watch failed, and will start again");
         (self.events, self.accepted_at) = (None, None);
         self.pause = self.pause.saturating_mul(2).clamp(FIRST_PAUSE, LONGEST_PAUSE);
-        Watched::Failed { kind, namespace, error, is_gone }
+        Watched::Failed { kind, namespace, error, is_gone, is_closed }
     }
+}
+
+async fn is_deleted(client: Client, namespace: &str) -> bool {
+    let found = call(Api::<Namespace>::all(client).get_opt(namespace)).await;
+    found.is_ok_and(|found| found.is_none_or(|it| it.metadata.deletion_timestamp.is_some()))
 }

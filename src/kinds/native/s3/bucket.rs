@@ -152,6 +152,7 @@ impl Kind for Bucket {
         // S3 cannot turn the lock off again, so only the default retention goes.
         if ObjectLock::is_on(applied) {
             initial[ObjectLock::FIELD] = json!({"enabled": true});
+            initial["versioning"] = json!(Versioning::Enabled);
         }
         initial
     }
