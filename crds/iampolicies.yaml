@@ -263,6 +263,13 @@ spec:
                     before:
                       description: The hash of what AWS had before.
                       type: string
+                    earlier:
+                      description: >-
+                        The hashes of values that were sent before. A lagging read can show one, and it
+                        is no spelling.
+                      items:
+                        type: string
+                      type: array
                     inFlight:
                       description: True while a write is on its way.
                       type: boolean
@@ -514,6 +521,52 @@ spec:
                   arn:
                     description: Its ARN.
                     type: string
+                  attempts:
+                    additionalProperties:
+                      properties:
+                        accepted:
+                          description: How many writes AWS has accepted.
+                          format: uint8
+                          maximum: 255
+                          minimum: 0
+                          type: integer
+                        acceptedAt:
+                          description: When it last accepted one.
+                          format: date-time
+                          type: string
+                        before:
+                          description: The hash of what AWS had before.
+                          type: string
+                        earlier:
+                          description: >-
+                            The hashes of values that were sent before. A lagging read can show one, and it
+                            is no spelling.
+                          items:
+                            type: string
+                          type: array
+                        inFlight:
+                          description: True while a write is on its way.
+                          type: boolean
+                        notApplied:
+                          description: True once it is clear that AWS ignores the write.
+                          type: boolean
+                        refresh:
+                          description: The refresh request that this attempt answers. Another one has it sent again.
+                          type: string
+                        repeated:
+                          description: True once AWS has accepted another write since that was read.
+                          type: boolean
+                        sent:
+                          description: The hash of what is being sent.
+                          type: string
+                        third:
+                          description: >-
+                            The hash of a third value that was read after a write, and may be AWS's
+                            spelling.
+                          type: string
+                      type: object
+                    description: The writes to it that no read has shown yet.
+                    type: object
                   birthmark:
                     description: What tells it from a later resource of the same name.
                     type: string
@@ -611,6 +664,52 @@ spec:
                     arn:
                       description: Its ARN.
                       type: string
+                    attempts:
+                      additionalProperties:
+                        properties:
+                          accepted:
+                            description: How many writes AWS has accepted.
+                            format: uint8
+                            maximum: 255
+                            minimum: 0
+                            type: integer
+                          acceptedAt:
+                            description: When it last accepted one.
+                            format: date-time
+                            type: string
+                          before:
+                            description: The hash of what AWS had before.
+                            type: string
+                          earlier:
+                            description: >-
+                              The hashes of values that were sent before. A lagging read can show one, and it
+                              is no spelling.
+                            items:
+                              type: string
+                            type: array
+                          inFlight:
+                            description: True while a write is on its way.
+                            type: boolean
+                          notApplied:
+                            description: True once it is clear that AWS ignores the write.
+                            type: boolean
+                          refresh:
+                            description: The refresh request that this attempt answers. Another one has it sent again.
+                            type: string
+                          repeated:
+                            description: True once AWS has accepted another write since that was read.
+                            type: boolean
+                          sent:
+                            description: The hash of what is being sent.
+                            type: string
+                          third:
+                            description: >-
+                              The hash of a third value that was read after a write, and may be AWS's
+                              spelling.
+                            type: string
+                        type: object
+                      description: The writes to it that no read has shown yet.
+                      type: object
                     birthmark:
                       description: What tells it from a later resource of the same name.
                       type: string

@@ -38,7 +38,7 @@ fn survive_aws_outage(begin: impl Fn(&World)) {
         world.await_condition(object, ConditionType::Drifted, "RefreshFailed");
         assert_eq!(world.await_ready(object), world.resource_of(object).id);
     }
-    world.await_reconciling("Vpc/doomed", "Retrying");
+    world.await_stalled("Vpc/doomed", "Retrying");
 
     world.configure(json!({"awsOutage": false}));
     world.clear_faults();

@@ -108,7 +108,8 @@ fn tearing_down_the_older_of_two_namesake_clusters_deletes_nothing_that_the_newe
     // One API server stands in for both: bring back the older cluster's status.
     lose_the_cluster(&world);
     world.apply_file(WEB);
-    for (object, status) in objects.iter().zip(older) {
+    for (object, mut status) in objects.iter().zip(older) {
+        status.uid = world.get(object)["metadata"]["uid"].as_str().map(str::to_owned);
         world
             .kubernetes("PATCH", &format!("{}/status", world.path(object)), &json!({"status": status}))
             .unwrap();

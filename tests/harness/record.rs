@@ -154,7 +154,8 @@ impl World {
         let listings =
             Vec::from_iter(objects.iter().map(|object| listing_of(object["kind"].as_str().unwrap())));
         self.eventually_some(&format!("{count} more sweeps"), || {
-            let calls = self.calls_since(mark);
+            let mut calls = self.calls_since(mark);
+            calls.retain(|call| call.write || !call.housekeeping);
             let sweeps =
                 Vec::from_iter(calls.iter().filter(|call| call.starts_sweep()).map(|call| &call.action));
             let is_done = |listing| sweeps.iter().filter(|&&action| action == listing).count() >= count;

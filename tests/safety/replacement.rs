@@ -109,7 +109,9 @@ fn retained_resource_survives_either_order_and_loses_its_owner_tag() {
     let world = World::new();
     let _controller = world.start();
     let mut old = ready(&world, VPC, with(vpc(), json!({"deletionPolicy": "Retain"})));
-    for edit in [create_first(json!({"cidrBlock": NEW_RANGE})), delete_first(vpc())] {
+    for edit in
+        [create_first(json!({"cidrBlock": NEW_RANGE})), delete_first(json!({"cidrBlock": "10.222.0.0/16"}))]
+    {
         // Releasing takes two calls, and the second must not be forgotten once the first has landed.
         world.fault(json!({"effect": "failBefore", "action": "DeleteTags"}));
         world.edit(VPC, edit);

@@ -114,7 +114,8 @@ def _describe(caller: Caller, exchange: Exchange, target: str) -> Call:
     )
     if match := RESOURCE_PATH.fullmatch(url.path):
         call.namespace, call.resource, call.name, call.subresource = match.groups()
-        call.housekeeping = call.resource in HOUSEKEEPING
+        is_probe = call.resource == "accounts" and params.get("limit") == "1"
+        call.housekeeping = call.resource in HOUSEKEEPING or is_probe
     return call
 
 

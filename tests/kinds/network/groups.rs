@@ -174,7 +174,7 @@ fn a_replacement_keeps_rules_for_other_groups_and_for_itself() {
         json!({"protocol": "tcp", "fromPort": 443, "securityGroups": [named("balancer"), named("web")]});
     let spec = json!({"vpc": named("main"), "ingress": [rule], "replacePolicy": "CreateBeforeDelete"});
     let old = ready(&world, GROUP, spec);
-    edit(&world, GROUP, json!({"ingress": null}));
+    edit(&world, GROUP, json!({"ingress": null, "ignoreFields": ["ingress"]}));
     edit(&world, GROUP, json!({"name": "next"}));
 
     let new = world.resource_of(GROUP).id;

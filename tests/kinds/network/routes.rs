@@ -131,7 +131,7 @@ fn subnet_is_taken_back_from_a_table_made_by_hand_but_never_from_a_managed_one()
     let second = world.await_ready("RouteTable/second");
     assert_eq!(subnets(&world, &second), [subnet.as_str()]);
 
-    edit(&world, "RouteTable/second", json!({"subnets": null}));
+    edit(&world, "RouteTable/second", json!({"subnets": null, "ignoreFields": ["subnets"]}));
     world.delete("RouteTable/second");
     await_message(&world, "RouteTable/second", &["still used by", &subnet]);
 }
