@@ -574,7 +574,7 @@ spec:
                       minimum: 0
                       type: integer
                     acceptedAt:
-                      description: When it last accepted one.
+                      description: When it last accepted one, or may have.
                       format: date-time
                       type: string
                     before:
@@ -848,7 +848,7 @@ spec:
                           minimum: 0
                           type: integer
                         acceptedAt:
-                          description: When it last accepted one.
+                          description: When it last accepted one, or may have.
                           format: date-time
                           type: string
                         before:
@@ -894,6 +894,13 @@ spec:
                   clientToken:
                     description: The token of the create that made it.
                     type: string
+                  dropped:
+                    description: >-
+                      The fixed fields whose leaving the spec set it aside. A spec fits it only once
+                      they are back.
+                    items:
+                      type: string
+                    type: array
                   id:
                     description: Its ID.
                     type: string
@@ -991,7 +998,7 @@ spec:
                             minimum: 0
                             type: integer
                           acceptedAt:
-                            description: When it last accepted one.
+                            description: When it last accepted one, or may have.
                             format: date-time
                             type: string
                           before:
@@ -1037,6 +1044,13 @@ spec:
                     clientToken:
                       description: The token of the create that made it.
                       type: string
+                    dropped:
+                      description: >-
+                        The fixed fields whose leaving the spec set it aside. A spec fits it only once
+                        they are back.
+                      items:
+                        type: string
+                      type: array
                     id:
                       description: Its ID.
                       type: string

@@ -303,7 +303,7 @@ spec:
                       minimum: 0
                       type: integer
                     acceptedAt:
-                      description: When it last accepted one.
+                      description: When it last accepted one, or may have.
                       format: date-time
                       type: string
                     before:
@@ -577,7 +577,7 @@ spec:
                           minimum: 0
                           type: integer
                         acceptedAt:
-                          description: When it last accepted one.
+                          description: When it last accepted one, or may have.
                           format: date-time
                           type: string
                         before:
@@ -623,6 +623,13 @@ spec:
                   clientToken:
                     description: The token of the create that made it.
                     type: string
+                  dropped:
+                    description: >-
+                      The fixed fields whose leaving the spec set it aside. A spec fits it only once
+                      they are back.
+                    items:
+                      type: string
+                    type: array
                   id:
                     description: Its ID.
                     type: string
@@ -720,7 +727,7 @@ spec:
                             minimum: 0
                             type: integer
                           acceptedAt:
-                            description: When it last accepted one.
+                            description: When it last accepted one, or may have.
                             format: date-time
                             type: string
                           before:
@@ -766,6 +773,13 @@ spec:
                     clientToken:
                       description: The token of the create that made it.
                       type: string
+                    dropped:
+                      description: >-
+                        The fixed fields whose leaving the spec set it aside. A spec fits it only once
+                        they are back.
+                      items:
+                        type: string
+                      type: array
                     id:
                       description: Its ID.
                       type: string

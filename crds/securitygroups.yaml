@@ -493,7 +493,7 @@ spec:
                       minimum: 0
                       type: integer
                     acceptedAt:
-                      description: When it last accepted one.
+                      description: When it last accepted one, or may have.
                       format: date-time
                       type: string
                     before:
@@ -767,7 +767,7 @@ spec:
                           minimum: 0
                           type: integer
                         acceptedAt:
-                          description: When it last accepted one.
+                          description: When it last accepted one, or may have.
                           format: date-time
                           type: string
                         before:
@@ -813,6 +813,13 @@ spec:
                   clientToken:
                     description: The token of the create that made it.
                     type: string
+                  dropped:
+                    description: >-
+                      The fixed fields whose leaving the spec set it aside. A spec fits it only once
+                      they are back.
+                    items:
+                      type: string
+                    type: array
                   id:
                     description: Its ID.
                     type: string
@@ -910,7 +917,7 @@ spec:
                             minimum: 0
                             type: integer
                           acceptedAt:
-                            description: When it last accepted one.
+                            description: When it last accepted one, or may have.
                             format: date-time
                             type: string
                           before:
@@ -956,6 +963,13 @@ spec:
                     clientToken:
                       description: The token of the create that made it.
                       type: string
+                    dropped:
+                      description: >-
+                        The fixed fields whose leaving the spec set it aside. A spec fits it only once
+                        they are back.
+                      items:
+                        type: string
+                      type: array
                     id:
                       description: Its ID.
                       type: string

@@ -374,7 +374,7 @@ spec:
                       minimum: 0
                       type: integer
                     acceptedAt:
-                      description: When it last accepted one.
+                      description: When it last accepted one, or may have.
                       format: date-time
                       type: string
                     before:
@@ -648,7 +648,7 @@ spec:
                           minimum: 0
                           type: integer
                         acceptedAt:
-                          description: When it last accepted one.
+                          description: When it last accepted one, or may have.
                           format: date-time
                           type: string
                         before:
@@ -694,6 +694,13 @@ spec:
                   clientToken:
                     description: The token of the create that made it.
                     type: string
+                  dropped:
+                    description: >-
+                      The fixed fields whose leaving the spec set it aside. A spec fits it only once
+                      they are back.
+                    items:
+                      type: string
+                    type: array
                   id:
                     description: Its ID.
                     type: string
@@ -791,7 +798,7 @@ spec:
                             minimum: 0
                             type: integer
                           acceptedAt:
-                            description: When it last accepted one.
+                            description: When it last accepted one, or may have.
                             format: date-time
                             type: string
                           before:
@@ -837,6 +844,13 @@ spec:
                     clientToken:
                       description: The token of the create that made it.
                       type: string
+                    dropped:
+                      description: >-
+                        The fixed fields whose leaving the spec set it aside. A spec fits it only once
+                        they are back.
+                      items:
+                        type: string
+                      type: array
                     id:
                       description: Its ID.
                       type: string

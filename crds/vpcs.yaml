@@ -275,7 +275,7 @@ spec:
                       minimum: 0
                       type: integer
                     acceptedAt:
-                      description: When it last accepted one.
+                      description: When it last accepted one, or may have.
                       format: date-time
                       type: string
                     before:
@@ -549,7 +549,7 @@ spec:
                           minimum: 0
                           type: integer
                         acceptedAt:
-                          description: When it last accepted one.
+                          description: When it last accepted one, or may have.
                           format: date-time
                           type: string
                         before:
@@ -595,6 +595,13 @@ spec:
                   clientToken:
                     description: The token of the create that made it.
                     type: string
+                  dropped:
+                    description: >-
+                      The fixed fields whose leaving the spec set it aside. A spec fits it only once
+                      they are back.
+                    items:
+                      type: string
+                    type: array
                   id:
                     description: Its ID.
                     type: string
@@ -692,7 +699,7 @@ spec:
                             minimum: 0
                             type: integer
                           acceptedAt:
-                            description: When it last accepted one.
+                            description: When it last accepted one, or may have.
                             format: date-time
                             type: string
                           before:
@@ -738,6 +745,13 @@ spec:
                     clientToken:
                       description: The token of the create that made it.
                       type: string
+                    dropped:
+                      description: >-
+                        The fixed fields whose leaving the spec set it aside. A spec fits it only once
+                        they are back.
+                      items:
+                        type: string
+                      type: array
                     id:
                       description: Its ID.
                       type: string

@@ -34,6 +34,9 @@ pub struct Previous {
     /// The hashes of what was applied to it, by which an undone edit is recognised.
     #[schemars(with = "BTreeMap<String, String>")]
     pub applied: AppliedByPath,
+    /// The fixed fields whose leaving the spec set it aside. A spec fits it only once they are back.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub dropped: Vec<String>,
     /// How AWS spells what was applied to it.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub spellings: BTreeMap<String, Spelling>,
@@ -44,6 +47,14 @@ pub struct Previous {
     pub uses: Vec<String>,
     /// What AWS assigned to it.
     pub outputs: BTreeMap<String, String>,
+}
+
+impl Previous {
+    /// Whether a spec with these fixed values describes this resource.
+    pub fn fits(&self, fixed: &AppliedByPath) -> bool {
+        fixed.iter().all(|(path, value)| self.applied.get(path) == Some(value))
+            && self.dropped.iter().all(|path| fixed.contains_key(path))
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

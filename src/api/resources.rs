@@ -56,6 +56,7 @@ impl Status {
         } = self;
         let Previous {
             stage: _,
+            dropped,
             id: other_id,
             arn: other_arn,
             bound_at: other_bound_at,
@@ -84,6 +85,7 @@ impl Status {
 
         (*setting_up, *assumed_generation, *hold, *inherited) = (false, None, None, None);
         *awaiting_first_read = false;
+        dropped.clear();
         respelled.clear();
         resume.clear();
         rollbacks.clear();

@@ -39,8 +39,10 @@ pub fn begin(cx: &Context<'_>, draft: &mut Draft, found: &ResourceMeta, edits: &
         carried_over = carry_over::choose(cx, &found.id)?;
     }
     let present = cx.attributes(&found.id)?;
+    let undone = retained::undone_edits(cx, status, found)?;
 
     let mut old = status.unbind();
+    old.dropped = undone.into_iter().map(|edit| edit.path).collect();
     old.stage = if deletes_first { Stage::Superseded } else { Stage::InUse };
     // Rules that name other groups are stripped in the end, so only its parents are kept alive by it.
     let parents = parent_ids(cx.input);
@@ -64,7 +66,7 @@ pub fn undo_if_unwanted(cx: &Context<'_>, draft: &mut Draft, old: &Bound) -> Flo
     let (Some(previous), Ok(_)) = (&status.previous, cx.input.desired) else { return Continue(()) };
     let fixed = cx.fixed_values()?;
     let fits = cx.common.region.as_ref().is_none_or(|region| previous.region.as_ref() == Some(region))
-        && fixed.iter().all(|(path, value)| previous.applied.get(path) == Some(value));
+        && previous.fits(&fixed);
     // Both fit once an added field has left the spec again. The older one then wins, as it has the data.
     let stays = status.id.is_some()
         && status.bound_at <= previous.bound_at

@@ -46,8 +46,7 @@ pub fn remember(status: &mut Status, mut record: Previous) {
 pub fn find<'a>(cx: &Context<'a>, status: &Status) -> Flow<Option<&'a ResourceMeta>> {
     let fixed = cx.fixed_values()?;
     for record in status.retained.iter().rev() {
-        let fits = record.region.as_ref() == Some(&cx.scope.region)
-            && fixed.iter().all(|(path, value)| record.applied.get(path) == Some(value));
+        let fits = record.region.as_ref() == Some(&cx.scope.region) && record.fits(&fixed);
         let Some(id) = record.id.as_ref().filter(|id| fits && status.ids().all(|held| held != *id)) else {
             continue;
         };

@@ -60,9 +60,9 @@ fn a_bound_resource() {
         ("an edit under Report",    |it| { it.edit("management", "Report"); it.edit("size", 2) }, "update size: Updating"),
         ("drift under a hold",      |it| { hold(it); it.change_in_aws("size", 2) }, "wait: Available"),
         ("another object took it",  give_away,                               "wait: stalled on OwnedElsewhere"),
-        ("it was deleted by hand",  |it| it.resource = None,                 "save no ID: Recreating"),
+        ("it was deleted by hand",  |it| it.resource = None,                 "wait: Recreating"),
         ("so, under Stall",         |it| { it.resource = None; it.edit("ifMissing", "Stall") }, "wait: stalled on ResourceMissing"),
-        ("it is new, and not seen", |it| { it.resource = None; it.object.status.bound_at = Some(it.now.wall) }, "wait: NotVisibleYet"),
+        ("it is new, and not seen", new_and_unseen,                          "wait: NotVisibleYet"),
         ("it is still starting",    |it| it.resource.as_mut().unwrap().0.life = Life::Starting, "wait: Starting"),
     ]);
 }
@@ -98,13 +98,13 @@ fn an_object_that_is_deleted() {
         ("its resource is there",   |_| (),                                  "delete: Deleting"),
         ("its resource is gone",    |it| it.resource = None,                 "remove the finalizer"),
         ("another object took it",  give_away,                               "remove the finalizer"),
-        ("under Retain",            |it| it.edit("deletionPolicy", "Retain"), "update tags[stayput:binding]: Deleting"),
-        ("another asks to adopt it", |it| it.heir = Some(key("heir")),       "update tags[stayput:binding]: Deleting"),
+        ("under Retain",            |it| it.edit("deletionPolicy", "Retain"), "update tags: Deleting"),
+        ("another asks to adopt it", |it| it.heir = Some(key("heir")),       "update tags: Deleting"),
         ("another still uses it",   add_user,                                "wait: WaitingForDependants"),
         ("so, and it has drifted",  |it| { add_user(it); it.change_in_aws("size", 2) }, "update size: WaitingForDependants"),
         ("one uses the old of two", |it| { set_aside_for_an_adopted(it); add_user(it) }, "wait: WaitingForDependants"),
         ("its release is not shown", release_unseen,                         "wait: Deleting"),
-        ("its CRD is going",        |it| it.seen.kind_is_leaving = Some(true), "update tags[stayput:binding]: Deleting"),
+        ("its CRD is going",        |it| it.seen.kind_is_leaving = Some(true), "update tags: Deleting"),
     ]);
 }
 
@@ -114,6 +114,12 @@ fn may_replace(scene: &mut Scene) {
 
 fn first_read(scene: &mut Scene) {
     scene.object.status.awaiting_first_read = true;
+}
+
+fn new_and_unseen(scene: &mut Scene) {
+    scene.resource = None;
+    scene.object.status.bound_at = Some(scene.now.wall);
+    scene.object.status.conditions.clear();
 }
 
 fn hold(scene: &mut Scene) {

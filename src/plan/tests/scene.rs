@@ -13,7 +13,7 @@ use crate::{
     plan::{
         Answer, Batch, Capabilities, Dependant, Desired, Fields, Grant, Input, Lookup, Memory, Now,
         Observations, Options, Outcome, Plan, ResourceMeta, Step, Write,
-        diff::{Actual, applied_as},
+        diff::{Actual, applied_as, fields::top_level},
         plan,
     },
 };
@@ -143,7 +143,9 @@ impl Scene {
             Step::Send(_, Write::Delete { .. }) => announced(&status, Operation::Delete, "delete"),
             Step::Send(_, Write::Update { changes, .. }) => {
                 assert!(status.pending_operation.is_some(), "a write without an intent");
-                format!("update {}", Vec::from_iter(changes.into_iter().map(|change| change.path)).join(" "))
+                let mut fields = Vec::from_iter(changes.iter().map(|change| top_level(&change.path)));
+                fields.dedup();
+                format!("update {}", fields.join(" "))
             }
             Step::Wait(_) => "wait".to_owned(),
             Step::Save => format!("save {}", status.id.as_deref().unwrap_or("no ID")),
@@ -212,6 +214,7 @@ impl Scene {
         match lookup {
             Lookup::Account(_) => seen.account = Some("1".to_owned()),
             Lookup::Resource(_, id) => {
+                let meta = meta.filter(|meta| meta.id == id);
                 let read = seen.reads.entry(id).or_default();
                 read.misses += u8::from(meta.is_none());
                 read.meta = meta;

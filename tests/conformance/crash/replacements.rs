@@ -77,7 +77,7 @@ fn crash_replacements(policy: &str, always: &str, edit: fn(&str) -> Option<(&'st
 
 /// Whether the latest create landed before the latest delete.
 fn creates_came_first(stage: &Stage) -> bool {
-    let action = match stage.kind.name() {
+    let action = match &**stage.kind.name() {
         "Instance" => "TerminateInstances".to_owned(),
         kind => format!("Delete{}", kind.trim_start_matches("Iam")),
     };
