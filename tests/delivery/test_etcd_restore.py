@@ -16,7 +16,9 @@ def test_a_running_controller_goes_on_after_etcd_is_restored(
     sandbox, account, namespace, start_controller, tmp_path
 ):
     def vpcs():
-        return {it["id"]: it["tags"].get("team") for it in account.inventory() if it["kind"] == "Vpc"}
+        return {
+            it["id"]: it["tags"].get("team") for it in account.inventory() if it["kind"] == "Vpc"
+        }
 
     def set_team(team):
         patch = f'{{"spec": {{"tags": {{"team": "{team}"}}}}}}'
