@@ -581,6 +581,9 @@ spec:
                       type: object
                     description: The writes to it that no read has shown yet.
                     type: object
+                  awaitingFirstRead:
+                    description: True if no read has shown it running yet.
+                    type: boolean
                   birthmark:
                     description: What tells it from a later resource of the same name.
                     type: string
@@ -731,6 +734,9 @@ spec:
                         type: object
                       description: The writes to it that no read has shown yet.
                       type: object
+                    awaitingFirstRead:
+                      description: True if no read has shown it running yet.
+                      type: boolean
                     birthmark:
                       description: What tells it from a later resource of the same name.
                       type: string

@@ -572,6 +572,9 @@ spec:
                       type: object
                     description: The writes to it that no read has shown yet.
                     type: object
+                  awaitingFirstRead:
+                    description: True if no read has shown it running yet.
+                    type: boolean
                   birthmark:
                     description: What tells it from a later resource of the same name.
                     type: string
@@ -722,6 +725,9 @@ spec:
                         type: object
                       description: The writes to it that no read has shown yet.
                       type: object
+                    awaitingFirstRead:
+                      description: True if no read has shown it running yet.
+                      type: boolean
                     birthmark:
                       description: What tells it from a later resource of the same name.
                       type: string

@@ -613,6 +613,9 @@ spec:
                       type: object
                     description: The writes to it that no read has shown yet.
                     type: object
+                  awaitingFirstRead:
+                    description: True if no read has shown it running yet.
+                    type: boolean
                   birthmark:
                     description: What tells it from a later resource of the same name.
                     type: string
@@ -763,6 +766,9 @@ spec:
                         type: object
                       description: The writes to it that no read has shown yet.
                       type: object
+                    awaitingFirstRead:
+                      description: True if no read has shown it running yet.
+                      type: boolean
                     birthmark:
                       description: What tells it from a later resource of the same name.
                       type: string

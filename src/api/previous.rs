@@ -40,6 +40,9 @@ pub struct Previous {
     /// How AWS spells what was applied to it.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub spellings: BTreeMap<String, Spelling>,
+    /// True if no read has shown it running yet.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub awaiting_first_read: bool,
     /// The writes to it that no read has shown yet.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub attempts: BTreeMap<String, Attempt>,

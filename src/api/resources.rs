@@ -66,6 +66,7 @@ impl Status {
             client_token: other_token,
             applied: other_applied,
             spellings: other_spellings,
+            awaiting_first_read: other_awaiting,
             attempts: other_attempts,
             uses: other_uses,
             outputs: other_outputs,
@@ -79,12 +80,12 @@ impl Status {
         swap(client_token, other_token);
         swap(applied, other_applied);
         swap(spellings, other_spellings);
+        swap(awaiting_first_read, other_awaiting);
         swap(attempts, other_attempts);
         swap(uses, other_uses);
         swap(outputs, other_outputs);
 
         (*setting_up, *assumed_generation, *hold, *inherited) = (false, None, None, None);
-        *awaiting_first_read = false;
         dropped.clear();
         respelled.clear();
         resume.clear();

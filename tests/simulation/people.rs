@@ -109,8 +109,8 @@ impl World {
         if self.objects.get(&key(NET, "net")).is_none_or(|net| net.deleting) {
             self.delete_object(&key(SERVER, "server"));
         }
+        self.ask_for_another_try();
         if self.may_need_a_word {
-            self.ask_for_another_try();
             self.settle_differences();
         }
     }
@@ -158,10 +158,18 @@ impl World {
         }
     }
 
-    /// Tags that are stripped again as soon as they are written look like tags that AWS ignores.
+    /// A write looks ignored if it is undone before any read shows it: by hand, or by a late write of an older spec.
     fn ask_for_another_try(&mut self) {
         for object in Vec::from_iter(self.objects.values().cloned()) {
-            if object.status.attempts.iter().any(|(path, it)| it.not_applied && path.starts_with("tags"))
+            let state = object.status.id.as_ref().and_then(|id| self.resources[self.live(id)?].state());
+            let was_undone = |path: &str| match path {
+                "label" | "size" => {
+                    object.generation > 1
+                        && state.is_some_and(|it| it.spec[path] != self.manifests[&object.key][path])
+                }
+                _ => self.may_need_a_word && path.starts_with("tags"),
+            };
+            if object.status.attempts.iter().any(|(path, it)| it.not_applied && was_undone(path))
                 && object.open_refresh().is_none()
             {
                 let request = RefreshRequest { id: self.version.to_string(), ..Default::default() };

@@ -212,14 +212,14 @@ fn judge(
     if attempt.not_applied {
         return Finding::Wait;
     }
+    // An earlier write may yet land on top of the accepted ones, so one more must follow it.
+    if attempt.accepted >= 2 && input.memory.update_may_yet_land() {
+        (attempt.accepted_at, attempt.repeated) = (None, false);
+        return Finding::Wait;
+    }
     let (read_hash, is_recent) = (hash_or_null(read), input.within_window(attempt.accepted_at));
     let is_old = read_hash == attempt.before || attempt.earlier.contains(&read_hash);
     if is_old || !spelling::is_conceivable(path, sent, read) {
-        // An earlier write may have landed on top of the accepted ones, so one more must follow it.
-        if attempt.accepted >= 2 && input.memory.update_may_yet_land() {
-            attempt.accepted_at = None;
-            return Finding::Wait;
-        }
         if attempt.accepted_at.is_none() {
             return Finding::SendAgain;
         }

@@ -225,10 +225,12 @@ fn keep_what_is_unsettled(cx: &Context<'_>, status: &Status, diff: &mut Diff, id
         unsettled.append(&mut diff.released);
     }
     // A map entry that left the spec soon after a write may yet turn up, and is then ours to remove.
-    if input.memory.calm_for(input.now.uptime) < input.options.window {
+    // That write may have been another controller's, of which this one saw nothing.
+    let (memory, uptime) = (input.memory, input.now.uptime);
+    if memory.calm_for(uptime).min(memory.generation_age(uptime)) < input.options.window {
         let is_in_map = |path: &str| split_entry(path).is_some_and(|(map, _)| !applied.contains_key(map));
         let unseen = applied.iter().filter(|&(path, last)| {
-            *last != Applied::Removing
+            (*last != Applied::Removing || memory.update_may_yet_land())
                 && is_in_map(path)
                 && !diff.applied.contains_key(path)
                 && !is_ignored(&cx.common.ignore_fields, path)
