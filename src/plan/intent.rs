@@ -50,7 +50,8 @@ pub fn begin_update(input: &Input<'_>, status: &mut Status, changes: &[Change]) 
 }
 
 pub fn begin_delete(input: &Input<'_>, status: &mut Status, id: &str) {
-    let replayed = delete_is_unanswered(input, status);
+    // Once an earlier delete can no longer land, a refusal of this one ends the matter.
+    let replayed = delete_is_unanswered(input, status) && !has_expired(input);
     let delete = fresh(input, Operation::Delete, &json!(id));
     status.pending_operation = Some(PendingOperation { id: Some(id.to_owned()), replayed, ..delete });
 }

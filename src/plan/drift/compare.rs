@@ -219,7 +219,8 @@ fn note_outputs(input: &Input<'_>, status: &mut Status, found: &ResourceMeta, ch
 /// Keeps the record of paths that this read says nothing about: it may lag, or a Secret cannot be read.
 fn keep_what_is_unsettled(cx: &Context<'_>, status: &Status, diff: &mut Diff, id: &str) {
     let (input, applied) = (cx.input, &status.applied);
-    let lagging = input.memory.lag.paths(id).map(str::to_owned);
+    let is_respelt = |path: &str| status.respelled.iter().any(|it| it.path == path);
+    let lagging = input.memory.lag.paths(id).filter(|path| !is_respelt(path)).map(str::to_owned);
     let mut unsettled: Vec<String> = lagging.filter(|path| !diff.released.contains(path)).collect();
     if !input.missing_secrets.is_empty() {
         unsettled.append(&mut diff.released);
@@ -229,8 +230,11 @@ fn keep_what_is_unsettled(cx: &Context<'_>, status: &Status, diff: &mut Diff, id
     let (memory, uptime) = (input.memory, input.now.uptime);
     if memory.calm_for(uptime).min(memory.generation_age(uptime)) < input.options.window {
         let is_in_map = |path: &str| split_entry(path).is_some_and(|(map, _)| !applied.contains_key(map));
+        let may_have_failed = |path: &str| {
+            memory.update_may_yet_land() && status.attempts.get(path).is_none_or(|it| it.accepted == 0)
+        };
         let unseen = applied.iter().filter(|&(path, last)| {
-            (*last != Applied::Removing || memory.update_may_yet_land())
+            (*last != Applied::Removing || may_have_failed(path))
                 && is_in_map(path)
                 && !diff.applied.contains_key(path)
                 && !is_ignored(&cx.common.ignore_fields, path)

@@ -108,6 +108,16 @@ fn an_object_that_is_deleted() {
     ]);
 }
 
+#[test]
+fn a_delete_counts_as_a_replay_only_while_an_earlier_one_may_land() {
+    let mut scene = Scene::bound();
+    scene.object.deleting = true;
+    scene.object.status = scene.plan().status;
+    assert!(scene.plan().status.pending_operation.unwrap().replayed);
+    scene.wait(WINDOW);
+    assert!(!scene.plan().status.pending_operation.unwrap().replayed);
+}
+
 fn may_replace(scene: &mut Scene) {
     scene.edit("replacePolicy", "CreateBeforeDelete");
 }
