@@ -31,8 +31,9 @@ def test_a_running_controller_goes_on_after_etcd_is_restored(
     with sandbox.stopped() as data:
         shutil.copytree(data, tmp_path / "backup")
     set_team("changed")
-    busy = "\n---\n".join(
-        f"{{apiVersion: v1, kind: ConfigMap, metadata: {{name: c{it}}}}}" for it in range(300)
+    busy = "".join(
+        f"---\n{{apiVersion: v1, kind: ConfigMap, metadata: {{name: c{it}}}}}\n"
+        for it in range(300)
     )
     kubectl("create", "-n", namespace, "-f", "-", text=busy)
     set_team("again")
