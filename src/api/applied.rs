@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 pub type AppliedByPath = BTreeMap<String, Applied>;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[serde(rename_all = "camelCase", from = "String")]
 pub enum Applied {
     /// A write was announced, and its value has not been read yet.
     Applying,
@@ -19,6 +19,18 @@ pub enum Applied {
     /// The hash of the value that was last applied.
     #[serde(untagged)]
     Hash(String),
+}
+
+/// By hand, since the derived code would word an error for each hash before it settled on that variant.
+impl From<String> for Applied {
+    fn from(text: String) -> Self {
+        match text.as_str() {
+            "applying" => Self::Applying,
+            "removing" => Self::Removing,
+            "list" => Self::WholeList,
+            _ => Self::Hash(text),
+        }
+    }
 }
 
 #[cfg(test)]

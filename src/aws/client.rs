@@ -198,12 +198,33 @@ impl Aws {
         Call: Future<Output = Result<Page, SdkError<E, HttpResponse>>> + Send,
         E: ProvideErrorMetadata + Error + 'static,
     {
-        let (mut all, mut token, mut followed) = (Vec::new(), None, BTreeSet::new());
+        let mut all = Vec::new();
+        let keep = |item| {
+            all.push(item);
+            Ok(())
+        };
+        self.visit_pages(action, call, split, keep).await?;
+        Ok(all)
+    }
+
+    /// The same, holding one page at a time. After a failure, what has been visited must not be used.
+    pub async fn visit_pages<Page, Item, E, Call>(
+        &self,
+        action: &'static str,
+        call: impl Fn(Option<String>) -> Call,
+        split: impl Fn(Page) -> (Option<Vec<Item>>, Option<String>),
+        mut visit: impl FnMut(Item) -> Result<(), Failure>,
+    ) -> Result<(), Failure>
+    where
+        Call: Future<Output = Result<Page, SdkError<E, HttpResponse>>> + Send,
+        E: ProvideErrorMetadata + Error + 'static,
+    {
+        let (mut token, mut followed) = (None, BTreeSet::new());
         loop {
             let (items, next) = split(self.read(action, call(token.clone())).await?);
-            all.extend(items.unwrap_or_default());
+            items.into_iter().flatten().try_for_each(&mut visit)?;
             match next.filter(|next| !next.is_empty()) {
-                None => return Ok(all),
+                None => return Ok(()),
                 Some(next) if !followed.insert(next.clone()) => {
                     let message = format!("{action} gave the same page token twice");
                     return Err(Failure::new(FailureClass::Unknown, message));

@@ -11,7 +11,7 @@ use super::{
     cache::{entry::Entry, store::Store},
     context::{Config, Engine, Ports},
     ports::Watched,
-    refresh::{events, sweep},
+    refresh::{events, schedule::Schedule, sweep},
     worker,
 };
 use crate::{
@@ -143,7 +143,7 @@ fn adjust_sweeps(
     let listed_often = kinds.iter().filter(|kind| !kind.capabilities().lists_rarely).count();
     for (position, model) in kinds.iter().enumerate() {
         let peers = if model.capabilities().lists_rarely { kinds.iter().len() } else { listed_often };
-        let (kind, schedule) = (model.name(), sweep::Schedule::new(position, peers));
+        let (kind, schedule) = (model.name(), Schedule::new(position, peers));
         sweeps
             .entry(kind.clone())
             .or_insert_with(|| tasks.spawn(sweep::run(Arc::clone(engine), kind.clone(), schedule)));

@@ -1,6 +1,6 @@
 //! The side of a kind that talks to AWS, with its types erased: specs travel as JSON.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, time::Duration};
 
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
@@ -8,7 +8,8 @@ use serde_json::Value;
 
 use super::{
     model::Model,
-    resource::{Create, Observed, PackedObserved, Proposal, UpdateInput},
+    packed::PackedObserved,
+    resource::{Create, Observed, Proposal, UpdateInput},
 };
 use crate::{
     aws::Aws,
@@ -35,6 +36,8 @@ pub struct OwnerQuery<'a> {
     pub names: &'a [String],
     /// The resolved spec, which may say where to look. It is null if there is none.
     pub spec: &'a Value,
+    /// How old a listing may be. Zero once a create may have been sent for this object.
+    pub max_age: Duration,
 }
 
 #[async_trait]
@@ -70,7 +73,8 @@ pub trait Driver: Model {
     async fn find_for_all(&self, aws: &Aws, owners: &[String]) -> Result<Vec<Observed>, Failure> {
         let mut all = Vec::new();
         for owner in owners {
-            all.extend(self.find(aws, OwnerQuery { owner, names: &[], spec: &Value::Null }).await?);
+            let query = OwnerQuery { owner, names: &[], spec: &Value::Null, max_age: Duration::ZERO };
+            all.extend(self.find(aws, query).await?);
         }
         Ok(all)
     }

@@ -4,7 +4,7 @@ use serde_json::Value;
 use tokio::time::Instant;
 
 use crate::{
-    api::{Packed, Tags},
+    api::Tags,
     plan::{Change, ResourceMeta, diff::fields::top_level},
 };
 
@@ -83,18 +83,3 @@ impl<Spec> Update<'_, Spec> {
 }
 
 pub type Observed = Resource<Value>;
-
-/// A survey holds thousands at once.
-pub type PackedObserved = Resource<Packed>;
-
-impl Observed {
-    pub fn pack(self) -> PackedObserved {
-        Resource { spec: Packed::new(&self.spec), meta: self.meta, unverifiable: self.unverifiable }
-    }
-}
-
-impl PackedObserved {
-    pub fn unpack(self) -> Observed {
-        Resource { spec: self.spec.unpack(), meta: self.meta, unverifiable: self.unverifiable }
-    }
-}

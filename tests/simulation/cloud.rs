@@ -73,7 +73,8 @@ impl Cloud for Process {
         let is_tagged = |_: &str, state: &State| {
             tags.iter().all(|&(key, value)| state.tags.get(key).is_some_and(|it| it == value))
         };
-        Ok(Scan::Resources(self.list(at.kind, is_tagged).await?.into_iter().map(Observed::pack).collect()))
+        let listed = self.list(at.kind, is_tagged).await?;
+        listed.into_iter().map(Observed::pack).collect::<Result<_, _>>().map(Scan::Resources)
     }
 
     async fn read(&self, at: CallContext<'_>, ids: &[String]) -> Result<Vec<Observed>, Failure> {

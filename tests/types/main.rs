@@ -12,6 +12,7 @@ mod failures;
 #[path = "../harness/mod.rs"]
 mod harness;
 mod lifecycle;
+mod listings;
 mod moves;
 mod ownership;
 mod parts;

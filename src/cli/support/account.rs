@@ -88,7 +88,9 @@ pub async fn inventory(
     tags: &[(&str, &str)],
 ) -> Result<Vec<Observed>, Failure> {
     let mut all = match kind.scan(aws, tags).await? {
-        Scan::Resources(resources) => resources.into_iter().map(PackedObserved::unpack).collect(),
+        Scan::Resources(resources) => {
+            resources.into_iter().map(PackedObserved::unpack).collect::<Result<_, _>>()?
+        }
         Scan::Impossible(why) => {
             output::note(&format!("warning: {} is left out: {why}", kind.name()));
             Vec::new()

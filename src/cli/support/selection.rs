@@ -32,7 +32,7 @@ pub struct Args {
 
 #[derive(clap::Args)]
 pub struct KindArgs {
-    /// Only these kinds. May hold * [default: the native ones and, for run, the installed ones]
+    /// Only these kinds. May hold * [default: the native ones; a controller also takes each installed one]
     #[arg(long, value_delimiter = ',', value_name = "A,B")]
     kinds: Vec<String>,
 }

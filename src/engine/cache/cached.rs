@@ -1,4 +1,4 @@
-//! One version of an object, kept as text while it is at rest. That takes a quarter of the memory.
+//! One version of an object, kept as text while it is at rest: one allocation instead of a tree of them.
 
 use std::sync::Arc;
 
@@ -11,10 +11,10 @@ pub enum Cached {
 }
 
 impl Cached {
-    pub fn new(object: Object) -> Self {
-        match is_at_rest(&object).then(|| pack(&object)).flatten() {
+    pub fn new(object: &Object) -> Self {
+        match is_at_rest(object).then(|| pack(object)).flatten() {
             Some(text) => Self::Packed(text.into()),
-            None => Self::Whole(Arc::new(object)),
+            None => Self::Whole(Arc::new(object.clone())),
         }
     }
 
@@ -23,6 +23,15 @@ impl Cached {
             Self::Whole(object) => Arc::clone(object),
             // `pack` has parsed this very text.
             Self::Packed(text) => Arc::new(serde_json::from_str(text).unwrap_or_default()),
+        }
+    }
+
+    /// Whether one is a clone of the other, which takes no parsing to tell.
+    pub fn is_same(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Whole(one), Self::Whole(other)) => Arc::ptr_eq(one, other),
+            (Self::Packed(one), Self::Packed(other)) => Arc::ptr_eq(one, other),
+            _ => false,
         }
     }
 
@@ -78,7 +87,7 @@ mod tests {
         let (edited, deleted) =
             (Object { generation: 1, ..at_rest.clone() }, Object { deleting: true, ..at_rest.clone() });
         for (object, is_packed) in [(at_rest, true), (edited, false), (deleted, false)] {
-            let cached = Cached::new(object.clone());
+            let cached = Cached::new(&object);
             assert_eq!((cached.in_work().is_none(), &*cached.get()), (is_packed, &object));
         }
     }

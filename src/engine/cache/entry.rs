@@ -15,6 +15,8 @@ use crate::{
 
 pub struct Entry {
     pub cached: Cached,
+    /// That of `cached`, so that versions are compared without parsing it.
+    pub(super) resource_version: Box<str>,
     /// Without the tags, which take much room and concern no other object.
     pub common: Result<Box<CommonSpec>, String>,
     pub references: Box<[Reference]>,
@@ -51,8 +53,23 @@ impl Entry {
                 .collect();
         }
         let (references, neighbours) = (references.into(), neighbours.into_iter().collect());
-        let cached = Cached::new(object.clone());
-        Self { cached, common, references, neighbours, postings: Postings::default(), is_ours, mailbox }
+        let (cached, resource_version) = (Cached::new(object), object.resource_version.as_str().into());
+        Self {
+            cached,
+            resource_version,
+            common,
+            references,
+            neighbours,
+            postings: Postings::default(),
+            is_ours,
+            mailbox,
+        }
+    }
+
+    /// For a version with the same spec and neighbours.
+    pub(super) fn replace(&mut self, object: &Object, index: &mut Index) {
+        self.reindex(object, index);
+        (self.cached, self.resource_version) = (Cached::new(object), object.resource_version.as_str().into());
     }
 
     pub fn key(&self) -> &Key {

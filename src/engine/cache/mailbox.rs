@@ -32,6 +32,12 @@ pub struct Mail {
     pub notification: Option<Box<Notification>>,
 }
 
+impl Mail {
+    pub fn is_empty(&self) -> bool {
+        matches!(self, Self { neighbour_changed: false, snapshot: None, notification: None })
+    }
+}
+
 /// A change event that named the object's resource.
 pub struct Notification {
     /// The event's ID.

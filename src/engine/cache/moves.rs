@@ -30,8 +30,8 @@ impl Store {
             };
             (old, predecessor)
         });
-        let others =
-            Vec::from_iter(self.referrers(key).filter(|it| it.key().kind == key.kind).map(Entry::object));
+        let names_it = |other: &&Entry| other.moved_from().as_ref() == Some(key);
+        let others = Vec::from_iter(self.referrers(key).filter(names_it).map(Entry::object));
         let is_entitled = |other: &&Entry| {
             let other = other.object();
             other.status.followed_uid() == Some(&object.uid)

@@ -13,7 +13,7 @@ static HASHER: LazyLock<RandomState> = LazyLock::new(RandomState::new);
 /// What a sweep saw of one object's resources. The default says only that it is time to look.
 #[derive(Default, Hash)]
 pub struct Snapshot {
-    pub bound: Option<Box<PackedObserved>>,
+    pub bound: Option<PackedObserved>,
     /// The other resources with its owner tag.
     pub others: Option<Vec<ResourceMeta>>,
     /// Whether the object was still setting its resource up when the sweep began.

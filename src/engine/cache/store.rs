@@ -79,10 +79,9 @@ impl Store {
 
     /// Takes in a version of a known object. The watch lags our own writes, so an older one is ignored.
     pub fn update(&mut self, object: Object) {
-        let Some(known) = self.get(&object.key, &object.uid) else { return };
-        if !is_newer(&object.resource_version, &known.resource_version) {
-            return;
-        }
+        let older =
+            self.entry_of(&object).filter(|it| is_newer(&object.resource_version, &it.resource_version));
+        let Some(known) = older.map(Entry::object) else { return };
         let (key, object) = (object.key.clone(), object.without_foreign_status());
         let (old, new) = (&known.status, &object.status);
         let spec_changed = known.generation != object.generation;
@@ -104,8 +103,7 @@ impl Store {
         entry.mailbox.object_changed();
         if !(spec_changed || concerns_neighbours || key.kind == account::KIND) {
             entry.is_ours = self.shard.holds(&object);
-            entry.reindex(&object, &mut self.index);
-            entry.cached = Cached::new(object);
+            entry.replace(&object, &mut self.index);
         } else if let Some(entry) = self.take(&key) {
             self.insert(object, entry.mailbox);
         }
@@ -116,18 +114,18 @@ impl Store {
 
     pub fn remove(&mut self, key: &Key, uid: &str) {
         if self.foreign.uid_of(key) == Some(uid) {
-            self.foreign.release(key);
             self.forget_evicted(key);
-            self.wake_referrers(key);
         } else if let Some(object) = self.get(key, uid)
             && let Some(entry) = self.take(key)
         {
-            self.foreign.release(key);
             entry.mailbox.object_changed();
-            self.wake_referrers(key);
             let users = object.status.ids().flat_map(|id| self.interested_in(id));
             users.for_each(|user| user.mailbox.neighbour_changed());
+        } else {
+            return;
         }
+        self.foreign.release(key);
+        self.wake_referrers(key);
     }
 
     pub fn keep_only(&mut self, kind: &KindName, namespace: Option<&str>, uids: &BTreeSet<String>) {
@@ -149,6 +147,26 @@ impl Store {
         self.entries.get(key).filter(|entry| entry.mailbox.uid == uid).map(Entry::object)
     }
 
+    /// The cache's version of an object, which may be this very one.
+    pub fn latest(&self, object: &Arc<Object>) -> Option<Arc<Object>> {
+        let entry = self.entry_of(object)?;
+        Some(if *entry.resource_version == object.resource_version {
+            Arc::clone(object)
+        } else {
+            entry.object()
+        })
+    }
+
+    /// The cache's copy of this very version.
+    pub fn copy_of(&self, object: &Object) -> Option<Cached> {
+        let entry = self.entry_of(object).filter(|it| *it.resource_version == object.resource_version);
+        entry.map(|entry| entry.cached.clone())
+    }
+
+    fn entry_of(&self, object: &Object) -> Option<&Entry> {
+        self.entries.get(&object.key).filter(|entry| entry.mailbox.uid == object.uid)
+    }
+
     /// `None` once the mailbox is no object's. One that was evicted comes back with another.
     pub fn cached(&self, mailbox: &Mailbox) -> Option<Cached> {
         let entry = self.entries.get(&mailbox.key).filter(|entry| std::ptr::eq(&*entry.mailbox, mailbox));
@@ -164,7 +182,7 @@ impl Store {
     }
 
     pub fn forget_neighbours(&self, object: &Object) {
-        if let Some(entry) = self.entries.get(&object.key).filter(|entry| entry.mailbox.uid == object.uid) {
+        if let Some(entry) = self.entry_of(object) {
             entry.mailbox.forget_neighbours();
         }
     }

@@ -5,6 +5,7 @@ use std::time::Duration;
 use super::{Pass, Reconciler};
 use crate::{
     engine::{cache::snapshot::Snapshot, ports::Priority},
+    kinds::PackedObserved,
     plan::{Now, Plan, Requeue, Step},
 };
 
@@ -39,10 +40,10 @@ impl Reconciler<'_> {
             Err(_) => return Checked::NeedsWork,
         };
         // The object may have been bound to another resource since the sweep began.
-        if let Some(listed) = snapshot.bound.filter(|it| Some(&it.meta.id) == self.object.status.id.as_ref())
-        {
+        let bound = snapshot.bound.filter(|it| Some(it.id()) == self.object.status.id.as_deref());
+        if let Some(Ok(listed)) = bound.map(PackedObserved::unpack) {
             self.memory.note_presence(&listed.meta.id, true, &self.object.status, pass.now.uptime);
-            pass.saw(listed.unpack());
+            pass.saw(listed);
         }
         pass.observations.owned = snapshot.others;
         let Plan { status, step, .. } = self.observe_and_plan(&mut pass).await;

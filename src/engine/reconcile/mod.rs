@@ -133,6 +133,7 @@ impl<'a> Reconciler<'a> {
         let now = self.engine.now();
         let window = self.engine.config.options.window;
         self.memory.advance(self.object.status.pending_operation.as_ref(), now.uptime, window);
+        self.memory.note_status(&self.object.status);
         self.memory.note_generation(self.object.generation, now.uptime);
         Ok(Some(Pass {
             resolved,
@@ -208,6 +209,7 @@ impl<'a> Reconciler<'a> {
                 Some(_) => cluster.write_conditions(&self.object, &plan.status).await?,
                 None => cluster.write_status(&self.object, &plan.status).await?,
             };
+            self.memory.note_status(&written.status);
             self.engine.store.lock().update(written.clone());
             self.object = Arc::new(written);
         }

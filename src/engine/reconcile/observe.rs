@@ -1,6 +1,6 @@
 //! The reads that the planner asks for.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, time::Duration};
 
 use serde_json::Value;
 
@@ -11,7 +11,7 @@ use crate::{
         cache::{index::Term, store::Store},
         ports::{CallContext, ClusterError, Priority},
     },
-    kinds::{Observed, OwnerQuery, Proposal, Scan},
+    kinds::{Observed, OwnerQuery, PackedObserved, Proposal, Scan},
     plan::{Desired, Failure, FailureClass, Holders, Life, Lookup, ResourceMeta, Scope, StoredRequest},
 };
 
@@ -127,9 +127,21 @@ impl<'a> Reconciler<'a> {
         // The spec may have moved since the create that is being looked for.
         let sent = StoredRequest::of(&self.object.status).map(|request| request.spec);
         let spec = sent.as_ref().or(pass.desired().ok().map(|it| &it.spec)).unwrap_or(&Value::Null);
-        let query = OwnerQuery { owner: &ownership::owner(by), names, spec };
+        let max_age = if *by == self.object.key { self.tolerable_age(pass) } else { Duration::ZERO };
+        let query = OwnerQuery { owner: &ownership::owner(by), names, spec, max_age };
         let owned = self.engine.ports.cloud.find(self.call_context(scope), query).await?;
         Ok(owned.into_iter().map(|listed| listed.meta).collect())
+    }
+
+    /// How old a listing may be for this object's search. What an earlier object has left was there before this one came.
+    fn tolerable_age(&self, pass: &Pass) -> Duration {
+        // Anybody may have taken a chosen name since, and some creates would overwrite its holder.
+        let has_own_name = pass.desired().is_ok_and(|it| it.name.is_none() || it.name_is_default)
+            && pass.resolved.common.as_ref().is_ok_and(|it| it.moved_from.is_none());
+        if !has_own_name || self.object.open_refresh().is_some() {
+            return Duration::ZERO;
+        }
+        self.memory.blank_for(pass.now.uptime).min(self.engine.config.options.window)
     }
 
     /// One resource that cannot be read fails the search, since it may be a second match.
@@ -137,8 +149,10 @@ impl<'a> Reconciler<'a> {
         let (cloud, at) = (&self.engine.ports.cloud, self.call_context(scope));
         let tags = Vec::from_iter(tags.iter().map(|(key, value)| (key.as_str(), value.as_str())));
         let all = match cloud.scan(at, &tags).await? {
-            Scan::Resources(listed) => Vec::from_iter(listed.into_iter().map(|it| it.meta)),
-            Scan::Names(names) => cloud.read(at, &names).await?.into_iter().map(|it| it.meta).collect(),
+            Scan::Resources(listed) => {
+                listed.into_iter().map(PackedObserved::unpack).collect::<Result<_, _>>()?
+            }
+            Scan::Names(names) => cloud.read(at, &names).await?,
             Scan::Impossible(why) => {
                 return Err(Failure::new(
                     FailureClass::Rejected,
@@ -146,7 +160,8 @@ impl<'a> Reconciler<'a> {
                 ));
             }
         };
-        let matches = all.into_iter().filter(|it| it.is_alive() && !it.foreign && it.has_tags(&tags));
+        let matches =
+            all.into_iter().map(|it| it.meta).filter(|it| it.is_alive() && !it.foreign && it.has_tags(&tags));
         Ok(BTreeSet::from_iter(matches.map(|it| it.id)).into_iter().collect())
     }
 

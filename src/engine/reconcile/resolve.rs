@@ -37,8 +37,7 @@ pub async fn resolve(
     model: &dyn Model,
     object: &mut Arc<Object>,
 ) -> Result<Option<ResolvedSpec>, ClusterError> {
-    let latest =
-        |store: &Store| store.get(&object.key, &object.uid).filter(|it| engine.config.shard.holds(it));
+    let latest = |store: &Store| store.latest(object).filter(|it| engine.config.shard.holds(it));
     let read = engine.with_foreign(
         |store| latest(store).map(|object| concerned(store, model, &object)).unwrap_or_default(),
         |store| latest(store).map(|object| (from_cache(engine, store, &object), object)),

@@ -10,6 +10,7 @@ use std::{
 use serde_json::json;
 use tokio::time::{Instant, sleep_until};
 
+use super::members::{Member, SweepScope, sign_in};
 use crate::{
     api::{Applied, Key, KindName, Object, Status},
     engine::{
@@ -18,7 +19,7 @@ use crate::{
         ports::{CallContext, Priority},
     },
     plan::{
-        Capabilities, Failure, Fields, Scope,
+        Capabilities, Failure, Fields,
         diff::{
             fields::{hash, split_entry, top_level},
             ignore::is_ignored,
@@ -46,8 +47,14 @@ struct Subject<'a> {
     ignored: Vec<String>,
 }
 
+pub fn is_needed(engine: &Engine, kind: &KindName, members: &[Member]) -> bool {
+    let grants_access =
+        engine.store.lock().kinds().get(kind).is_some_and(|it| !it.capabilities().access_fields.is_empty());
+    grants_access && members.iter().any(|member| is_behind(engine, &member.mailbox))
+}
+
 /// Goes by the objects at rest, since others may have their own reasons not to read.
-pub fn is_behind(engine: &Engine, mailbox: &Mailbox) -> bool {
+fn is_behind(engine: &Engine, mailbox: &Mailbox) -> bool {
     let store = engine.store.lock();
     let at_rest = store.entry(&mailbox.key).filter(|entry| entry.cached.in_work().is_none());
     let limit = engine.config.refresh_interval.saturating_add(TOLERANCE);
@@ -55,7 +62,15 @@ pub fn is_behind(engine: &Engine, mailbox: &Mailbox) -> bool {
 }
 
 impl AccessRounds {
-    pub async fn run(&mut self, engine: &Engine, kind: &KindName, scope: &Scope, mailboxes: &[Arc<Mailbox>]) {
+    pub async fn run(
+        &mut self,
+        engine: &Engine,
+        kind: &KindName,
+        scope: SweepScope,
+        mailboxes: &[Arc<Mailbox>],
+    ) {
+        // The sweep reports credentials that fail.
+        let Ok(scope) = &sign_in(engine, scope).await else { return };
         let Some(capabilities) = engine.store.lock().kinds().get(kind).map(|it| it.capabilities()) else {
             return;
         };

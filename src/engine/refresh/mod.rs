@@ -2,5 +2,7 @@
 
 mod access;
 pub mod events;
+mod members;
 pub mod orphans;
+pub mod schedule;
 pub mod sweep;

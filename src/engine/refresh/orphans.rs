@@ -39,7 +39,7 @@ impl Orphans {
         !self.suspected.is_subset(&self.reported)
     }
 
-    /// `tagged` is all that carries the cluster's tag.
+    /// `tagged` is all that carries the cluster's tag, but for what is known to be an object's.
     pub async fn report(
         &mut self,
         engine: &Engine,

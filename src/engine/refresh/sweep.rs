@@ -5,173 +5,108 @@ use std::{
     sync::Arc,
 };
 
-use futures::{StreamExt, stream::FuturesUnordered};
-use tokio::time::{MissedTickBehavior, interval};
+use futures::{FutureExt, StreamExt, future::BoxFuture, stream::FuturesUnordered};
+use tokio::{
+    sync::Mutex,
+    time::{MissedTickBehavior, interval},
+};
 
 use super::{
     access::{self, AccessRounds},
+    members::{self, Member, SweepScope, sign_in},
     orphans::Orphans,
+    schedule::Schedule,
 };
 use crate::{
-    api::{
-        KindName, Status,
-        account::{self, Role},
-        ownership,
-    },
+    api::{KindName, ownership},
     engine::{
-        cache::{mailbox::Mailbox, snapshot::Snapshot},
+        cache::snapshot::Snapshot,
         context::Engine,
         ports::{CallContext, Priority},
     },
-    kinds::{Observed, PackedObserved, Scan},
-    plan::{Failure, ResourceMeta, Scope},
+    kinds::{PackedObserved, Scan},
+    plan::{Failure, ResourceMeta},
 };
 
 /// After this many failed sweeps in a row, each object reads for itself and shows what it meets.
 const FAILURES_BEFORE_TELLING: u32 = 3;
 
-/// What is kept from one sweep of an account and region to the next.
+/// What is kept for one account and region. Each part stays locked while its work is under way.
+#[derive(Default)]
+struct Site {
+    sweep: Arc<Mutex<SweepState>>,
+    access: Arc<Mutex<AccessRounds>>,
+}
+
 #[derive(Default)]
 struct SweepState {
     failures: u32,
     orphans: Orphans,
 }
 
-/// The credentials and the region of one listing.
-type SweepScope = (Option<Role>, String);
-type ByScope = BTreeMap<SweepScope, Vec<Member>>;
-
-/// What a sweep needs of an object, as it was when the sweep began.
-struct Member {
-    mailbox: Arc<Mailbox>,
-    id: String,
-    account: Option<String>,
-    setting_up: bool,
-}
-
-/// A kind without objects can only have orphans, so such kinds take turns: one in each interval.
-pub struct Schedule {
-    kinds: usize,
-    until_turn: usize,
-    /// The intervals for which the kind still counts as in use, as a create may yet land.
-    lingering: usize,
-}
-
-impl Schedule {
-    pub fn new(position: usize, kinds: usize) -> Self {
-        Self { kinds, until_turn: position, lingering: 0 }
-    }
-
-    fn is_due(&mut self, has_objects: bool) -> bool {
-        let is_turn = self.until_turn == 0;
-        self.until_turn = if is_turn { self.kinds } else { self.until_turn }.saturating_sub(1);
-        self.lingering = if has_objects { self.kinds } else { self.lingering.saturating_sub(1) };
-        is_turn || self.lingering > 0
-    }
-}
-
 /// Each site is swept on its own, so a slow one only misses its own turns.
 pub async fn run(engine: Arc<Engine>, kind: KindName, mut schedule: Schedule) {
-    let kind = &kind;
     let sweeps = async {
         // A site is kept after its last object has gone, since orphans may yet turn up there.
-        // Its state is `None` while it is being swept.
-        let mut scopes: BTreeMap<SweepScope, Option<SweepState>> = BTreeMap::new();
+        let mut sites: BTreeMap<SweepScope, Site> = BTreeMap::new();
         let mut running = FuturesUnordered::new();
-        // The same for the rounds that read access, each of which outlasts several sweeps.
-        let mut access: BTreeMap<SweepScope, Option<AccessRounds>> = BTreeMap::new();
-        let mut rounds = FuturesUnordered::new();
         let mut ticks = interval(engine.config.refresh_interval);
         ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
         loop {
             tokio::select! {
                 biased;
-                Some((scope_key, region)) = running.next() => drop(scopes.insert(scope_key, Some(region))),
-                Some((scope_key, state)) = rounds.next() => drop(access.insert(scope_key, Some(state))),
-                _ = ticks.tick() => {
-                    let (mut objects, roles) = objects_by_scope(&engine, kind);
-                    for (scope_key, members) in &objects {
-                        scopes.entry(scope_key.clone()).or_insert_with(|| Some(SweepState::default()));
-                        let state = access.entry(scope_key.clone()).or_insert_with(|| Some(AccessRounds::default()));
-                        if let Some(state) = state.take_if(|_| needs_access_round(&engine, kind, members)) {
-                            let mailboxes = members.iter().map(|it| Arc::clone(&it.mailbox)).collect();
-                            rounds.push(read_access(state, &engine, kind, scope_key.clone(), mailboxes));
-                        }
-                    }
-                    scopes.retain(|(role, _), region| roles.contains(role) || region.is_none());
-                    access.retain(|scope_key, state| objects.contains_key(scope_key) || state.is_none());
-                    let is_due = schedule.is_due(engine.store.lock().has_any(kind));
-                    for (scope_key, region) in &mut scopes {
-                        let objects = objects.remove(scope_key).unwrap_or_default();
-                        let region = region.take_if(|region| is_due || region.orphans.has_suspects());
-                        running.extend(region.map(|region| region.sweep(&engine, kind, scope_key.clone(), objects)));
-                    }
-                }
+                Some(()) = running.next() => continue,
+                _ = ticks.tick() => {}
+            }
+            let (mut objects, roles) = members::by_scope(&engine, &kind);
+            objects.keys().for_each(|scope| _ = sites.entry(scope.clone()).or_default());
+            sites.retain(|(role, _), site| roles.contains(role) || site.is_busy());
+            let is_due = schedule.is_due(engine.store.lock().has_any(&kind));
+            for (scope, site) in sites.iter().filter(|((role, _), _)| roles.contains(role)) {
+                let objects = objects.remove(scope).unwrap_or_default();
+                running.extend(site.begin_access_round(&engine, &kind, scope, &objects));
+                running.extend(site.begin_sweep(&engine, &kind, scope, objects, is_due));
             }
         }
     };
     engine.stopping.run_until_cancelled(sweeps).await;
 }
 
-fn needs_access_round(engine: &Engine, kind: &KindName, members: &[Member]) -> bool {
-    let grants_access =
-        engine.store.lock().kinds().get(kind).is_some_and(|it| !it.capabilities().access_fields.is_empty());
-    grants_access && members.iter().any(|member| access::is_behind(engine, &member.mailbox))
-}
-
-async fn read_access(
-    mut state: AccessRounds,
-    engine: &Engine,
-    kind: &KindName,
-    scope_key: SweepScope,
-    mailboxes: Vec<Arc<Mailbox>>,
-) -> (SweepScope, AccessRounds) {
-    // The sweep reports credentials that fail.
-    if let Ok(scope) = sign_in(engine, scope_key.clone()).await {
-        state.run(engine, kind, &scope, &mailboxes).await;
+impl Site {
+    fn is_busy(&self) -> bool {
+        self.sweep.try_lock().is_err() || self.access.try_lock().is_err()
     }
-    (scope_key, state)
-}
 
-async fn sign_in(engine: &Engine, (role, region): SweepScope) -> Result<Scope, Failure> {
-    Ok(Scope { account: engine.ports.cloud.account(role.as_ref()).await?, region, role })
-}
+    fn begin_access_round<'a>(
+        &self,
+        engine: &'a Engine,
+        kind: &'a KindName,
+        scope: &SweepScope,
+        objects: &[Member],
+    ) -> Option<BoxFuture<'a, ()>> {
+        let rounds = Arc::clone(&self.access).try_lock_owned().ok();
+        let mut rounds = rounds.filter(|_| access::is_needed(engine, kind, objects))?;
+        let (scope, mailboxes) =
+            (scope.clone(), Vec::from_iter(objects.iter().map(|it| Arc::clone(&it.mailbox))));
+        Some(async move { rounds.run(engine, kind, scope, &mailboxes).await }.boxed())
+    }
 
-/// This controller's objects that may use their Account, and all credentials that it may use at all.
-fn objects_by_scope(engine: &Engine, kind: &KindName) -> (ByScope, BTreeSet<Option<Role>>) {
-    let (options, shard) = (&engine.config.options, &engine.config.shard);
-    let (mut scopes, store) = (ByScope::new(), engine.store.lock());
-    let accounts = store.accounts().iter().filter(|(name, _)| shard.holds_account(name));
-    let mut roles: BTreeSet<Option<Role>> =
-        accounts.filter_map(|(_, account)| Some(account.spec.as_ref().ok()?.role())).collect();
-    let has_own_credentials = !options.require_account && !store.accounts().contains_key(account::DEFAULT);
-    if has_own_credentials && shard.holds_account(account::DEFAULT) {
-        scopes.entry((None, options.default_region.clone())).or_default();
-        roles.insert(None);
+    fn begin_sweep<'a>(
+        &self,
+        engine: &'a Engine,
+        kind: &'a KindName,
+        scope: &SweepScope,
+        objects: Vec<Member>,
+        is_due: bool,
+    ) -> Option<BoxFuture<'a, ()>> {
+        let state = Arc::clone(&self.sweep).try_lock_owned().ok();
+        let (mut state, scope) = (state.filter(|it| is_due || it.orphans.has_suspects())?, scope.clone());
+        Some(async move { state.sweep(engine, kind, scope, &objects).await }.boxed())
     }
-    let mailboxes = store.ours(kind);
-    // Unpacking thousands takes a while, so others get the lock in between.
-    drop(store);
-    for mailbox in mailboxes {
-        let Some((object, grant)) = engine.with_access(&mailbox) else { continue };
-        let Status { id, account_id: account, region, setting_up, .. } = Arc::unwrap_or_clone(object).status;
-        if let Some(region) = region {
-            roles.insert(grant.terms.role());
-            let members = scopes.entry((grant.terms.role(), region)).or_default();
-            members.extend(id.map(|id| Member { mailbox, id, account, setting_up }));
-        }
-    }
-    (scopes, roles)
 }
 
 impl SweepState {
-    async fn sweep(
-        mut self,
-        engine: &Engine,
-        kind: &KindName,
-        scope_key: SweepScope,
-        objects: Vec<Member>,
-    ) -> (SweepScope, Self) {
+    async fn sweep(&mut self, engine: &Engine, kind: &KindName, scope_key: SweepScope, objects: &[Member]) {
         let swept = async {
             let scope = sign_in(engine, scope_key.clone()).await?;
             let is_here = |object: &&Member| object.account.as_ref() == Some(&scope.account);
@@ -190,7 +125,6 @@ impl SweepState {
                 }
             }
         }
-        (scope_key, self)
     }
 
     async fn list_and_deliver(
@@ -205,7 +139,7 @@ impl SweepState {
             objects.iter().for_each(|object| object.mailbox.refresh(Snapshot::default()));
             if kind.ownership.has_tags() {
                 let strays = self.orphans.search_slowly(engine, at).await;
-                deliver_strays(objects, &strays);
+                deliver_strays(objects, strays);
             }
             return Ok(());
         }
@@ -218,17 +152,23 @@ impl SweepState {
             }
             Scan::Impossible(_) => Vec::new(),
         };
-        self.orphans.report(engine, at, tagged.iter().map(|listed| &listed.meta)).await;
-        let mut others = others_by_owner(&tagged, objects);
+        let strays = strays(&tagged, objects)?;
+        self.orphans.report(engine, at, strays.iter()).await;
 
-        let keyed = |listed: PackedObserved| (listed.meta.id.clone(), Box::new(listed));
-        let mut by_id: BTreeMap<String, Box<PackedObserved>> = tagged.into_iter().map(keyed).collect();
-        let ids: BTreeSet<&String> = objects.iter().map(|object| &object.id).collect();
-        let missed: Vec<String> = ids.into_iter().filter(|&id| !by_id.contains_key(id)).cloned().collect();
-        by_id.extend(cloud.read(at, &missed).await?.into_iter().map(Observed::pack).map(keyed));
+        let ids = BTreeSet::from_iter(objects.iter().map(|object| object.id.as_str()));
+        let bound = tagged.into_iter().filter_map(|listed| Some((*ids.get(listed.id())?, listed)));
+        let mut by_id = BTreeMap::from_iter(bound);
+        let missed =
+            Vec::from_iter(ids.iter().filter(|&id| !by_id.contains_key(id)).map(|&id| id.to_owned()));
+        for read in cloud.read(at, &missed).await? {
+            if let Some(&id) = ids.get(read.meta.id.as_str()) {
+                by_id.insert(id, read.pack()?);
+            }
+        }
 
+        let mut others = by_owner(strays);
         for object in objects {
-            let bound = by_id.remove(&object.id);
+            let bound = by_id.remove(object.id.as_str());
             let others = others.remove(&ownership::owner(&object.mailbox.key)).unwrap_or_default();
             object.mailbox.refresh(Snapshot { bound, others: Some(others), saw_setup: object.setting_up });
         }
@@ -236,27 +176,27 @@ impl SweepState {
     }
 }
 
-/// What carries each owner tag, apart from the resource that the owner is bound to.
-fn others_by_owner(tagged: &[PackedObserved], objects: &[&Member]) -> BTreeMap<String, Vec<ResourceMeta>> {
-    let bound = objects.iter().map(|object| (ownership::owner(&object.mailbox.key), &object.id));
-    let bound: BTreeMap<String, &String> = bound.collect();
-    let mut others: BTreeMap<String, Vec<ResourceMeta>> = BTreeMap::new();
-    for PackedObserved { meta: found, .. } in tagged {
-        let owner = found.tag(ownership::OWNER).unwrap_or_default();
-        if bound.get(owner).is_some_and(|&id| *id != found.id) {
-            others.entry(owner.to_owned()).or_default().push(found.clone());
-        }
+/// All that is not the resource of the object that its owner tag names. The rest need not be unpacked.
+fn strays(tagged: &[PackedObserved], objects: &[&Member]) -> Result<Vec<ResourceMeta>, Failure> {
+    let bound = objects.iter().map(|object| (ownership::owner(&object.mailbox.key), object.id.as_str()));
+    let bound = BTreeMap::from_iter(bound);
+    let is_stray = |it: &&PackedObserved| it.owner().and_then(|owner| bound.get(owner)) != Some(&it.id());
+    tagged.iter().filter(is_stray).map(|listed| Ok(listed.clone().unpack()?.meta)).collect()
+}
+
+fn by_owner(strays: Vec<ResourceMeta>) -> BTreeMap<String, Vec<ResourceMeta>> {
+    let mut all: BTreeMap<String, Vec<ResourceMeta>> = BTreeMap::new();
+    for found in strays {
+        all.entry(found.tag(ownership::OWNER).unwrap_or_default().to_owned()).or_default().push(found);
     }
-    others
+    all
 }
 
 /// Tells each object of the other resources that have turned up with its owner tag.
-fn deliver_strays(objects: &[&Member], strays: &[ResourceMeta]) {
-    for object in objects.iter().filter(|_| !strays.is_empty()) {
-        let owner = ownership::owner(&object.mailbox.key);
-        let others =
-            Vec::from_iter(strays.iter().filter(|it| it.tag(ownership::OWNER) == Some(&owner)).cloned());
-        if !others.is_empty() {
+fn deliver_strays(objects: &[&Member], strays: Vec<ResourceMeta>) {
+    let mut strays = by_owner(strays);
+    for object in objects {
+        if let Some(others) = strays.remove(&ownership::owner(&object.mailbox.key)) {
             object.mailbox.refresh(Snapshot { others: Some(others), ..Snapshot::default() });
         }
     }

@@ -49,7 +49,10 @@ enum Job {
 pub async fn run(engine: Arc<Engine>, mailbox: Arc<Mailbox>) {
     let Some(handled) = engine.store.lock().cached(&mailbox) else { return };
     let Some(model) = engine.store.lock().kinds().get(&mailbox.key.kind).cloned() else { return };
-    let at_rest = can_await_sweep(&engine, &handled.get());
+    let (at_rest, memory) = {
+        let object = handled.get();
+        (can_await_sweep(&engine, &object), Memory::new(&object.status, engine.now().uptime))
+    };
     if at_rest {
         mailbox.forget_neighbours();
     }
@@ -57,7 +60,7 @@ pub async fn run(engine: Arc<Engine>, mailbox: Arc<Mailbox>) {
         engine: &engine,
         model,
         mailbox: &mailbox,
-        memory: Memory::default(),
+        memory,
         backoff: Backoff::default(),
         debounce: Debounce::default(),
         contention: Contention::default(),
@@ -73,6 +76,7 @@ pub async fn run(engine: Arc<Engine>, mailbox: Arc<Mailbox>) {
 /// After a restart, what was at rest is left to the first sweep instead of being read one by one.
 fn can_await_sweep(engine: &Engine, object: &Object) -> bool {
     object.is_ready()
+        && engine.config.shard.holds(object)
         && object.has_finalizer()
         && !object.deleting
         && object.open_refresh().is_none()
@@ -91,9 +95,7 @@ impl Worker<'_> {
         let cached = engine.store.lock().cached(mailbox)?;
         // A newer CRD may have replaced the kind.
         self.model = engine.store.lock().kinds().get(&mailbox.key.kind).cloned()?;
-        // Not in the `match`, which would keep the unpacked object to its end.
-        let job = self.next_job(&cached.get(), mailbox.take());
-        match job {
+        match self.next_job(&cached, mailbox.take()) {
             Job::Reconcile(queue) => Box::pin(self.reconcile(cached, queue)).await,
             Job::Check(queue, snapshot) => {
                 engine.stopping.run_until_cancelled(Box::pin(self.check(cached, queue, snapshot))).await
@@ -102,13 +104,21 @@ impl Worker<'_> {
         }
     }
 
-    fn next_job(&mut self, object: &Object, mail: Mail) -> Job {
+    fn next_job(&mut self, cached: &Cached, mail: Mail) -> Job {
+        let is_handled = cached.is_same(&self.handled);
+        if is_handled && mail.is_empty() && self.due.is_none() {
+            return Job::Wait(None);
+        }
+        let object = &*cached.get();
         if !self.engine.config.shard.holds(object) {
             // Should it come to this controller later, it starts as it would after a restart.
             (self.memory, self.due) = (Memory::default(), Some(Instant::now()));
             return Job::Wait(None);
         }
-        self.take_in(object, &mail);
+        if !is_handled {
+            self.take_in_version(object, &mail);
+        }
+        self.take_in_mail(object, &mail);
         if self.due.is_some_and(|due| due <= Instant::now()) {
             Job::Reconcile(self.engine.queue_of(object, priority_of(object, self.debounce.is_triggered())))
         } else if let Some(snapshot) = mail.snapshot.filter(|snapshot| !snapshot.is_outdated(&object.status))
@@ -119,15 +129,21 @@ impl Worker<'_> {
         }
     }
 
-    fn take_in(&mut self, object: &Object, mail: &Mail) {
+    fn take_in_version(&mut self, object: &Object, mail: &Mail) {
         let handled = self.handled.get();
-        if was_edited(&handled, object) || mail.neighbour_changed {
-            self.only_to_report = false;
-            self.wake_by(Instant::now());
-        } else if object.status != handled.status && !self.backoff.is_failing() {
+        self.memory.note_status(&object.status);
+        if was_edited(&handled, object) {
+            self.wake_for_news();
+        } else if object.status != handled.status && !self.backoff.is_failing() && !mail.neighbour_changed {
             // Another writer has changed the status. While we back off, that is no news.
             let delay = self.contention.note_foreign_write(self.engine.config.refresh_interval);
             self.wake_by(Instant::now() + delay);
+        }
+    }
+
+    fn take_in_mail(&mut self, object: &Object, mail: &Mail) {
+        if mail.neighbour_changed {
+            self.wake_for_news();
         }
         if let Some(snapshot) = &mail.snapshot {
             self.others_expected = snapshot.shows_others(&object.status);
@@ -152,8 +168,9 @@ impl Worker<'_> {
             // The large future too is made only after the wait.
             Box::pin(reconciler.check(snapshot).instrument(span(mailbox))).await
         };
-        let is_news = |object: &Object, mail: &Mail| {
-            was_edited(&handled.get(), object) || mail.neighbour_changed || mail.notification.is_some()
+        let is_news = |latest: &Cached, mail: &Mail| {
+            let is_edited = !latest.is_same(handled) && was_edited(&handled.get(), &latest.get());
+            is_edited || mail.neighbour_changed || mail.notification.is_some()
         };
         let checked = tokio::select! {
             biased;
@@ -178,9 +195,9 @@ impl Worker<'_> {
 
     async fn reconcile(&mut self, cached: Cached, queue: QueueKey) -> Option<()> {
         let (engine, priority) = (self.engine, queue.priority);
-        let is_promoted = |object: &Object, mail: &Mail| {
+        let is_promoted = |latest: &Cached, mail: &Mail| {
             priority != Priority::Urgent
-                && priority_of(object, mail.notification.is_some()) == Priority::Urgent
+                && priority_of(&latest.get(), mail.notification.is_some()) == Priority::Urgent
         };
         let _permit = tokio::select! {
             biased;
@@ -221,12 +238,16 @@ impl Worker<'_> {
             self.backoff.restart_polls();
         }
         // The cache's copy of a version stands in for ours, so that no object is held twice.
-        let cached = self.engine.store.lock().cached(self.mailbox);
-        let same = cached.filter(|cached| cached.get().resource_version == handled.resource_version);
+        let same = self.engine.store.lock().copy_of(&handled);
         self.handled = same.unwrap_or(Cached::Whole(handled));
         let delay =
             self.backoff.next(requeue, self.engine.config.refresh_interval, self.engine.ports.host.jitter());
         self.due = delay.map(|delay| Instant::now() + delay);
+    }
+
+    fn wake_for_news(&mut self) {
+        self.only_to_report = false;
+        self.wake_by(Instant::now());
     }
 
     fn wake_by(&mut self, latest: Instant) {
@@ -269,10 +290,10 @@ fn priority_of(object: &Object, was_named_by_event: bool) -> Priority {
 }
 
 /// Returns once the object and its unread mail pass the check, or the object is gone.
-async fn until(engine: &Engine, mailbox: &Mailbox, check: impl Fn(&Object, &Mail) -> bool) {
+async fn until(engine: &Engine, mailbox: &Mailbox, check: impl Fn(&Cached, &Mail) -> bool) {
     loop {
         let cached = engine.store.lock().cached(mailbox);
-        if cached.is_none_or(|cached| mailbox.peek(|mail| check(&cached.get(), mail))) {
+        if cached.is_none_or(|cached| mailbox.peek(|mail| check(&cached, mail))) {
             return;
         }
         mailbox.wait(None).await;

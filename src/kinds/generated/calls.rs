@@ -1,6 +1,7 @@
 //! The calls to Cloud Control, and what its answers mean.
 
 use aws_sdk_cloudcontrol::types::{Operation, OperationStatus, ProgressEvent};
+use futures::TryFutureExt;
 use jiff::Timestamp;
 use serde_json::{Map, Value, json};
 
@@ -48,47 +49,21 @@ pub async fn list(aws: &Aws, of: &Descriptor, parent: &Map<String, Value>) -> Re
 }
 
 pub async fn create(aws: &Aws, of: &Descriptor, token: &str, model: &Value) -> Outcome {
-    let call = aws
-        .cloud_control
-        .create_resource()
-        .type_name(&of.type_name)
-        .client_token(token)
-        .desired_state(model.to_string());
-    begun(
-        of,
-        async {
-            aws.await_service(CREATE, of.service()).await?;
-            Ok(aws.write(CREATE, call.send()).await?.progress_event)
-        }
-        .await,
-    )
+    let call = aws.cloud_control.create_resource().type_name(&of.type_name).client_token(token);
+    let call = aws.write(CREATE, call.desired_state(model.to_string()).send());
+    begin(aws, of, CREATE, call.map_ok(|answer| answer.progress_event)).await
 }
 
-pub async fn update(
-    aws: &Aws,
-    of: &Descriptor,
-    token: &str,
-    id: &str,
-    patch: &[Value],
-) -> Result<Outcome, Failure> {
-    let call =
-        aws.cloud_control.update_resource().type_name(&of.type_name).client_token(token).identifier(id);
-    aws.await_service(UPDATE, of.service()).await?;
-    let answer = aws.write(UPDATE, call.patch_document(json!(patch).to_string()).send()).await;
-    Ok(begun(of, answer.map(|answer| answer.progress_event)))
+pub async fn update(aws: &Aws, of: &Descriptor, token: &str, id: &str, patch: &[Value]) -> Outcome {
+    let call = aws.cloud_control.update_resource().type_name(&of.type_name).client_token(token);
+    let call = aws.write(UPDATE, call.identifier(id).patch_document(json!(patch).to_string()).send());
+    begin(aws, of, UPDATE, call.map_ok(|answer| answer.progress_event)).await
 }
 
 pub async fn delete(aws: &Aws, of: &Descriptor, token: &str, id: &str) -> Outcome {
-    let call =
-        aws.cloud_control.delete_resource().type_name(&of.type_name).client_token(token).identifier(id);
-    begun(
-        of,
-        async {
-            aws.await_service(DELETE, of.service()).await?;
-            Ok(aws.write(DELETE, call.send()).await?.progress_event)
-        }
-        .await,
-    )
+    let call = aws.cloud_control.delete_resource().type_name(&of.type_name).client_token(token);
+    let call = aws.write(DELETE, call.identifier(id).send());
+    begin(aws, of, DELETE, call.map_ok(|answer| answer.progress_event)).await
 }
 
 pub async fn poll(aws: &Aws, of: &Descriptor, request: &str) -> Result<Outcome, Failure> {
@@ -115,8 +90,14 @@ pub async fn poll(aws: &Aws, of: &Descriptor, request: &str) -> Result<Outcome, 
     outcome(of, event)
 }
 
-/// What the first answer to a write means.
-fn begun(of: &Descriptor, answer: Result<Option<ProgressEvent>, Failure>) -> Outcome {
+/// Sends a write once its service has room, and says what the first answer means.
+async fn begin(
+    aws: &Aws,
+    of: &Descriptor,
+    action: &'static str,
+    call: impl Future<Output = Result<Option<ProgressEvent>, Failure>>,
+) -> Outcome {
+    let answer = aws.await_service(action, of.service()).and_then(|()| call).await;
     match answer.and_then(|event| outcome(of, required(event, "a progress event")?)) {
         Ok(outcome) => outcome,
         // The token has been used, and the message ends with the request that it began.

@@ -165,7 +165,7 @@ impl Driver for Generated {
 
     async fn update(&self, aws: &Aws, UpdateInput { update, deadline, .. }: UpdateInput<'_>) -> Vec<Batch> {
         let call = async {
-            calls::update(aws, &self.descriptor, update.token, update.id(), &self.patch(&update)?).await
+            Ok(calls::update(aws, &self.descriptor, update.token, update.id(), &self.patch(&update)?).await)
         };
         let outcome = before(deadline, call).await.unwrap_or_else(Outcome::of_failed_call);
         vec![Batch { changes: update.changes.to_vec(), outcome }]

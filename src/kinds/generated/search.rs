@@ -28,8 +28,10 @@ use crate::{
 /// How long it is trusted that a resource is somebody else's. Every read of it starts that time again.
 const REMEMBERED: Duration = Duration::from_hours(1);
 const READS_AT_ONCE: usize = 4;
+/// How long a listing is kept for other objects' first searches.
+const LISTING_KEPT: Duration = Duration::from_mins(1);
 
-/// The listings under way, so that the objects that search at one time share one.
+/// The listings that are under way or kept, so that many objects share one.
 #[derive(Default)]
 pub struct Listings(Mutex<BTreeMap<String, std::sync::Weak<SharedListing>>>);
 
@@ -97,7 +99,7 @@ impl Generated {
             return Ok(Vec::new());
         };
         let mut all = Vec::new();
-        for (id, summary) in self.candidates(aws, spec, parent).await?.iter() {
+        for (id, summary) in self.candidates(aws, spec, parent, query.max_age).await?.iter() {
             match summary {
                 Err(why) => {
                     let meta = ResourceMeta {
@@ -176,12 +178,13 @@ impl Generated {
         Some(FoundAs::Lookalike { is_exact })
     }
 
-    /// From a listing that began after this call did.
+    /// From a listing that began at most `max_age` before this call did.
     async fn candidates(
         &self,
         aws: &Aws,
         spec: &Spec,
         parent: Map<String, Value>,
+        max_age: Duration,
     ) -> Result<Arc<Vec<Candidate>>, Failure> {
         // Some types want the parent that is in their identifier, and do not say so.
         let undeclared =
@@ -189,8 +192,13 @@ impl Generated {
         let asked_at = Instant::now();
         let shared = self.listings.join(json!([aws.account(), aws.region(), parent, undeclared]).to_string());
         let mut last = shared.lock().await;
-        if let Some((_, candidates)) = last.as_ref().filter(|(began, _)| *began > asked_at) {
-            return Ok(Arc::clone(candidates));
+        if let Some((began, candidates)) = &*last {
+            // What could not be read then may be readable now.
+            let is_whole = candidates.iter().all(|(_, summary)| summary.is_ok());
+            let max_age = if is_whole { max_age.min(LISTING_KEPT) } else { Duration::ZERO };
+            if *began + max_age > asked_at {
+                return Ok(Arc::clone(candidates));
+            }
         }
         let began = Instant::now();
         let ids = match (calls::list(aws, &self.descriptor, &parent).await, undeclared) {
@@ -211,6 +219,7 @@ impl Generated {
                 reads.try_collect::<Vec<_>>().await?.into_iter().flatten().collect()
             }
         };
+        keep_for_a_while(Arc::clone(&shared));
         Ok(Arc::clone(&last.insert((began, Arc::new(candidates))).1))
     }
 
@@ -253,6 +262,13 @@ impl Listings {
         all.insert(key, Arc::downgrade(&shared));
         shared
     }
+}
+
+fn keep_for_a_while(listing: Arc<SharedListing>) {
+    tokio::spawn(async move {
+        tokio::time::sleep(LISTING_KEPT).await;
+        drop(listing);
+    });
 }
 
 /// Those of these properties that the spec gives; `None` while one of them is not resolved.

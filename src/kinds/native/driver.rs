@@ -94,9 +94,8 @@ impl<K: Kind> Driver for Native<K> {
     async fn scan(&self, aws: &Aws, tags: &[(&str, &str)]) -> Result<Scan, Failure> {
         match K::LISTING {
             Listing::ByTag => {
-                let packed =
-                    tagged::<K>(aws, tags).await?.into_iter().map(|it| erase(it).map(Observed::pack));
-                packed.collect::<Result<_, _>>().map(Scan::Resources)
+                let keep = |it: Resource<K::Spec>| it.meta.has_tags(tags).then(|| it.pack());
+                list::<K, _>(aws, Query::Tags(tags), keep).await.map(Scan::Resources)
             }
             Listing::ByName => K::names(aws).await.map(Scan::Names),
         }
@@ -105,10 +104,8 @@ impl<K: Kind> Driver for Native<K> {
     async fn read(&self, aws: &Aws, ids: &[String]) -> Result<Vec<Observed>, Failure> {
         let mut all = Vec::new();
         for batch in ids.chunks(IDS_PER_CALL) {
-            let resources = K::list(aws, Query::Ids(batch)).await?;
-            for resource in resources.into_iter().filter(|resource| batch.contains(&resource.meta.id)) {
-                all.push(erase(resource)?);
-            }
+            let keep = |it: Resource<K::Spec>| batch.contains(&it.meta.id).then(|| erase(it));
+            all.extend(list::<K, _>(aws, Query::Ids(batch), keep).await?);
         }
         Ok(all)
     }
@@ -118,11 +115,10 @@ impl<K: Kind> Driver for Native<K> {
         aws: &Aws,
         OwnerQuery { owner, names, .. }: OwnerQuery<'_>,
     ) -> Result<Vec<Observed>, Failure> {
-        let owned = match K::LISTING {
-            Listing::ByTag => tagged::<K>(aws, &[(ownership::OWNER, owner)]).await?,
+        let mut found = match K::LISTING {
+            Listing::ByTag => self.find_for_all(aws, &[owner.to_owned()]).await?,
             Listing::ByName => Vec::new(),
         };
-        let mut found: Vec<Observed> = owned.into_iter().map(erase).collect::<Result<_, _>>()?;
         if K::LISTING == Listing::ByName || K::CAPABILITIES.id == IdSource::Caller {
             let mut others = names.to_vec();
             others.retain(|name| found.iter().all(|listed| listed.meta.id != *name));
@@ -135,11 +131,9 @@ impl<K: Kind> Driver for Native<K> {
         let mut all = Vec::new();
         for batch in owners.chunks(IDS_PER_CALL) {
             let tags: Vec<_> = batch.iter().map(|owner| (ownership::OWNER, owner.as_str())).collect();
-            for resource in K::list(aws, Query::Tags(&tags)).await? {
-                if tags.iter().any(|&tag| resource.meta.has_tags(&[tag])) {
-                    all.push(erase(resource)?);
-                }
-            }
+            let keep =
+                |it: Resource<K::Spec>| tags.iter().any(|&tag| it.meta.has_tags(&[tag])).then(|| erase(it));
+            all.extend(list::<K, _>(aws, Query::Tags(&tags), keep).await?);
         }
         Ok(all)
     }
@@ -245,11 +239,19 @@ fn deleted_principals<K: Kind>(wanted: &K::Spec, present: &Fields) -> BTreeMap<S
     affected.filter_map(deleted).collect()
 }
 
-/// AWS's filters take wildcards, so the tag is checked again on every result.
-async fn tagged<K: Kind>(aws: &Aws, tags: &[(&str, &str)]) -> Result<Vec<Resource<K::Spec>>, Failure> {
-    let mut resources = K::list(aws, Query::Tags(tags)).await?;
-    resources.retain(|resource| resource.meta.has_tags(tags));
-    Ok(resources)
+/// What `keep` makes of each listed resource. AWS's filters take wildcards, so it has to check for the match again.
+async fn list<K: Kind, Kept: Send>(
+    aws: &Aws,
+    query: Query<'_>,
+    keep: impl Fn(Resource<K::Spec>) -> Option<Result<Kept, Failure>> + Sync,
+) -> Result<Vec<Kept>, Failure> {
+    let mut all = Vec::new();
+    let mut emit = |resource| {
+        all.extend(keep(resource).transpose()?);
+        Ok(())
+    };
+    K::list(aws, query, &mut emit).await?;
+    Ok(all)
 }
 
 /// The batch as an edit of tags, if that is what it is.

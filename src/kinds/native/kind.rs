@@ -78,11 +78,12 @@ pub trait Kind: Send + Sync + 'static {
         None
     }
 
-    /// The resources that match, with all that a listing tells. Unknown IDs are left out.
+    /// Emits the resources that match, with all that a listing tells. Unknown IDs are left out.
     fn list(
         aws: &Aws,
         query: Query<'_>,
-    ) -> impl Future<Output = Result<Vec<Resource<Self::Spec>>, Failure>> + Send;
+        emit: Emit<'_, Self::Spec>,
+    ) -> impl Future<Output = Result<(), Failure>> + Send;
 
     /// For `Listing::ByName`: the name of every resource in the region.
     fn names(_aws: &Aws) -> impl Future<Output = Result<Vec<String>, Failure>> + Send {
@@ -193,6 +194,9 @@ pub enum Query<'a> {
     /// Never empty, and never more than one filter can hold.
     Ids(&'a [String]),
 }
+
+/// Takes each resource of a listing as it comes, so that a large one is never held whole.
+pub type Emit<'a, Spec> = &'a mut (dyn FnMut(Resource<Spec>) -> Result<(), Failure> + Send);
 
 pub struct RefSlot<'a> {
     pub kind: &'static str,

@@ -65,6 +65,8 @@ pub struct Memory {
     deleted: Vec<Deleted>,
     /// Since when reads by these IDs have found nothing.
     missing: Vec<(String, Duration)>,
+    /// Since when the object has been known, if its status has never shown a resource or a token.
+    blank_since: Option<Duration>,
 }
 
 #[derive(Clone, Debug)]
@@ -83,6 +85,20 @@ struct Deleted {
 }
 
 impl Memory {
+    /// For an object that this process has just come to know.
+    pub fn new(status: &Status, uptime: Duration) -> Self {
+        Self { blank_since: (!status.is_pinned()).then_some(uptime), ..Self::default() }
+    }
+
+    pub fn note_status(&mut self, status: &Status) {
+        self.blank_since.take_if(|_| status.is_pinned());
+    }
+
+    /// For how long it is known that no create has been sent for the object.
+    pub fn blank_for(&self, uptime: Duration) -> Duration {
+        self.blank_since.map_or(Duration::ZERO, |since| uptime.saturating_sub(since))
+    }
+
     /// Starts the clock on a pending operation that is new to this process, and forgets what is
     /// older than the window.
     pub fn advance(&mut self, pending: Option<&PendingOperation>, uptime: Duration, window: Duration) {

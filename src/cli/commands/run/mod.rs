@@ -211,7 +211,8 @@ impl Controller {
             .filter(|name| !name.is_empty())
             .collect();
         let client = connect::kubernetes().await?;
-        let following = Following { kinds: shared.clone(), wanted: named.clone() };
+        let takes_generated = named.is_empty() || named.iter().any(|kind| natives.get(kind).is_none());
+        let following = takes_generated.then(|| Following { kinds: shared.clone(), wanted: named.clone() });
         let cluster = Arc::new(
             Kubernetes::new(client.clone(), &kinds, identity.clone(), &namespaces).following(following),
         );

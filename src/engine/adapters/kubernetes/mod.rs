@@ -71,8 +71,9 @@ impl Kubernetes {
         Self { client, instance, namespaces, kinds, following: None }
     }
 
-    pub fn following(self, following: Following) -> Self {
-        Self { following: Some(following), ..self }
+    /// With `None`, CRDs are not watched.
+    pub fn following(self, following: Option<Following>) -> Self {
+        Self { following, ..self }
     }
 
     /// Watches only some kinds.

@@ -20,7 +20,7 @@ use self::{
         TEMPLATE, UNPROTECTED, VERSION,
     },
 };
-use super::kind::{Kind, KindInfo, LeftOut, Query, RefSlot, TagEdit};
+use super::kind::{Emit, Kind, KindInfo, LeftOut, Query, RefSlot, TagEdit};
 use crate::{
     api::AppliedByPath,
     aws::Aws,
@@ -162,8 +162,8 @@ impl Kind for AutoScalingGroup {
         Ok(vec!["desiredCapacity, which scaling moves"])
     }
 
-    async fn list(aws: &Aws, query: Query<'_>) -> Result<Vec<Resource<AutoScalingGroupSpec>>, Failure> {
-        read::describe(aws, query).await?.iter().map(read::resource).collect()
+    async fn list(aws: &Aws, query: Query<'_>, emit: Emit<'_, AutoScalingGroupSpec>) -> Result<(), Failure> {
+        read::describe(aws, query).await?.iter().try_for_each(|group| emit(read::resource(group)?))
     }
 
     async fn inspect(

@@ -11,13 +11,32 @@ use crate::{
 
 /// These calls work alike, but share no type.
 macro_rules! listings {
-    ($($items:ident: $item:ident = $action:literal, $call:ident.$set_filters:ident, $page_size:expr;)*) => {$(
-        pub async fn $items(aws: &Aws, filters: Option<Vec<Filter>>) -> Result<Vec<sdk::$item>, Failure> {
-            let call = aws.ec2.$call().$set_filters(filters).max_results($page_size);
-            let page = |token| call.clone().set_next_token(token).send();
-            aws.read_pages($action, page, |page| (page.$items, page.next_token)).await
+    ($($items:ident: $item:ident = $action:literal, $call:ident.$set_filters:ident, $page_size:expr;)*) => {
+        $(pub async fn $items(aws: &Aws, filters: Option<Vec<Filter>>) -> Result<Vec<sdk::$item>, Failure> {
+            let mut all = Vec::new();
+            each::$items(aws, filters, |item| {
+                all.push(item);
+                Ok(())
+            })
+            .await?;
+            Ok(all)
+        })*
+
+        /// The same listings, which hold one page at a time.
+        pub mod each {
+            use super::*;
+
+            $(pub async fn $items(
+                aws: &Aws,
+                filters: Option<Vec<Filter>>,
+                visit: impl FnMut(sdk::$item) -> Result<(), Failure>,
+            ) -> Result<(), Failure> {
+                let call = aws.ec2.$call().$set_filters(filters).max_results($page_size);
+                let page = |token| call.clone().set_next_token(token).send();
+                aws.visit_pages($action, page, |page| (page.$items, page.next_token), visit).await
+            })*
         }
-    )*};
+    };
 }
 
 listings! {
@@ -34,11 +53,9 @@ listings! {
 }
 
 /// While a zone is disrupted, AWS answers only a call that names instances of healthy zones by ID.
-pub async fn instances(aws: &Aws, query: Query<'_>) -> Result<Vec<sdk::Instance>, Failure> {
-    let reservations = match (reservations(aws, common::filters(query, "instance-id")).await, query) {
-        (Err(failure), Query::Ids([id]))
-            if failure.class == FailureClass::Unknown && failure.code.is_some() =>
-        {
+pub async fn instances(aws: &Aws, ids: &[String]) -> Result<Vec<sdk::Instance>, Failure> {
+    let reservations = match (reservations(aws, common::filters(Query::Ids(ids), "instance-id")).await, ids) {
+        (Err(failure), [id]) if failure.class == FailureClass::Unknown && failure.code.is_some() => {
             let call = aws.ec2.describe_instances().instance_ids(id);
             let answer = aws.read("ec2:DescribeInstances", call.send()).await;
             answer
@@ -52,7 +69,7 @@ pub async fn instances(aws: &Aws, query: Query<'_>) -> Result<Vec<sdk::Instance>
 }
 
 pub async fn instance(aws: &Aws, id: &str) -> Result<Option<sdk::Instance>, Failure> {
-    let listed = instances(aws, Query::Ids(&[id.to_owned()])).await?;
+    let listed = instances(aws, &[id.to_owned()]).await?;
     Ok(listed.into_iter().find(|instance| instance.instance_id() == Some(id)))
 }
 

@@ -14,7 +14,7 @@ use crate::{
     kinds::{
         driver::Permissions,
         events::Events,
-        native::kind::{Kind, KindInfo, Query, RefSlot, TagEdit},
+        native::kind::{Emit, Kind, KindInfo, Query, RefSlot, TagEdit},
         resource::{Create, Resource, Update},
     },
     plan::{Capabilities, Change, Failure, FailureClass, Fields},
@@ -67,10 +67,9 @@ impl Kind for InternetGateway {
         spec.vpc.iter_mut().map(|vpc| RefSlot::at_create("Vpc", vpc)).collect()
     }
 
-    async fn list(aws: &Aws, query: Query<'_>) -> Result<Vec<Resource<InternetGatewaySpec>>, Failure> {
-        let gateways =
-            describe::internet_gateways(aws, common::filters(query, "internet-gateway-id")).await?;
-        gateways.into_iter().map(|gateway| resource(aws, &gateway)).collect()
+    async fn list(aws: &Aws, query: Query<'_>, emit: Emit<'_, InternetGatewaySpec>) -> Result<(), Failure> {
+        let filters = common::filters(query, "internet-gateway-id");
+        describe::each::internet_gateways(aws, filters, |gateway| emit(resource(aws, &gateway)?)).await
     }
 
     async fn create(aws: &Aws, create: Create<'_, InternetGatewaySpec>) -> Result<String, Failure> {

@@ -13,7 +13,7 @@ use crate::{
     kinds::{
         driver::Permissions,
         events::Events,
-        native::kind::{Kind, KindInfo, Query, TagEdit},
+        native::kind::{Emit, Kind, KindInfo, Query, TagEdit},
         resource::{Create, Resource, Update},
     },
     plan::{Capabilities, Failure, FailureClass, Fields},
@@ -68,8 +68,8 @@ impl Kind for KeyPair {
         fields.set("publicKeyMaterial", spec.key_without_comment()).fixed();
     }
 
-    async fn list(aws: &Aws, query: Query<'_>) -> Result<Vec<Resource<KeyPairSpec>>, Failure> {
-        describe(aws, query).await?.into_iter().map(|key| resource(aws, &key)).collect()
+    async fn list(aws: &Aws, query: Query<'_>, emit: Emit<'_, KeyPairSpec>) -> Result<(), Failure> {
+        describe(aws, query).await?.iter().try_for_each(|key| emit(resource(aws, key)?))
     }
 
     async fn create(aws: &Aws, create: Create<'_, KeyPairSpec>) -> Result<String, Failure> {

@@ -20,7 +20,7 @@ use crate::{
         events::Events,
         native::{
             in_use::require_unused,
-            kind::{Kind, KindInfo, Listing, Query, RefSlot, TagEdit},
+            kind::{Emit, Kind, KindInfo, Listing, Query, RefSlot, TagEdit},
         },
         resource::{Create, Resource, Update},
     },
@@ -92,8 +92,7 @@ impl Kind for InstanceProfile {
         vec![ROLE]
     }
 
-    async fn list(aws: &Aws, query: Query<'_>) -> Result<Vec<Resource<InstanceProfileSpec>>, Failure> {
-        let mut profiles = Vec::new();
+    async fn list(aws: &Aws, query: Query<'_>, emit: Emit<'_, InstanceProfileSpec>) -> Result<(), Failure> {
         for name in common::names_in(query)? {
             let Some(profile) = get(aws, name).await.or_missing(MISSING)? else { continue };
             let found = common::found(name, &profile.arn, &profile.instance_profile_id, profile.tags());
@@ -102,9 +101,9 @@ impl Kind for InstanceProfile {
                 name: Some(profile.instance_profile_name),
                 path: Some(profile.path),
             };
-            profiles.push(Resource::new(found, spec));
+            emit(Resource::new(found, spec))?;
         }
-        Ok(profiles)
+        Ok(())
     }
 
     async fn names(aws: &Aws) -> Result<Vec<String>, Failure> {

@@ -14,7 +14,7 @@ use crate::{
         events::Events,
         native::{
             in_use::require_unused,
-            kind::{Kind, KindInfo, Listing, Query, TagEdit},
+            kind::{Emit, Kind, KindInfo, Listing, Query, TagEdit},
         },
         resource::{Create, Resource, Update},
     },
@@ -99,8 +99,7 @@ impl Kind for IamPolicy {
         spec.policy_document.check_size(DOCUMENT, MAX_SIZE)
     }
 
-    async fn list(aws: &Aws, query: Query<'_>) -> Result<Vec<Resource<IamPolicySpec>>, Failure> {
-        let mut policies = Vec::new();
+    async fn list(aws: &Aws, query: Query<'_>, emit: Emit<'_, IamPolicySpec>) -> Result<(), Failure> {
         for name in common::names_in(query)? {
             let Some(policy) = get(aws, name).await.or_missing(MISSING)? else { continue };
             let (arn, unique_id) =
@@ -113,9 +112,9 @@ impl Kind for IamPolicy {
                 description: Some(policy.description.unwrap_or_default()),
                 policy_document: Policy::default(),
             };
-            policies.push(Resource::new(found, spec));
+            emit(Resource::new(found, spec))?;
         }
-        Ok(policies)
+        Ok(())
     }
 
     async fn names(aws: &Aws) -> Result<Vec<String>, Failure> {

@@ -20,7 +20,7 @@ use crate::{
     kinds::{
         driver::Permissions,
         events::Events,
-        native::kind::{Kind, KindInfo, Listing, Query, RefSlot, TagEdit},
+        native::kind::{Emit, Kind, KindInfo, Listing, Query, RefSlot, TagEdit},
         resource::{Create, Resource, Update},
     },
     plan::{
@@ -191,16 +191,17 @@ impl Kind for Bucket {
         vec![Versioning::FIELD, Encryption::FIELD]
     }
 
-    async fn list(aws: &Aws, query: Query<'_>) -> Result<Vec<Resource<BucketSpec>>, Failure> {
+    async fn list(aws: &Aws, query: Query<'_>, emit: Emit<'_, BucketSpec>) -> Result<(), Failure> {
         let Query::Ids(names) = query else {
             return Err(Failure::new(FailureClass::Rejected, "S3 cannot list buckets by tag"));
         };
-        let mut buckets = Vec::new();
         for name in names {
             let spec = BucketSpec { name: Some(name.clone()), ..BucketSpec::default() };
-            buckets.extend(lookup::find(aws, name).await?.map(|found| Resource::new(found, spec)));
+            if let Some(found) = lookup::find(aws, name).await? {
+                emit(Resource::new(found, spec))?;
+            }
         }
-        Ok(buckets)
+        Ok(())
     }
 
     async fn names(aws: &Aws) -> Result<Vec<String>, Failure> {

@@ -14,7 +14,7 @@ use crate::{
     kinds::{
         driver::Permissions,
         events::Events,
-        native::kind::{Kind, KindInfo, LeftOut, Query, RefSlot, TagEdit},
+        native::kind::{Emit, Kind, KindInfo, LeftOut, Query, RefSlot, TagEdit},
         resource::{Create, Resource, Update},
     },
     plan::{Capabilities, Failure, Fields},
@@ -95,9 +95,9 @@ impl Kind for ElasticIp {
         Ok(Vec::new())
     }
 
-    async fn list(aws: &Aws, query: Query<'_>) -> Result<Vec<Resource<ElasticIpSpec>>, Failure> {
+    async fn list(aws: &Aws, query: Query<'_>, emit: Emit<'_, ElasticIpSpec>) -> Result<(), Failure> {
         let addresses = describe::addresses(aws, common::filters(query, "allocation-id")).await?;
-        addresses.into_iter().map(|address| resource(aws, &address)).collect()
+        addresses.iter().try_for_each(|address| emit(resource(aws, address)?))
     }
 
     async fn create(aws: &Aws, create: Create<'_, ElasticIpSpec>) -> Result<String, Failure> {

@@ -29,7 +29,7 @@ use crate::{
         driver::Permissions,
         events::Events,
         native::{
-            kind::{Kind, KindInfo, LeftOut, Query, RefSlot, TagEdit},
+            kind::{Emit, Kind, KindInfo, LeftOut, Query, RefSlot, TagEdit},
             members,
         },
         resource::{Create, Resource, Update},
@@ -205,8 +205,8 @@ impl Kind for Instance {
         instance.spec.launch.trim()
     }
 
-    async fn list(aws: &Aws, query: Query<'_>) -> Result<Vec<Resource<InstanceSpec>>, Failure> {
-        read::list(aws, query).await
+    async fn list(aws: &Aws, query: Query<'_>, emit: Emit<'_, InstanceSpec>) -> Result<(), Failure> {
+        read::list(aws, query, emit).await
     }
 
     async fn inspect(

@@ -24,7 +24,7 @@ use crate::{
                     self, Launch, MarketOptions, MetadataOptions, read_metadata_options, read_placement,
                 },
             },
-            kind::Query,
+            kind::{Emit, Query},
         },
         resource::Resource,
     },
@@ -46,8 +46,16 @@ const FAILED_LAUNCH: [&str; 5] = [
     "Server.InternalError",
 ];
 
-pub async fn list(aws: &Aws, query: Query<'_>) -> Result<Vec<Resource<InstanceSpec>>, Failure> {
-    describe::instances(aws, query).await?.into_iter().map(|instance| resource(aws, &instance)).collect()
+pub async fn list(aws: &Aws, query: Query<'_>, emit: Emit<'_, InstanceSpec>) -> Result<(), Failure> {
+    let mut visit =
+        |instances: &[sdk::Instance]| instances.iter().try_for_each(|it| emit(resource(aws, it)?));
+    match query {
+        Query::Ids(ids) => visit(&describe::instances(aws, ids).await?),
+        Query::Tags(tags) => {
+            let filters = Some(common::tag_filters(tags));
+            describe::each::reservations(aws, filters, |reservation| visit(reservation.instances())).await
+        }
+    }
 }
 
 pub async fn inspect(

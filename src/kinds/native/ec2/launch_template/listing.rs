@@ -10,19 +10,19 @@ use crate::{
     kinds::{
         native::{
             ec2::common,
-            kind::{Kind, Query},
+            kind::{Emit, Kind, Query},
         },
         resource::Resource,
     },
     plan::Failure,
 };
 
-pub async fn list(aws: &Aws, query: Query<'_>) -> Result<Vec<Resource<LaunchTemplateSpec>>, Failure> {
+pub async fn list(aws: &Aws, query: Query<'_>, emit: Emit<'_, LaunchTemplateSpec>) -> Result<(), Failure> {
     let mut templates = describe(aws, query).await?;
     for batch in templates.chunks_mut(PAGE_SIZE as usize) {
         refresh_tags(aws, batch).await?;
     }
-    templates.into_iter().map(|template| resource(aws, &template)).collect()
+    templates.iter().try_for_each(|template| emit(resource(aws, template)?))
 }
 
 /// There is no ID filter, and one unknown ID fails a whole call: several are picked from a listing.

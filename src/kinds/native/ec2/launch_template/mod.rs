@@ -27,7 +27,7 @@ use crate::{
         native::{
             autoscaling::users_of_template,
             in_use::require_unused,
-            kind::{Kind, KindInfo, LeftOut, Query, RefSlot, TagEdit},
+            kind::{Emit, Kind, KindInfo, LeftOut, Query, RefSlot, TagEdit},
         },
         resource::{Create, Resource, Update},
     },
@@ -168,11 +168,11 @@ impl Kind for LaunchTemplate {
         Ok(left_out)
     }
 
-    async fn list(aws: &Aws, query: Query<'_>) -> Result<Vec<Resource<LaunchTemplateSpec>>, Failure> {
+    async fn list(aws: &Aws, query: Query<'_>, emit: Emit<'_, LaunchTemplateSpec>) -> Result<(), Failure> {
         if matches!(query, Query::Tags([(ownership::CLUSTER, _)])) {
             image::begin_sweep(aws);
         }
-        listing::list(aws, query).await
+        listing::list(aws, query, emit).await
     }
 
     async fn inspect(

@@ -14,7 +14,7 @@ use crate::{
     kinds::{
         driver::Permissions,
         events::Events,
-        native::kind::{Kind, KindInfo, LeftOut, Query, RefSlot, TagEdit},
+        native::kind::{Emit, Kind, KindInfo, LeftOut, Query, RefSlot, TagEdit},
         resource::{Create, Resource, Update},
     },
     plan::{Capabilities, Failure, FailureClass, Fields, Life, TokenLife},
@@ -94,9 +94,9 @@ impl Kind for NatGateway {
         Ok(Vec::new())
     }
 
-    async fn list(aws: &Aws, query: Query<'_>) -> Result<Vec<Resource<NatGatewaySpec>>, Failure> {
-        let gateways = describe::nat_gateways(aws, common::filters(query, "nat-gateway-id")).await?;
-        gateways.into_iter().map(|gateway| resource(aws, &gateway)).collect()
+    async fn list(aws: &Aws, query: Query<'_>, emit: Emit<'_, NatGatewaySpec>) -> Result<(), Failure> {
+        let filters = common::filters(query, "nat-gateway-id");
+        describe::each::nat_gateways(aws, filters, |gateway| emit(resource(aws, &gateway)?)).await
     }
 
     fn align(gateway: &mut Resource<NatGatewaySpec>, _: Option<&NatGatewaySpec>) {

@@ -19,7 +19,7 @@ use crate::{
     kinds::{
         driver::Permissions,
         events::Events,
-        native::kind::{Kind, KindInfo, LeftOut, Query, RefSlot, TagEdit},
+        native::kind::{Emit, Kind, KindInfo, LeftOut, Query, RefSlot, TagEdit},
         resource::{Create, Resource, Update},
     },
     plan::{Capabilities, Failure, Fields, TokenLife},
@@ -128,9 +128,9 @@ impl Kind for RouteTable {
         Ok(Vec::new())
     }
 
-    async fn list(aws: &Aws, query: Query<'_>) -> Result<Vec<Resource<RouteTableSpec>>, Failure> {
-        let tables = describe::route_tables(aws, common::filters(query, "route-table-id")).await?;
-        tables.into_iter().map(|table| resource(aws, &table)).collect()
+    async fn list(aws: &Aws, query: Query<'_>, emit: Emit<'_, RouteTableSpec>) -> Result<(), Failure> {
+        let filters = common::filters(query, "route-table-id");
+        describe::each::route_tables(aws, filters, |table| emit(resource(aws, &table)?)).await
     }
 
     fn align(table: &mut Resource<RouteTableSpec>, wanted: Option<&RouteTableSpec>) {

@@ -21,7 +21,7 @@ use crate::{
     kinds::{
         driver::Permissions,
         events::Events,
-        native::kind::{Kind, KindInfo, LeftOut, Query, RefSlot, TagEdit},
+        native::kind::{Emit, Kind, KindInfo, LeftOut, Query, RefSlot, TagEdit},
         resource::{Create, Resource, Update},
     },
     plan::{Capabilities, Failure, Fields, diff::fields::top_level},
@@ -124,9 +124,9 @@ impl Kind for SecurityGroup {
         }
     }
 
-    async fn list(aws: &Aws, query: Query<'_>) -> Result<Vec<Resource<SecurityGroupSpec>>, Failure> {
-        let groups = describe::security_groups(aws, common::filters(query, "group-id")).await?;
-        groups.into_iter().map(|group| resource(aws, &group)).collect()
+    async fn list(aws: &Aws, query: Query<'_>, emit: Emit<'_, SecurityGroupSpec>) -> Result<(), Failure> {
+        let filters = common::filters(query, "group-id");
+        describe::each::security_groups(aws, filters, |group| emit(resource(aws, &group)?)).await
     }
 
     async fn create(aws: &Aws, create: Create<'_, SecurityGroupSpec>) -> Result<String, Failure> {

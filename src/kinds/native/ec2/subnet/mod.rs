@@ -17,7 +17,7 @@ use crate::{
     kinds::{
         driver::Permissions,
         events::Events,
-        native::kind::{Kind, KindInfo, LeftOut, Query, RefSlot, TagEdit},
+        native::kind::{Emit, Kind, KindInfo, LeftOut, Query, RefSlot, TagEdit},
         resource::{Create, Resource, Update},
     },
     plan::{Capabilities, Change, Failure, Fields, Life},
@@ -149,9 +149,9 @@ impl Kind for Subnet {
         Ok(Vec::new())
     }
 
-    async fn list(aws: &Aws, query: Query<'_>) -> Result<Vec<Resource<SubnetSpec>>, Failure> {
-        let subnets = describe::subnets(aws, common::filters(query, "subnet-id")).await?;
-        subnets.into_iter().map(|subnet| resource(aws, &subnet)).collect()
+    async fn list(aws: &Aws, query: Query<'_>, emit: Emit<'_, SubnetSpec>) -> Result<(), Failure> {
+        let filters = common::filters(query, "subnet-id");
+        describe::each::subnets(aws, filters, |subnet| emit(resource(aws, &subnet)?)).await
     }
 
     fn align(subnet: &mut Resource<SubnetSpec>, wanted: Option<&SubnetSpec>) {

@@ -9,10 +9,11 @@ use crate::{
     aws::Aws,
     kinds::native::{
         ec2::{
+            common,
             describe::{self, with},
             instance::Instance,
         },
-        kind::{Kind, Query},
+        kind::Kind,
     },
     plan::{Cause, Change, Failure, FailureClass, ResourceMeta},
 };
@@ -159,11 +160,10 @@ async fn is_named_by(
         return Ok(target.id.as_deref() == Some(instance));
     };
     let key = Key { kind: Instance::INFO.name.into(), namespace: namespace.into(), name: name.clone() };
-    let instances = Instance::list(aws, Query::Ids(&[instance.to_owned()])).await?;
-    Ok(instances.iter().map(|listed| &listed.meta).any(|found| {
-        found.tag(ownership::OWNER) == Some(&ownership::owner(&key))
-            && found.tag(ownership::CLUSTER) == volume.tag(ownership::CLUSTER)
-    }))
+    let Some(described) = describe::instance(aws, instance).await? else { return Ok(false) };
+    let found = common::found(aws, &sdk::ResourceType::Instance, Some(instance), described.tags())?;
+    Ok(found.tag(ownership::OWNER) == Some(&ownership::owner(&key))
+        && found.tag(ownership::CLUSTER) == volume.tag(ownership::CLUSTER))
 }
 
 /// Only a stopped instance loses a disk unasked. It is never forced, so that the instance can flush it.

@@ -20,7 +20,7 @@ use crate::{
         driver::Permissions,
         events::Events,
         native::{
-            kind::{Kind, KindInfo, LeftOut, Query, RefSlot, TagEdit},
+            kind::{Emit, Kind, KindInfo, LeftOut, Query, RefSlot, TagEdit},
             members,
         },
         resource::{Create, Resource, Update},
@@ -188,9 +188,9 @@ impl Kind for Volume {
         Ok(Vec::new())
     }
 
-    async fn list(aws: &Aws, query: Query<'_>) -> Result<Vec<Resource<VolumeSpec>>, Failure> {
-        let volumes = describe::volumes(aws, common::filters(query, "volume-id")).await?;
-        volumes.into_iter().map(|volume| resource(aws, &volume)).collect()
+    async fn list(aws: &Aws, query: Query<'_>, emit: Emit<'_, VolumeSpec>) -> Result<(), Failure> {
+        let filters = common::filters(query, "volume-id");
+        describe::each::volumes(aws, filters, |volume| emit(resource(aws, &volume)?)).await
     }
 
     fn align(volume: &mut Resource<VolumeSpec>, wanted: Option<&VolumeSpec>) {

@@ -15,7 +15,7 @@ use crate::{
     kinds::{
         driver::Permissions,
         events::Events,
-        native::kind::{Kind, KindInfo, LeftOut, Query, TagEdit},
+        native::kind::{Emit, Kind, KindInfo, LeftOut, Query, TagEdit},
         resource::{Create, Resource, Update},
     },
     plan::{Capabilities, Failure, Fields, Life, diff::fields::top_level},
@@ -160,9 +160,9 @@ impl Kind for Vpc {
         Ok(Vec::new())
     }
 
-    async fn list(aws: &Aws, query: Query<'_>) -> Result<Vec<Resource<VpcSpec>>, Failure> {
-        let vpcs = describe::vpcs(aws, common::filters(query, "vpc-id")).await?;
-        vpcs.into_iter().map(|vpc| resource(aws, &vpc)).collect()
+    async fn list(aws: &Aws, query: Query<'_>, emit: Emit<'_, VpcSpec>) -> Result<(), Failure> {
+        let filters = common::filters(query, "vpc-id");
+        describe::each::vpcs(aws, filters, |vpc| emit(resource(aws, &vpc)?)).await
     }
 
     async fn inspect(

@@ -13,7 +13,7 @@ use crate::{
     kinds::{
         driver::Permissions,
         events::Events,
-        native::kind::{Kind, KindInfo, LeftOut, Query, RefSlot, TagEdit},
+        native::kind::{Emit, Kind, KindInfo, LeftOut, Query, RefSlot, TagEdit},
         resource::{Create, Resource, Update},
     },
     plan::{Capabilities, Cause, Failure, FailureClass, Fields, Life, TokenLife},
@@ -111,12 +111,12 @@ impl Kind for VpcEndpoint {
         endpoint.spec.vpc_endpoint_type.map(|_| Vec::new()).ok_or("a VpcEndpoint cannot be of its type")
     }
 
-    async fn list(aws: &Aws, query: Query<'_>) -> Result<Vec<Resource<VpcEndpointSpec>>, Failure> {
+    async fn list(aws: &Aws, query: Query<'_>, emit: Emit<'_, VpcEndpointSpec>) -> Result<(), Failure> {
         let endpoints = match query {
             Query::Tags(tags) => describe::vpc_endpoints(aws, Some(common::tag_filters(tags))).await?,
             Query::Ids(ids) => read(aws, ids).await?,
         };
-        endpoints.into_iter().map(|endpoint| resource(aws, &endpoint)).collect()
+        endpoints.iter().try_for_each(|endpoint| emit(resource(aws, endpoint)?))
     }
 
     async fn create(aws: &Aws, create: Create<'_, VpcEndpointSpec>) -> Result<String, Failure> {

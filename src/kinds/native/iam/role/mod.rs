@@ -19,7 +19,7 @@ use crate::{
         events::Events,
         native::{
             in_use::require_unused,
-            kind::{Kind, KindInfo, LeftOut, Listing, Query, TagEdit},
+            kind::{Emit, Kind, KindInfo, LeftOut, Listing, Query, TagEdit},
         },
         resource::{Create, Resource, Update},
     },
@@ -111,15 +111,14 @@ impl Kind for IamRole {
         }
     }
 
-    async fn list(aws: &Aws, query: Query<'_>) -> Result<Vec<Resource<IamRoleSpec>>, Failure> {
-        let mut roles = Vec::new();
+    async fn list(aws: &Aws, query: Query<'_>, emit: Emit<'_, IamRoleSpec>) -> Result<(), Failure> {
         for name in common::names_in(query)? {
             let answer = aws.read("iam:GetRole", aws.iam.get_role().role_name(name).send()).await;
             if let Some(answer) = answer.or_missing(MISSING)? {
-                roles.push(resource(name, required(answer.role, "Role")?)?);
+                emit(resource(name, required(answer.role, "Role")?)?)?;
             }
         }
-        Ok(roles)
+        Ok(())
     }
 
     async fn names(aws: &Aws) -> Result<Vec<String>, Failure> {
