@@ -7,11 +7,12 @@ from collections import Counter
 
 from sandbox.bench.namespace import Namespace
 from sandbox.bench.report import Row, progress
-from sandbox.bench.tools import HURRY, Tools, aws_calls
+from sandbox.bench.tools import FAST, HURRY, Controller, Tools, aws_calls
 from sandbox.client import SandboxAccount
 
 # AWS picks a topic's ID, so a create cannot look for it by name.
 KIND = "SNSTopic"
+INTERVAL = 60
 UNUSED_KINDS = 200
 UNUSED_SWEEPS = 60
 
@@ -28,30 +29,34 @@ def many_objects(tools: Tools, count: int) -> list[Row]:
     with tools.controller(namespace.name, variables, flags) as controller:
         controller.wait_for("every topic", lambda: controller.ready_objects() == count, 1)
         controller.await_calm()
-    made, mark = (
-        Counter(it["action"] for it in aws_calls(account.calls(), "controller")),
-        account.mark(),
-    )
+    made = Counter(it["action"] for it in aws_calls(account.calls(), "controller"))
     progress(f"The calls to make them: {dict(made)}")
-    with tools.controller(namespace.name, variables, f"{flags} --refresh-budget 100") as controller:
-        controller.await_calm()
-    refresh = len(
-        [it for it in aws_calls(account.calls(mark), "controller") if it["service"] != "sts"]
-    )
+    flags = f"--kinds {KIND} {FAST} --refresh-budget 100 --refresh-interval {INTERVAL}s"
+    mark = account.mark()
+    with tools.controller(namespace.name, variables, flags) as controller:
+        first = _calls_of_refresh(controller, account, mark, count)
+        quiet = _calls_of_refresh(controller, account, account.mark(), count)
     work, listings = f"{count:,} generated objects: calls to create each", made["ListResources"]
     theirs, their_refresh = len(applied.calls) / count, len(planned.calls) / count
     return [
         Row(work, made.total() / count, "", theirs, "5", 5),
-        Row("The same: listings among those", listings / count, target="not one each", limit=0.5),
+        Row("The same: pages of listings", listings / count, target="not one each", limit=0.5),
         Row(
-            "The same: calls of a quiet refresh",
-            round(refresh / count, 1),
-            "",
-            their_refresh,
-            "1",
-            1,
+            "The same: calls of a quiet refresh, for each", quiet / count, "", their_refresh, "1", 1
         ),
+        Row("The same, after a restart, with the search for orphans", first / count),
     ]
+
+
+def _calls_of_refresh(
+    controller: Controller, account: SandboxAccount, mark: int, count: int
+) -> int:
+    def calls() -> int:
+        return sum(it["service"] != "sts" for it in aws_calls(account.calls(mark), "controller"))
+
+    controller.wait_for("a refresh", lambda: calls() >= count, 2)
+    controller.await_calm()
+    return calls()
 
 
 def unused_kinds(tools: Tools) -> list[Row]:

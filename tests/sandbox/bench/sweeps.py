@@ -2,6 +2,8 @@
 
 import random
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from sandbox.bench.fleet import FAMILY, KINDS, SHARES, Fleet
 from sandbox.bench.namespace import Namespace
@@ -14,7 +16,7 @@ INTERVAL = 10
 # Enough to take in one of the sweeps that check every object in full.
 SWEEPS = 21
 NOISE = 500
-NOISE_SECONDS = 20
+NOISE_SECONDS = 30
 EVENTS = 60
 
 
@@ -66,8 +68,15 @@ def restart_and_rest(fleet: Fleet) -> list[Row]:
 
 
 def events(fleet: Fleet, small: Fleet) -> list[Row]:
+    """A virtual machine's speed changes by the minute, so both fleets get their noise at once."""
     progress(f"Drift amid {NOISE} events a second")
-    (seconds, cpu), (_, small_cpu) = _amid_noise(fleet, EVENTS), _amid_noise(small, 1)
+    with _listening(fleet) as ours, _listening(small) as theirs, fleet.aws.queue.noise(NOISE):
+        with small.aws.queue.noise(NOISE):
+            cpu, small_cpu = ours.cpu_seconds(), theirs.cpu_seconds()
+            time.sleep(NOISE_SECONDS)
+            cpu, small_cpu = ours.cpu_seconds() - cpu, theirs.cpu_seconds() - small_cpu
+        drifted = random.Random(0).sample(list(fleet.aws.resources), EVENTS)
+        seconds = [_seconds_to_correction(fleet, ours, name) for name in drifted]
     work = f"{len(fleet.objects):,} mixed objects amid {NOISE} unrelated events a second"
     cost = f"The same: CPU of an event, against that with {len(small.objects):,} objects"
     return [
@@ -76,23 +85,21 @@ def events(fleet: Fleet, small: Fleet) -> list[Row]:
     ]
 
 
-def _amid_noise(fleet: Fleet, count: int) -> tuple[list[float], float]:
-    """The seconds to each correction, and the CPU of the noise alone."""
-    queue, chance, seconds = fleet.aws.queue, random.Random(0), []
+@contextmanager
+def _listening(fleet: Fleet) -> Iterator[Controller]:
     flags = f"--events-queue-url {fleet.endpoint}/events --refresh-interval 1h"
     with fleet.controller(flags) as controller:
         controller.await_calm()
-        with queue.noise(NOISE):
-            cpu = controller.cpu_seconds()
-            time.sleep(NOISE_SECONDS)
-            cpu = controller.cpu_seconds() - cpu
-            for name, resource in chance.sample(list(fleet.aws.resources.items()), count):
-                resource.tags["team"], started = "other", time.monotonic()
-                queue.send("CreateTags", {"resourceId": name})
-                _await_correction(controller, resource)
-                seconds.append(time.monotonic() - started)
-                time.sleep(0.2)
-    return seconds, cpu
+        yield controller
+
+
+def _seconds_to_correction(fleet: Fleet, controller: Controller, name: str) -> float:
+    time.sleep(0.2)
+    resource = fleet.aws.resources[name]
+    resource.tags["team"], started = "other", time.monotonic()
+    fleet.aws.queue.send("CreateTags", {"resourceId": name})
+    _await_correction(controller, resource)
+    return time.monotonic() - started
 
 
 def _await_correction(controller: Controller, resource: Resource) -> None:

@@ -17,8 +17,9 @@ from sandbox.errors import SandboxError
 from sandbox.processes import process_group
 
 PATIENCE_SECONDS = 3600
-# For making what is not itself measured.
-HURRY = "--aws-rate-percent 50000 --refresh-interval 1h"
+FAST = "--aws-rate-percent 50000"
+# For making what is not itself timed.
+HURRY = f"{FAST} --refresh-interval 1h"
 PROVIDER = {"aws": {"skip_metadata_api_check": "true", "s3_use_path_style": True}}
 
 Calls = list[dict[str, Any]]
