@@ -21,18 +21,13 @@ need_cargo() {
   has make || fail "make is missing: the build needs it, and a C compiler"
 }
 
-need_python() {
-  python3 -c 'import sys; sys.exit(sys.version_info < (3, 10))' ||
-    fail "python3 3.10 or newer is needed"
-}
-
 # install_once DIRECTORY INSTALLER [ARGUMENT...] runs `INSTALLER DIRECTORY ARGUMENT...`.
 # The marker is written last, so an interrupted install starts again from nothing.
 install_once() {
   local directory=$1 installer=$2
   shift 2
   [[ -e $directory/.complete ]] && return
-  need_python
+  has python3 || fail "python3 is missing"
   (
     # flock(1) is not on macOS. The lock belongs to the descriptor, so it outlives python3.
     python3 -c 'import fcntl; fcntl.flock(9, fcntl.LOCK_EX)'
@@ -87,27 +82,30 @@ find_program() {
   export "$variable=$path"
 }
 
-create_virtual_environment() {
+# conda-forge's build is optimised, which many others are not, and the tests spend much of their time in it.
+python=python=3.13
+
+create_python_environment() {
   local directory=$1 requirements=$2
+  create_conda_environment "$directory" "$python" pip || return
   progress "Installing ${requirements#"$repository"/}"
-  python3 -m venv "$directory" || fail "python3 cannot make a virtual environment (Debian: python3-venv)"
-  "$directory/bin/python" -m pip install --disable-pip-version-check --requirement "$requirements"
+  "$directory/bin/python" -m pip install --disable-pip-version-check --root-user-action ignore \
+    --no-warn-script-location --requirement "$requirements"
 }
 
 # find_python VARIABLE REQUIREMENTS exports the path of a Python that has those packages.
 find_python() {
   local variable=$1 requirements=$2 directory
-  need_python
-  directory=$cache/python-$({ python3 --version && cat "$requirements"; } | fingerprint)
-  install_once "$directory" create_virtual_environment "$requirements"
-  export "$variable=$directory/bin/python"
+  directory=$cache/python-$({ echo "$python" && cat "$requirements"; } | fingerprint)
+  install_once "$directory" create_python_environment "$requirements"
+  # Unlike a virtual environment, it would also see the user's own packages.
+  export "$variable=$directory/bin/python" PYTHONNOUSERSITE=1
 }
 
 unpack_package() {
   local directory=$1 package=$2
   progress "Installing $package"
-  python3 -m venv "$directory/installer" || fail "python3 cannot make a virtual environment (Debian: python3-venv)"
-  "$directory/installer/bin/python" -m pip install --disable-pip-version-check --no-deps --no-compile \
+  "$SANDBOX_PYTHON" -m pip install --disable-pip-version-check --root-user-action ignore --no-deps --no-compile \
     --ignore-requires-python --target "$directory/package" "$package"
 }
 
@@ -119,12 +117,21 @@ find_schemas() {
 }
 
 install_sandbox() {
-  find_schemas
   find_program SANDBOX_ETCD etcd etcd
   find_program SANDBOX_KUBE_APISERVER kube-apiserver kubernetes-server=1.34
   find_program SANDBOX_KUBECTL kubectl kubernetes-client=1.34
   find_python SANDBOX_PYTHON "$repository/tests/sandbox/requirements.txt"
+  find_schemas
   export PYTHONPATH=$repository/tests
+}
+
+# For the whole suite, which starts a thousand controllers and simulates millions of passes. Single tests, and
+# the unit tests, run in less time than optimising them takes.
+optimised=(--config profile.test.opt-level=1)
+
+build_tests() {
+  cargo test --locked --no-run "${optimised[@]}" --test '*'
+  cargo test --locked --no-run --lib
 }
 
 # Exports STAYPUT_TEST_BINARY: the one given, or else a fresh build.

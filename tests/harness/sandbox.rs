@@ -8,16 +8,25 @@ use ureq::{Agent, http::Request};
 
 use super::{Call, World};
 
-pub(super) static HTTP: LazyLock<Agent> = LazyLock::new(|| {
-    Agent::config_builder().http_status_as_error(false).proxy(None).max_idle_connections(0).build().into()
-});
+/// For controllers, whose connections die with them.
+pub(super) static HTTP: LazyLock<Agent> = LazyLock::new(|| agent(0));
+static CONTROL: LazyLock<Agent> = LazyLock::new(|| agent(32));
+
+fn agent(idle_connections: usize) -> Agent {
+    let config = Agent::config_builder().http_status_as_error(false).proxy(None);
+    config
+        .max_idle_connections(idle_connections)
+        .max_idle_connections_per_host(idle_connections)
+        .build()
+        .into()
+}
 
 pub(super) fn try_request(method: &str, path: &str, body: &Value) -> anyhow::Result<Value> {
     let url = std::env::var("SANDBOX_URL").map_err(|_| anyhow::anyhow!("no sandbox: run scripts/test"))?;
     let request = Request::builder().method(method).uri(format!("{url}/{path}"));
     let mut reply = match body {
-        Value::Null => HTTP.run(request.body(())?)?,
-        body => HTTP.run(request.body(body.to_string())?)?,
+        Value::Null => CONTROL.run(request.body(())?)?,
+        body => CONTROL.run(request.body(body.to_string())?)?,
     };
     let answer: Value = reply.body_mut().with_config().limit(u64::MAX).read_json()?;
     anyhow::ensure!(reply.status().is_success(), "{method} {path}: {answer}");

@@ -16,7 +16,7 @@ use super::{Call, allowed_actions, assert_allowed, sandbox};
 
 /// Only a failing test waits this long, so it can allow for a loaded machine.
 const PATIENCE: Duration = Duration::from_secs(90);
-const FIRST_POLL: Duration = Duration::from_millis(50);
+const FIRST_POLL: Duration = Duration::from_millis(100);
 const LONGEST_POLL: Duration = Duration::from_millis(400);
 const SHOWN_LINES: usize = 60;
 
@@ -123,6 +123,14 @@ impl Drop for World {
                 .chain(of_generated)
                 .collect()
         });
-        assert_allowed(&ALLOWED, &self.calls());
+        let calls = self.calls();
+        assert_allowed(&ALLOWED, &calls);
+
+        // Every later controller would have to list these as it starts.
+        let published =
+            calls.iter().filter(|it| it.resource.as_deref() == Some("controllerinfos") && it.write);
+        for path in BTreeSet::from_iter(published.map(|call| &call.path)) {
+            let _ = self.kubernetes("DELETE", path, &Value::Null);
+        }
     }
 }

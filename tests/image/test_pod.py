@@ -1,7 +1,7 @@
 """The controller's main job, with each of the two ways in which EKS gives a pod a role."""
 
 import json
-from datetime import datetime, timedelta, timezone
+from datetime import UTC, datetime, timedelta
 from functools import partial
 from urllib.error import HTTPError
 from urllib.request import urlopen
@@ -50,7 +50,7 @@ def test_with_a_container_credentials_endpoint(account, template, run_main_job, 
     def agent(exchange):
         if exchange.headers["authorization"] != (tmp_path / TOKEN_VOLUME / "token").read_text():
             return exchange.send(Reply(401))
-        expiry = datetime.now(timezone.utc) + timedelta(hours=1)
+        expiry = datetime.now(UTC) + timedelta(hours=1)
         keys = {"AccessKeyId": f"agent-{account.id}", "SecretAccessKey": "sandbox", "Token": "any"}
         exchange.send(json_reply(keys | {"Expiration": f"{expiry:%Y-%m-%dT%H:%M:%SZ}"}))
 

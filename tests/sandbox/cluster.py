@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from http.client import HTTPException, HTTPSConnection
 from pathlib import Path
+from typing import Any
 
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ec
@@ -27,6 +28,15 @@ START_TIMEOUT_SECONDS = 180
 
 class ExitedEarly(SandboxError):
     """Most often because something else took a port between its choice and its use."""
+
+
+class ResumingContext(ssl.SSLContext):
+    """Every watch takes a connection, and resuming a session spares it the server's signature."""
+
+    session: ssl.SSLSession | None = None
+
+    def wrap_socket(self, sock: socket.socket, *arguments: Any, **named: Any) -> ssl.SSLSocket:
+        return super().wrap_socket(sock, *arguments, **named | {"session": self.session})
 
 
 @dataclass
@@ -47,8 +57,10 @@ class Cluster:
         return f"https://{LOOPBACK}:{self.port}"
 
     @cached_property
-    def _tls(self) -> ssl.SSLContext:
-        return ssl.create_default_context(cafile=self.certificate)
+    def _tls(self) -> ResumingContext:
+        context = ResumingContext(ssl.PROTOCOL_TLS_CLIENT)
+        context.load_verify_locations(self.certificate)
+        return context
 
     def connect(self, timeout: float | None = None) -> HTTPSConnection:
         return HTTPSConnection(LOOPBACK, self.port, context=self._tls, timeout=timeout)
@@ -89,7 +101,9 @@ class Cluster:
         connection = self.connect(timeout=5)
         try:
             connection.request("GET", path, headers={"Authorization": f"Bearer {self.token}"})
-            return connection.getresponse().status == 200
+            status = connection.getresponse().status
+            self._tls.session = connection.sock.session
+            return status == 200
         finally:
             connection.close()
 

@@ -3,6 +3,7 @@
 import re
 import uuid
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 from xml.etree.ElementTree import ParseError
@@ -29,6 +30,7 @@ S3_CONTROL_ACTIONS = {
     "DELETE": "UntagResource",
 }
 TOKEN_TAG = "stayput:token"
+COPY_SOURCE = "x-amz-copy-source"
 
 
 @dataclass
@@ -68,7 +70,7 @@ class AwsRequest:
         if service == "s3" and url.path.startswith(S3_CONTROL_TAGS):
             request.action, request.query = S3_CONTROL_ACTIONS[method], url.query
         elif service == "s3":
-            request.action = _s3_action(method, target, headers)
+            request.action = _s3_action(method, target, headers.get(COPY_SOURCE))
         else:
             json_action = headers.get("x-amz-target", "").rpartition(".")[2]
             request.action = request.params.get("Action") or json_action or request.action
@@ -144,7 +146,9 @@ def _web_identity_scope(body: bytes) -> str:
     return f"Credential=unsigned-{role[1]}/0/{REGION}/sts/"
 
 
-def _s3_action(method: str, target: str, headers: dict[str, str]) -> str:
+@lru_cache(maxsize=4096)
+def _s3_action(method: str, target: str, copy_source: str | None) -> str:
+    headers = {COPY_SOURCE: copy_source} if copy_source else {}
     request = MotoRequest.from_primitives(method, f"http://{LOOPBACK}{target}", headers)
     try:
         operation, _path_params = get_service_router("s3").match(request)

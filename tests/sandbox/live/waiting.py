@@ -8,14 +8,12 @@ import signal
 import time
 from collections.abc import Callable
 from types import FrameType
-from typing import TypeVar
 
 from sandbox.live.console import say
 from sandbox.live.errors import Interrupted
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
 
-Found = TypeVar("Found")
 
 _received: list[str] = []
 
@@ -42,7 +40,7 @@ def pause(seconds: float) -> None:
         stop_if_asked()
 
 
-def wait_for(look: Callable[[], Found], seconds: float, every: float) -> Found:
+def wait_for[Found](look: Callable[[], Found], seconds: float, every: float) -> Found:
     """The first true answer, or the last one when the time is up."""
     deadline = time.monotonic() + seconds
     stop_if_asked()

@@ -1,4 +1,4 @@
-from datetime import datetime, timedelta, timezone
+from datetime import UTC, datetime, timedelta
 
 from sandbox.client import SandboxAccount
 
@@ -11,7 +11,7 @@ def test_an_assumed_role_is_a_new_caller_in_the_roles_account(account):
     assert first["AssumedRoleUser"]["Arn"].split(":")[4] == other.id
     assert first["Credentials"]["AccessKeyId"] == f"session1-{other.id}"
     assert second["Credentials"]["AccessKeyId"] == f"session2-{other.id}"
-    assert first["Credentials"]["Expiration"] <= datetime.now(timezone.utc) + timedelta(seconds=60)
+    assert first["Credentials"]["Expiration"] <= datetime.now(UTC) + timedelta(seconds=60)
 
 
 def test_a_web_identity_gets_keys_without_a_signature(account):

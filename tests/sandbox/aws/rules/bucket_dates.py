@@ -1,6 +1,6 @@
 """Outside us-east-1, a bucket's creation date is the time of its last change."""
 
-from datetime import datetime, timezone
+from datetime import UTC, datetime
 
 from sandbox.aws import backends
 from sandbox.aws.documents import editing
@@ -14,7 +14,7 @@ def bucket_dates(request: AwsRequest, forward: Forward) -> Reply:
     if request.service != "s3" or request.region == "us-east-1" or not reply.ok:
         return reply
     if request.action.startswith("PutBucket"):
-        now = datetime.now(timezone.utc).isoformat(timespec="milliseconds")
+        now = datetime.now(UTC).isoformat(timespec="milliseconds")
         backends.bucket(request.bucket).changed_at = now.replace("+00:00", "Z")
     if request.action == "ListBuckets":
         with editing(reply) as root:

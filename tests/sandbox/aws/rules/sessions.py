@@ -1,7 +1,7 @@
 """An assumed role's keys are those of a caller in the role's account."""
 
 import itertools
-from datetime import datetime, timedelta, timezone
+from datetime import UTC, datetime, timedelta
 
 from sandbox.accounts import Caller
 from sandbox.aws.documents import editing
@@ -19,7 +19,7 @@ class Sessions:
         if request.action not in ("AssumeRole", "AssumeRoleWithWebIdentity") or not reply.ok:
             return reply
         caller = Caller(f"session{next(self._numbers)}", request.params["RoleArn"].split(":")[4])
-        expiry = datetime.now(timezone.utc) + timedelta(seconds=request.settings.session_seconds)
+        expiry = datetime.now(UTC) + timedelta(seconds=request.settings.session_seconds)
         values = {"AccessKeyId": str(caller), "Expiration": f"{expiry:%Y-%m-%dT%H:%M:%SZ}"}
         with editing(reply) as root:
             for element in root.iter():
