@@ -36,7 +36,8 @@ class ResumingContext(ssl.SSLContext):
     session: ssl.SSLSession | None = None
 
     def wrap_socket(self, sock: socket.socket, *arguments: Any, **named: Any) -> ssl.SSLSocket:
-        return super().wrap_socket(sock, *arguments, **named | {"session": self.session})
+        named["session"] = self.session
+        return super().wrap_socket(sock, *arguments, **named)
 
 
 @dataclass
