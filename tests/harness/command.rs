@@ -45,9 +45,7 @@ impl World {
     /// Waits until a controller has published the cluster's name, which the commands then find.
     pub fn await_published(&self) {
         self.eventually("the controller to publish its settings", || {
-            self.calls().iter().any(|call| {
-                call.resource.as_deref() == Some("controllerinfos") && call.write && call.succeeded()
-            })
+            self.calls().iter().any(|call| call.publishes_settings() && call.succeeded())
         });
     }
 

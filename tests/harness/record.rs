@@ -65,6 +65,12 @@ impl Call {
         self.status.is_some_and(|status| status < 300)
     }
 
+    /// Whether a controller writes its own ControllerInfo, and not the one that all controllers share.
+    pub fn publishes_settings(&self) -> bool {
+        let is_own = self.name.as_deref().is_some_and(|name| name != "retained");
+        self.write && self.resource.as_deref() == Some("controllerinfos") && is_own
+    }
+
     /// Whether the text is part of the path, a parameter's value or the body.
     pub fn mentions(&self, text: &str) -> bool {
         self.path.contains(text)

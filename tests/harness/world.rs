@@ -127,8 +127,7 @@ impl Drop for World {
         assert_allowed(&ALLOWED, &calls);
 
         // Every later controller would have to list these as it starts.
-        let published =
-            calls.iter().filter(|it| it.resource.as_deref() == Some("controllerinfos") && it.write);
+        let published = calls.iter().filter(|call| call.publishes_settings());
         for path in BTreeSet::from_iter(published.map(|call| &call.path)) {
             let _ = self.kubernetes("DELETE", path, &Value::Null);
         }
