@@ -67,11 +67,14 @@ fn every_kinds_hand_changes_are_accepted_into_its_manifest() {
         let edited = stage.read_subject();
         let original = original.with_switches_of(&stage.subject_spec());
         world.edit(&stage.subject, json!({"management": "Report"}));
-        stage.await_settled();
-        for mut paths in edited_batches(stage, &original, &edited).into_values() {
+        let batches = edited_batches(stage, &original, &edited);
+        // The process that has just written a bucket's settings would take their old values for read lag.
+        stage.kill_controller();
+        for mut paths in batches.into_values() {
             paths.retain(|path| !NOT_ACCEPTED.contains(&path.as_str()));
             stage.hand.change(&edited.listed.meta.id, &paths, &original);
         }
+        stage.start_controller();
         assert_eq!(world.stayput(&format!("refresh {}", stage.subject)).err, "");
         assert_ne!(world.status(&stage.subject).drift, []);
 
