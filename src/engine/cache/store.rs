@@ -144,7 +144,7 @@ impl Store {
     }
 
     pub fn get(&self, key: &Key, uid: &str) -> Option<Arc<Object>> {
-        self.entries.get(key).filter(|entry| entry.mailbox.uid == uid).map(Entry::object)
+        self.entry_with_uid(key, uid).map(Entry::object)
     }
 
     /// The cache's version of an object, which may be this very one.
@@ -164,7 +164,11 @@ impl Store {
     }
 
     fn entry_of(&self, object: &Object) -> Option<&Entry> {
-        self.entries.get(&object.key).filter(|entry| entry.mailbox.uid == object.uid)
+        self.entry_with_uid(&object.key, &object.uid)
+    }
+
+    fn entry_with_uid(&self, key: &Key, uid: &str) -> Option<&Entry> {
+        self.entries.get(key).filter(|entry| entry.mailbox.uid == uid)
     }
 
     /// `None` once the mailbox is no object's. One that was evicted comes back with another.

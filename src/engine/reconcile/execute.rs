@@ -135,7 +135,7 @@ impl Reconciler<'_> {
             self.memory.failing.note_write(failure.as_ref(), uptime);
         }
         // By the next pass, another controller may have cleared the intent from status.
-        self.memory.advance(self.object.status.pending_operation.as_ref(), uptime, window);
+        self.memory.advance(&self.object.status, uptime, window);
         failure
     }
 

@@ -132,8 +132,7 @@ impl<'a> Reconciler<'a> {
         };
         let now = self.engine.now();
         let window = self.engine.config.options.window;
-        self.memory.advance(self.object.status.pending_operation.as_ref(), now.uptime, window);
-        self.memory.note_status(&self.object.status);
+        self.memory.advance(&self.object.status, now.uptime, window);
         self.memory.note_generation(self.object.generation, now.uptime);
         Ok(Some(Pass {
             resolved,

@@ -194,6 +194,9 @@ fn by_owner(strays: Vec<ResourceMeta>) -> BTreeMap<String, Vec<ResourceMeta>> {
 
 /// Tells each object of the other resources that have turned up with its owner tag.
 fn deliver_strays(objects: &[&Member], strays: Vec<ResourceMeta>) {
+    if strays.is_empty() {
+        return;
+    }
     let mut strays = by_owner(strays);
     for object in objects {
         if let Some(others) = strays.remove(&ownership::owner(&object.mailbox.key)) {

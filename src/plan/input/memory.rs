@@ -101,7 +101,9 @@ impl Memory {
 
     /// Starts the clock on a pending operation that is new to this process, and forgets what is
     /// older than the window.
-    pub fn advance(&mut self, pending: Option<&PendingOperation>, uptime: Duration, window: Duration) {
+    pub fn advance(&mut self, status: &Status, uptime: Duration, window: Duration) {
+        self.note_status(status);
+        let pending = status.pending_operation.as_ref();
         let intent = pending.map(|pending| (pending.token.clone(), pending.started_at));
         if self.pending.as_ref().map(|seen| &seen.intent) != intent.as_ref() {
             self.pending = intent.map(|intent| FirstSeen { intent, at: uptime, has_request: false });

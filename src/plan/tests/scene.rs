@@ -130,7 +130,7 @@ impl Scene {
 
     /// Lets this much time pass, with the object in this process's sight.
     pub fn wait(&mut self, time: Duration) {
-        self.memory.advance(self.object.status.pending_operation.as_ref(), self.now.uptime, WINDOW);
+        self.memory.advance(&self.object.status, self.now.uptime, WINDOW);
         self.now = Now { wall: self.now.wall + time, uptime: self.now.uptime + time };
     }
 
