@@ -129,3 +129,19 @@ fn objects_outside_the_watched_namespaces_are_ignored() {
     assert_eq!(elsewhere.status("Vpc/main").observed_generation, -1);
     assert_one_resource_each(&world);
 }
+
+#[test]
+fn crds_are_watched_only_if_a_generated_kind_may_run() {
+    let world = World::new();
+    let native = world.controller("native").flag("--kinds", "vpc").start();
+    let any = world.controller("any").start();
+    native.await_log("watching");
+    any.await_log("watching");
+    let asks_for_all_crds = |label: &str| {
+        let mut calls = world.calls().into_iter().filter(|call| call.label == label && call.name.is_none());
+        calls.any(|call| call.resource.as_deref() == Some("customresourcedefinitions"))
+    };
+    world.eventually("the CRDs to be listed", || asks_for_all_crds("any"));
+    world.await_sweeps(2);
+    assert!(!asks_for_all_crds("native"));
+}

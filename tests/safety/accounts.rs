@@ -94,6 +94,24 @@ fn object_that_loses_its_account_stops_and_never_falls_back_on_the_controllers_c
     assert_eq!(tenant.created(), [id]);
 }
 
+#[test]
+fn search_for_orphans_outlasts_the_last_object_and_ends_with_the_account() {
+    let platform = Platform::new();
+    let Platform { home, tenant, account, .. } = &platform;
+    platform.open_account(json!({}));
+    let _controller = platform.controller().flag("--kinds", "vpc").start();
+    ready(tenant, VPC, platform.through_account(vpc()));
+    remove(tenant, VPC);
+    tenant.await_sweeps(2);
+
+    remove(home, account);
+    // A sweep may have begun just before.
+    home.await_sweeps(2);
+    let mark = tenant.mark();
+    home.await_sweeps(3);
+    assert_eq!(Vec::from_iter(tenant.calls_since(mark).iter().map(Call::to_string)), [""; 0]);
+}
+
 /// The only test that may use this name, since all share one API server.
 #[test]
 fn default_account_governs_objects_that_name_none_even_while_accounts_are_slow_to_load() {

@@ -57,6 +57,31 @@ fn a_team_adds_a_rule_to_a_group_that_is_shared_with_it() {
 }
 
 #[test]
+fn a_rule_stays_while_its_object_in_another_shard_is_not_bound_yet() {
+    let kinds = ["Vpc", "SecurityGroup", "EC2SecurityGroupIngress"];
+    let world = on_services(&kinds);
+    let (account, first) = (&world.namespace, world.start_for(&kinds));
+    world.apply(&format!("Account/{account}"), json!({"allowedNamespaces": [world.namespace]}));
+    world.apply("SecurityGroup/shared", json!({"vpc": {"name": "main"}, "ingress": [], "account": account}));
+    world.apply("SecurityGroup/peer", json!({"vpc": {"name": "main"}}));
+    let group = world.await_ready("SecurityGroup/shared");
+    let peer = id_of("SecurityGroup", "peer", &world.namespace);
+    let rule = json!({"GroupId": group, "IpProtocol": "tcp", "FromPort": 9100, "ToPort": 9100, "SourceSecurityGroupId": peer});
+    world.apply(RULE, json!({"properties": rule}));
+    world.await_all_ready();
+    first.kill();
+
+    // As after a rebuild. Only the peer's ID tells which rule the object means, and this shard has not cached it.
+    world.erase(RULE);
+    world.apply(RULE, json!({"properties": rule}));
+    let by_hand = world.ec2().authorize_security_group_ingress().group_id(&group).ip_protocol("tcp");
+    block_on(by_hand.from_port(22).to_port(22).cidr_ip("0.0.0.0/0").send()).unwrap();
+    let _shard = world.controller_for(&kinds).flag("--accounts", account).start();
+    world.await_event("SecurityGroup/shared", "DriftCorrected");
+    assert_eq!(open_ports(&world, &group), [9100]);
+}
+
+#[test]
 fn a_route_stays_beside_the_tables_own_and_can_be_handed_to_the_table() {
     let kinds = ["Vpc", "InternetGateway", "RouteTable", "EC2Route"];
     let world = on_services(&kinds);
