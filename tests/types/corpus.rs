@@ -5,6 +5,7 @@
 
 use std::{
     collections::BTreeMap,
+    thread,
     time::{Duration, Instant},
 };
 
@@ -46,7 +47,13 @@ fn what_aws_really_reads_back_comes_to_rest() {
         }
     }
     let total: usize = by_kind.values().map(Vec::len).sum();
-    let stalls: Vec<String> = Vec::from_iter(by_kind).chunks(BATCH).flat_map(run).collect();
+    let by_kind = Vec::from_iter(by_kind);
+    // Two halves at once, since a batch spends much of its time waiting for refreshes.
+    let stalls: Vec<String> = thread::scope(|scope| {
+        let halves = <[_; 2]>::from(by_kind.split_at(by_kind.len() / 2));
+        let running = halves.map(|half| scope.spawn(|| Vec::from_iter(half.chunks(BATCH).flat_map(run))));
+        running.into_iter().flat_map(|half| half.join().unwrap()).collect()
+    });
     let report = format!("{} of {total} pairs came to Ready\n{}", total - stalls.len(), stalls.join("\n"));
     assert!(total > 0 && (total - stalls.len()) as f64 >= LEAST_READY * total as f64, "{report}");
     println!("{report}");
@@ -75,7 +82,7 @@ fn run(batch: &[(String, Vec<Pair>)]) -> Vec<String> {
     let (started, mut open) = (Instant::now(), objects.clone());
     while !open.is_empty() {
         assert!(started.elapsed() < Duration::from_mins(4), "these never came to rest: {open:?}");
-        std::thread::sleep(Duration::from_secs(2));
+        thread::sleep(Duration::from_secs(2));
         open.retain(|object| !has_settled(&world.status(object)));
     }
     let bound = objects.iter().filter(|object| world.status(object).id.is_some()).count();
