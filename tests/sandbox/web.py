@@ -7,6 +7,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from http.client import responses
 from http.server import BaseHTTPRequestHandler
 from socketserver import ThreadingTCPServer
 from typing import Any
@@ -75,17 +76,16 @@ class Exchange(BaseHTTPRequestHandler):
             raise ConnectionAbortedError("the caller died in the middle of its request")
         return data
 
-    def send_head(self, status: int, headers: dict[str, str]) -> None:
-        self.send_response_only(status)
-        for name, value in headers.items():
-            self.send_header(name, value)
-        self.end_headers()
+    def send_head(self, status: int, headers: dict[str, str], body: bytes = b"") -> None:
+        """One write, since each waits its turn behind the thread that runs moto."""
+        lines = [f"{self.protocol_version} {status} {responses.get(status, '')}"]
+        lines += [f"{name}: {value}" for name, value in headers.items()]
+        self.wfile.write("\r\n".join([*lines, "", ""]).encode("latin-1") + body)
 
     def send(self, reply: Reply) -> None:
+        headers = reply.headers | {"content-length": str(len(reply.body))}
         try:
-            self.send_head(reply.status, reply.headers | {"content-length": str(len(reply.body))})
-            if self.command != "HEAD":
-                self.wfile.write(reply.body)
+            self.send_head(reply.status, headers, b"" if self.command == "HEAD" else reply.body)
         except OSError:
             # Tests kill callers on purpose.
             self.hang_up()

@@ -2,12 +2,14 @@
 
 import re
 from dataclasses import fields
+from functools import cache
 from types import UnionType
 from typing import Any, get_args, get_origin
 
 from sandbox.errors import BadRequest
 
 
+@cache
 def camel_case(name: str) -> str:
     return re.sub(r"_(.)", lambda match: match[1].upper(), name)
 

@@ -23,7 +23,6 @@ MOTO_NAMES = {"elasticloadbalancing": "elbv2"}
 ERROR_CODE = re.compile(rb'<Code>([^<]+)</Code>|"__type": ?"(?:[^"#]*#)?([^"]+)"')
 
 shortcuts.install()
-_application: Any = cache(create_backend_app)
 
 
 def call_moto(request: AwsRequest) -> Reply:
@@ -53,6 +52,14 @@ def _call(request: AwsRequest) -> Reply:
     if not reply.ok and (code := ERROR_CODE.search(reply.body)):
         reply.error_code = (code[1] or code[2]).decode()
     return reply
+
+
+@cache
+def _application(service: Any) -> Any:
+    application = create_backend_app(service)
+    # Debug mode defines a class for each request.
+    application.config.update(DEBUG=False, PROPAGATE_EXCEPTIONS=True)
+    return application
 
 
 def _environ(request: AwsRequest) -> dict[str, Any]:

@@ -4,12 +4,14 @@ from functools import cache
 from typing import Any
 
 import moto.core.responses
+from moto.core.base_backend import BackendDict
 from moto.core.utils import method_names_from_class
 from moto.ec2.models.core import TaggedEC2Resource
 from moto.ec2.models.security_groups import SecurityGroup
 from moto.ec2.utils import EC2_PREFIX_TO_RESOURCE, get_prefix
 
 _matches_by_pattern = SecurityGroup.matches_filter
+_create_backend = BackendDict._create_account_specific_backend
 
 
 def install() -> None:
@@ -18,6 +20,13 @@ def install() -> None:
     # It searches all tags for each resource's own: seconds for a listing of a thousand.
     TaggedEC2Resource.get_tags = _own_tags  # type: ignore[method-assign]
     SecurityGroup.matches_filter = _matches  # type: ignore[method-assign]
+    # It copies the list of all accounts to look one up, several times in a call.
+    BackendDict._create_account_specific_backend = _ensure_backend  # type: ignore[method-assign]
+
+
+def _ensure_backend(self: Any, account_id: str) -> None:
+    if account_id not in self:
+        _create_backend(self, account_id)
 
 
 def _own_tags(self: Any) -> list[dict[str, str]]:
