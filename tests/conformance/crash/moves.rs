@@ -9,8 +9,8 @@ use crate::{
     harness::is_long_run,
 };
 
-/// One kind that is known by its ID and one by its name. A long run takes all.
-const ALWAYS: [&str; 2] = ["Vpc", "IamRole"];
+/// One kind that is known by its ID and refers to itself, and one that is known by its name. A long run takes all.
+const ALWAYS: [&str; 2] = ["SecurityGroup", "IamRole"];
 
 #[test]
 fn a_rename_survives_a_kill_before_and_after_each_write() {
@@ -20,8 +20,7 @@ fn a_rename_survives_a_kill_before_and_after_each_write() {
 fn crash(stage: &mut Stage) -> usize {
     let id = stage.await_settled().id.unwrap();
     let start = stage.hand.read(&id).settings(|_| true);
-    let (mut here, mut there) = (stage.example.subject.clone(), stage.example.subject.clone());
-    there["metadata"]["name"] = json!("renamed");
+    let (mut here, mut there) = (stage.example.subject.clone(), renamed(&stage.example.subject));
     there["spec"]["movedFrom"] = json!({"name": here["metadata"]["name"]});
     here["spec"]["movedFrom"] = json!({"name": "renamed"});
     if stage.kind.capabilities().named {
@@ -53,6 +52,23 @@ fn crash(stage: &mut Stage) -> usize {
         stage.world.eventually("the way back", || holder(stage, [&here, &there], &id).is_some());
     }
     crashes
+}
+
+/// The manifest under another name, which its references to itself take too.
+fn renamed(manifest: &Value) -> Value {
+    let (kind, name) = (&manifest["kind"], &manifest["metadata"]["name"]);
+    let references = |name: &Value| {
+        let own_group =
+            (kind == "SecurityGroup").then(|| format!(r#""securityGroups":{}"#, json!([{"name": name}])));
+        [json!({"kind": kind, "name": name}).to_string()].into_iter().chain(own_group)
+    };
+    let mut text = manifest.to_string();
+    for (old, new) in references(name).zip(references(&json!("renamed"))) {
+        text = text.replace(&old, &new);
+    }
+    let mut renamed: Value = serde_json::from_str(&text).unwrap();
+    renamed["metadata"]["name"] = json!("renamed");
+    renamed
 }
 
 fn rename(stage: &Stage, (old, new): (&Value, &Value)) {
