@@ -155,7 +155,7 @@ def _send(account: Account, exchange: Exchange, call: Call, reply: Reply) -> Non
 def _pump(account: Account, exchange: Exchange, reply: Reply, response: HTTPResponse) -> None:
     with suppress(OSError, HTTPException):
         framing = {"transfer-encoding": "chunked", "connection": "close"}
-        exchange.send_head(reply.status, reply.headers | framing)
+        exchange.wfile.write(exchange.head(reply.status, reply.headers | framing))
         while True:
             chunk = response.read1()
             account.watches.wait_while_frozen(exchange)

@@ -76,16 +76,16 @@ class Exchange(BaseHTTPRequestHandler):
             raise ConnectionAbortedError("the caller died in the middle of its request")
         return data
 
-    def send_head(self, status: int, headers: dict[str, str], body: bytes = b"") -> None:
-        """One write, since each waits its turn behind the thread that runs moto."""
+    def head(self, status: int, headers: dict[str, str]) -> bytes:
         lines = [f"{self.protocol_version} {status} {responses.get(status, '')}"]
         lines += [f"{name}: {value}" for name, value in headers.items()]
-        self.wfile.write("\r\n".join([*lines, "", ""]).encode("latin-1") + body)
+        return "\r\n".join([*lines, "", ""]).encode("latin-1")
 
     def send(self, reply: Reply) -> None:
-        headers = reply.headers | {"content-length": str(len(reply.body))}
+        head = self.head(reply.status, reply.headers | {"content-length": str(len(reply.body))})
         try:
-            self.send_head(reply.status, headers, b"" if self.command == "HEAD" else reply.body)
+            # One write, since each waits its turn behind the thread that runs moto.
+            self.wfile.write(head if self.command == "HEAD" else head + reply.body)
         except OSError:
             # Tests kill callers on purpose.
             self.hang_up()

@@ -57,14 +57,16 @@ fn crash(stage: &mut Stage) -> usize {
 /// The manifest under another name, which its references to itself take too.
 fn renamed(manifest: &Value) -> Value {
     let (kind, name) = (&manifest["kind"], &manifest["metadata"]["name"]);
-    let references = |name: &Value| {
-        let own_group =
-            (kind == "SecurityGroup").then(|| format!(r#""securityGroups":{}"#, json!([{"name": name}])));
-        [json!({"kind": kind, "name": name}).to_string()].into_iter().chain(own_group)
-    };
     let mut text = manifest.to_string();
-    for (old, new) in references(name).zip(references(&json!("renamed"))) {
-        text = text.replace(&old, &new);
+    text = text.replace(
+        &format!(r#"{{"kind":{kind},"name":{name}}}"#),
+        &format!(r#"{{"kind":{kind},"name":"renamed"}}"#),
+    );
+    if kind == "SecurityGroup" {
+        text = text.replace(
+            &format!(r#""securityGroups":[{{"name":{name}}}]"#),
+            r#""securityGroups":[{"name":"renamed"}]"#,
+        );
     }
     let mut renamed: Value = serde_json::from_str(&text).unwrap();
     renamed["metadata"]["name"] = json!("renamed");
